@@ -1,0 +1,19 @@
+//! What every Ladder engine shares: bars, sides, trades, fees, the tie rule, and the gate that
+//! compares one engine's answers with another's.
+//!
+//! No moving average lives here. A shared one would let a single bug pass the gate everywhere.
+
+mod bars;
+mod execution;
+pub mod fixture;
+pub mod gate;
+pub mod kernel;
+mod metrics;
+pub mod synth;
+pub mod ties;
+mod trade;
+
+pub use bars::{Bars, BarsError, Column, Times};
+pub use execution::{Fill, Position, Reason};
+pub use metrics::{Metric, Metrics};
+pub use trade::{Row, Side, Trade, TradeDigest, extract_trades, trade_pnl_pp};
