@@ -1,0 +1,178 @@
+//! Choosing an adapter, and catching what goes wrong on it.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use pollster::block_on;
+
+use crate::GpuError;
+
+/// Submissions are cut to take milliseconds, so one that takes this long will never end.
+pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
+
+/// An open device. Clones are cheap and share it.
+#[derive(Clone, Debug)]
+pub struct Gpu {
+    pub(crate) device: wgpu::Device,
+    pub(crate) queue: wgpu::Queue,
+    info: wgpu::AdapterInfo,
+    limits: Limits,
+    /// The first failure that belongs to no one call. Nothing after it can be trusted.
+    fault: Arc<OnceLock<String>>,
+}
+
+/// What a rung must cut its work to fit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The size of the largest [`Buffer`](crate::Buffer).
+    pub binding_bytes: u64,
+    /// The most workgroups along one dimension of a dispatch.
+    pub workgroups_per_dimension: u32,
+}
+
+impl Gpu {
+    /// Opens the fastest adapter, which is a software one only if there is no hardware.
+    ///
+    /// wgpu's variables apply: `WGPU_BACKEND`, `WGPU_ADAPTER_NAME`, `WGPU_POWER_PREF` and the rest.
+    pub fn new() -> Result<Self, GpuError> {
+        let adapter = choose_adapter().map_err(GpuError::NoAdapter)?;
+        let offered = adapter.limits();
+        let limits = Limits {
+            binding_bytes: offered.max_storage_buffer_binding_size.min(offered.max_buffer_size),
+            workgroups_per_dimension: offered.max_compute_workgroups_per_dimension,
+        };
+        let descriptor = wgpu::DeviceDescriptor { required_limits: offered, ..Default::default() };
+        let (device, queue) =
+            block_on(adapter.request_device(&descriptor)).map_err(GpuError::device)?;
+
+        let fault = Arc::new(OnceLock::new());
+        let (uncaptured, lost) = (Arc::clone(&fault), Arc::clone(&fault));
+        device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| {
+            uncaptured.get_or_init(|| error.to_string());
+        }));
+        device.set_device_lost_callback(move |reason, message| {
+            lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
+        });
+        Ok(Self { device, queue, info: adapter.get_info(), limits, fault })
+    }
+
+    /// The adapter's name, as its driver gives it.
+    pub fn name(&self) -> &str {
+        &self.info.name
+    }
+
+    /// The graphics API in use, such as `vulkan` or `metal`.
+    pub fn backend(&self) -> String {
+        self.info.backend.to_string()
+    }
+
+    /// Whether the CPU is playing the GPU's part. Its times are then no GPU result.
+    pub fn is_software(&self) -> bool {
+        self.info.device_type == wgpu::DeviceType::Cpu
+    }
+
+    /// The limits that this handle enforces.
+    pub fn limits(&self) -> Limits {
+        self.limits
+    }
+
+    /// The same device under lower limits, so that a small test reaches the edges of batches.
+    #[must_use]
+    pub fn limited_to(&self, binding_bytes: u64, workgroups_per_dimension: u32) -> Self {
+        let own = self.limits;
+        let limits = Limits {
+            binding_bytes: binding_bytes.min(own.binding_bytes),
+            workgroups_per_dimension: workgroups_per_dimension
+                .clamp(1, own.workgroups_per_dimension),
+        };
+        Self { limits, ..self.clone() }
+    }
+
+    /// Runs `calls`, and returns as an error whatever wgpu reports meanwhile.
+    pub(crate) fn capture<T>(&self, calls: impl FnOnce() -> T) -> Result<T, GpuError> {
+        use wgpu::ErrorFilter::{Internal, OutOfMemory, Validation};
+        self.check_fault()?;
+        // Scopes pop last first. Exhausted memory leads, as it causes validation errors in turn.
+        let scopes = [Validation, Internal, OutOfMemory].map(|f| self.device.push_error_scope(f));
+        let value = calls();
+        let errors: Vec<_> = scopes.into_iter().rev().filter_map(|s| block_on(s.pop())).collect();
+        self.check_fault()?;
+        errors.first().map_or(Ok(value), |error| Err(GpuError::device(error)))
+    }
+
+    /// Submits what `record` encodes, and waits until the device has done it.
+    pub(crate) fn submit(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<(), GpuError> {
+        self.capture(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            record(&mut encoder);
+            self.queue.submit([encoder.finish()]);
+        })?;
+        self.wait()
+    }
+
+    pub(crate) fn wait(&self) -> Result<(), GpuError> {
+        let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(MAX_WAIT) };
+        // `poll` bypasses error scopes, and panics if the driver loses the device under it.
+        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
+        let failure = match polled {
+            Ok(Ok(_)) => return self.check_fault(),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the driver failed while work was running".to_owned(),
+        };
+        Err(GpuError::device(self.fault.get_or_init(|| failure)))
+    }
+
+    fn check_fault(&self) -> Result<(), GpuError> {
+        self.fault.get().map_or(Ok(()), |fault| Err(GpuError::device(fault)))
+    }
+}
+
+fn choose_adapter() -> Result<wgpu::Adapter, String> {
+    if wgpu::Instance::enabled_backend_features().is_empty() {
+        return Err("wgpu has no backend for this platform".to_owned());
+    }
+    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
+    let instance = wgpu::Instance::new(descriptor);
+    // wgpu's own helper for this variable panics when no name matches.
+    if let Ok(name) = std::env::var("WGPU_ADAPTER_NAME") {
+        let adapters = block_on(instance.enumerate_adapters(wgpu::Backends::all()));
+        let wanted = name.to_lowercase();
+        let found =
+            adapters.into_iter().find(|a| a.get_info().name.to_lowercase().contains(&wanted));
+        return found.ok_or_else(|| format!("none matches WGPU_ADAPTER_NAME={name}"));
+    }
+    let power_preference =
+        wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+    let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
+    block_on(instance.request_adapter(&options)).map_err(|error| error.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::{GpuError, for_test};
+
+    #[test]
+    fn a_lost_device_is_an_error() {
+        let Some(gpu) = for_test() else { return };
+        let buffer = gpu.upload(&[1_u32]).unwrap();
+        gpu.device.destroy();
+        assert!(matches!(gpu.read(&buffer, 0..1, <[u32]>::to_vec), Err(GpuError::Device(_))));
+    }
+
+    #[test]
+    fn an_error_outside_any_scope_fails_the_next_call() {
+        let Some(gpu) = for_test() else { return };
+        let _too_large = gpu.device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: u64::MAX,
+            usage: wgpu::BufferUsages::STORAGE,
+            mapped_at_creation: false,
+        });
+        assert!(matches!(gpu.upload(&[1_u32]), Err(GpuError::Device(_))));
+    }
+}
