@@ -1,0 +1,30 @@
+//! The plain evaluator, which defines every answer. It goes bar by bar, straight from the
+//! definitions, and every faster engine is judged against it. So it takes no shortcut: each window
+//! is summed afresh, and nothing is shared between points.
+//!
+//! Read it in the order that data flows: [`series`], [`formulas`], `positions`, [`money`].
+
+pub mod formulas;
+pub mod money;
+mod positions;
+pub mod series;
+
+use ladder_core::{Metrics, Position};
+use ladder_rules::{Graph, Market, Point, RuleError};
+
+/// All that one point did.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Backtest {
+    /// Every position, the one still open included.
+    pub positions: Vec<Position>,
+    /// Every metric.
+    pub metrics: Metrics,
+}
+
+/// Runs one point, which was bound into `graph`. It fails only where a value overflows.
+pub fn backtest(market: &Market, graph: &Graph, point: &Point) -> Result<Backtest, RuleError> {
+    let series = series::evaluate(market, graph, &point.roots().collect::<Vec<_>>())?;
+    let positions = positions::walk(market, point, &series);
+    let metrics = money::metrics(market, point, &positions);
+    Ok(Backtest { positions, metrics })
+}

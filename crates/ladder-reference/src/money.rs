@@ -1,0 +1,168 @@
+//! From positions to equity, returns and metrics.
+//!
+//! Each trade is worked out for an equity of 1 before its entry, and the trades are then chained.
+//! A bar's return is so a ratio within one trade, and stays right when the chain underflows.
+
+use ladder_core::{Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
+use ladder_rules::{Market, Point};
+
+/// One position's money, for an equity of 1 before its entry.
+#[derive(Clone, Copy, Debug)]
+pub struct Account {
+    /// The entry price, after slippage.
+    pub entry_price: f64,
+    /// The exit price, after slippage. A position that is still open has the last close.
+    pub exit_price: f64,
+    d: f64,
+    entry_fee: f64,
+    exit_fee: f64,
+    units: f64,
+    cash: f64,
+}
+
+impl Account {
+    /// The account of `position`, at the costs of `point`.
+    pub fn new(point: &Point, position: &Position) -> Self {
+        let (d, fee) = (position.side.sign(), point.fee);
+        let (exit_fee, exit_slippage) =
+            if position.reason == Reason::Open { (0.0, 0.0) } else { (fee, point.slippage) };
+        let entry_price = position.entry_price * (1.0 + d * point.slippage);
+        let exit_price = position.exit_price * (1.0 - d * exit_slippage);
+        let units = position.size / (entry_price * (1.0 + fee));
+        // 1 − (d + fee) · units · entry_price, in a form that is exactly 0 for a long of size 1.
+        let spent = if position.side == Side::Long { 1.0 } else { (fee - 1.0) / (fee + 1.0) };
+        Self {
+            entry_price,
+            exit_price,
+            d,
+            entry_fee: fee,
+            exit_fee,
+            units,
+            cash: 1.0 - position.size * spent,
+        }
+    }
+
+    /// Equity after the exit, less 1. It is exactly 0 where the move only pays for the fees.
+    pub fn trade_return(&self) -> f64 {
+        self.gain(self.entry_basis(), self.exit_basis())
+    }
+
+    /// The price at which the trade has just earned its entry fee.
+    fn entry_basis(&self) -> f64 {
+        self.entry_price * (1.0 + self.d * self.entry_fee)
+    }
+
+    /// The price at which the position is worth what its exit leaves after the fee.
+    fn exit_basis(&self) -> f64 {
+        self.exit_price * (1.0 - self.d * self.exit_fee)
+    }
+
+    fn equity_at(&self, price: f64) -> f64 {
+        ties::difference(self.cash, -self.d * self.units * price)
+    }
+
+    fn gain(&self, from_price: f64, to_price: f64) -> f64 {
+        self.d * self.units * ties::difference(to_price, from_price)
+    }
+}
+
+/// What happened to equity over the range.
+#[derive(Clone, Debug)]
+pub struct Curve {
+    /// The return of each bar.
+    pub returns: Vec<f64>,
+    /// The logarithm of equity at each bar's close. It is −∞ from the ruin on.
+    pub log_equity: Vec<f64>,
+}
+
+/// Equity at each close, and each bar's return.
+pub fn curve(market: &Market, point: &Point, positions: &[Position]) -> Curve {
+    let (close, start, bars) = (market.bars.close(), market.range.start, market.range.len());
+    let mut curve = Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars] };
+    let (mut log_equity, mut flat_from) = (0.0, 0);
+    for position in positions {
+        curve.log_equity[flat_from..position.entry_bar - start].fill(log_equity);
+        let account = Account::new(point, position);
+        let (mut last_price, mut last_equity) = (account.entry_basis(), 1.0);
+        for (bar, &close) in
+            (position.entry_bar..).zip(&close[position.entry_bar..=position.exit_bar])
+        {
+            let price = if bar == position.exit_bar { account.exit_basis() } else { close };
+            let (at, equity) = (bar - start, account.equity_at(price));
+            if equity <= 0.0 {
+                curve.returns[at] = -1.0;
+                curve.log_equity[at..].fill(f64::NEG_INFINITY);
+                return curve;
+            }
+            // A bar can end one trade and start another.
+            let (earlier, own) = (curve.returns[at], account.gain(last_price, price) / last_equity);
+            curve.returns[at] = earlier + own + earlier * own;
+            curve.log_equity[at] = log_equity + equity.ln();
+            (last_price, last_equity) = (price, equity);
+        }
+        log_equity += last_equity.ln();
+        flat_from = position.exit_bar - start;
+    }
+    curve.log_equity[flat_from..].fill(log_equity);
+    curve
+}
+
+/// Every metric of these positions.
+pub fn metrics(market: &Market, point: &Point, positions: &[Position]) -> Metrics {
+    let Curve { returns, log_equity } = curve(market, point, positions);
+    let (bars, year) = (returns.len() as f64, market.bars_per_year);
+    let closed = positions.iter().filter(|position| position.reason != Reason::Open);
+    let accounts = closed.map(|position| (position.side, Account::new(point, position)));
+    let trade_returns = accounts.clone().map(|(_, account)| account.trade_return());
+    let trades = accounts.clone().count() as f64;
+    let pnl_pp =
+        |(side, a): (Side, Account)| trade_pnl_pp(side, a.entry_price, a.exit_price, point.fee);
+    let held_bars = |p: &Position| p.exit_bar - p.entry_bar + usize::from(p.reason == Reason::Open);
+
+    let final_log = log_equity[log_equity.len() - 1];
+    let cagr = (final_log * year / bars).exp_m1();
+    let mean = returns.iter().sum::<f64>() / bars;
+    // Returns that are all one, but for rounding, have no spread.
+    let steady = returns.iter().all(|r| ties::equal(1.0 + r, 1.0 + returns[0]));
+    let variance = if steady {
+        0.0
+    } else {
+        returns.iter().map(|r| (r - mean).powi(2)).sum::<f64>() / (bars - 1.0)
+    };
+    let downside = returns.iter().map(|r| r.min(0.0).powi(2)).sum::<f64>() / bars;
+    let max_drawdown = max_drawdown(&log_equity);
+    // A divisor that overflowed would make a figure of 0.
+    let ratio = |a: f64, b: f64| if b.is_finite() { a / b } else { f64::NAN };
+
+    Metrics::new(!positions.is_empty(), Metric::ALL, |metric| match metric {
+        Metric::Trades => trades,
+        Metric::PnlPp => accounts.clone().map(pnl_pp).sum(),
+        Metric::TotalReturn => final_log.exp_m1(),
+        Metric::Cagr => cagr,
+        Metric::Sharpe => ratio(mean, variance.sqrt()) * year.sqrt(),
+        Metric::Sortino => ratio(mean, downside.sqrt()) * year.sqrt(),
+        Metric::MaxDrawdown => max_drawdown,
+        Metric::Calmar => cagr / max_drawdown,
+        Metric::WinRate => trade_returns.clone().filter(|&r| r > 0.0).count() as f64 / trades,
+        Metric::ProfitFactor => {
+            let sum = |sign: f64| trade_returns.clone().map(|r| (sign * r).max(0.0)).sum::<f64>();
+            ratio(sum(1.0), sum(-1.0))
+        }
+        Metric::Exposure => positions.iter().map(held_bars).sum::<usize>() as f64 / bars,
+        Metric::Ambiguous => positions.iter().filter(|position| position.ambiguous).count() as f64,
+        Metric::Ruined => (final_log == f64::NEG_INFINITY).into(),
+        _ => unreachable!("{metric:?} has no definition"),
+    })
+}
+
+fn max_drawdown(log_equity: &[f64]) -> f64 {
+    let (mut peak, mut deepest) = (0.0, 0.0);
+    for &level in log_equity {
+        if level.is_nan() || level == f64::INFINITY {
+            return f64::NAN;
+        }
+        peak = level.max(peak);
+        deepest = (level - peak).min(deepest);
+    }
+    ties::difference(1.0, deepest.exp())
+}

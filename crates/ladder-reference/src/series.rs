@@ -1,0 +1,106 @@
+//! Each node of a graph as a whole series.
+
+use ladder_rules::{Graph, Id, Market, Node, RuleError};
+
+use crate::formulas::{self, Adx, Average, Supertrend};
+
+/// A value for each bar from `first_bar` to the end of the range. A condition is 0 or 1.
+#[derive(Clone, Debug, Default)]
+pub struct Series {
+    first_bar: usize,
+    values: Vec<f64>,
+}
+
+impl Series {
+    /// The value at `bar`, or none while it is warming up.
+    pub fn at(&self, bar: usize) -> Option<f64> {
+        self.values.get(bar.checked_sub(self.first_bar)?).copied()
+    }
+}
+
+/// A series for each node of `graph`. Only those of `roots` are kept; the others are empty.
+pub fn evaluate(market: &Market, graph: &Graph, roots: &[Id]) -> Result<Vec<Series>, RuleError> {
+    let needed = graph.needed_by(roots.iter().copied());
+    let mut last_reader = vec![0; graph.nodes().len()];
+    for &id in &needed {
+        graph.nodes()[id].operands().iter().for_each(|&operand| last_reader[operand] = id);
+    }
+    let mut all = vec![Series::default(); graph.nodes().len()];
+    for id in needed {
+        let node = graph.nodes()[id];
+        let series = one(market, graph, node, &all);
+        if let Some(at) = series.values.iter().position(|value| !value.is_finite()) {
+            return Err(graph.overflow(id, series.first_bar + at));
+        }
+        all[id] = series;
+        for &operand in node.operands() {
+            if last_reader[operand] == id && !roots.contains(&operand) {
+                all[operand] = Series::default();
+            }
+        }
+    }
+    Ok(all)
+}
+
+fn one(market: &Market, graph: &Graph, node: Node, all: &[Series]) -> Series {
+    let start = node.operands().iter().map(|&id| all[id].first_bar).max().unwrap_or(0);
+    let at = |id: Id, bar: usize| all[id].values[bar - all[id].first_bar];
+    let holds = |id: Id, bar: usize| at(id, bar) != 0.0;
+    // A node is asked for each bar from where all its operands have started. It answers none
+    // during its own warm-up, and never after it.
+    let each_bar = |value: &mut dyn FnMut(usize) -> Option<f64>| {
+        let values: Vec<f64> = (start..market.range.end).filter_map(value).collect();
+        Series { first_bar: market.range.end - values.len(), values }
+    };
+    match node {
+        Node::Column(position) => {
+            let column = &market.bars.columns()[position];
+            each_bar(&mut |bar| (bar >= column.first_bar()).then(|| column.values()[bar]))
+        }
+        Node::Clock(field) => each_bar(&mut |bar| Some(market.clock(field, bar))),
+        Node::Lag([x, lag]) => each_bar(&mut |bar| all[x].at(bar.checked_sub(graph.bars(lag))?)),
+        Node::Window(kind, [x, n]) => each_bar(&mut |bar| {
+            let so_far = &all[x].values[..=bar - all[x].first_bar];
+            Some(formulas::window(kind, &so_far[so_far.len().checked_sub(graph.bars(n))?..]))
+        }),
+        Node::Recursive(kind, [x, n]) => {
+            let mut average = Average::new(kind, graph.bars(n));
+            each_bar(&mut |bar| average.next(at(x, bar)))
+        }
+        Node::Cross([above, below]) => {
+            let mut was_below = false;
+            each_bar(&mut |bar| {
+                let crosses = was_below && holds(above, bar);
+                was_below = holds(below, bar) || (was_below && !holds(above, bar));
+                (bar > start).then_some(crosses.into())
+            })
+        }
+        Node::ValueWhen([condition, x]) => {
+            let mut kept = None;
+            each_bar(&mut |bar| {
+                kept = if holds(condition, bar) { Some(at(x, bar)) } else { kept };
+                kept
+            })
+        }
+        Node::SumSince([condition, x]) => {
+            let mut sum = None;
+            each_bar(&mut |bar| {
+                sum = if holds(condition, bar) {
+                    Some(at(x, bar))
+                } else {
+                    sum.map(|sum| sum + at(x, bar))
+                };
+                sum
+            })
+        }
+        Node::Adx([up, down, range, close, n]) => {
+            let mut adx = Adx::new(graph.bars(n));
+            each_bar(&mut |bar| adx.next([up, down, range].map(|x| at(x, bar)), at(close, bar)))
+        }
+        Node::Supertrend([upper, lower, close]) => {
+            let mut line = Supertrend::default();
+            each_bar(&mut |bar| Some(line.next(at(upper, bar), at(lower, bar), at(close, bar))))
+        }
+        _ => each_bar(&mut |bar| node.bar_by_bar(|id| at(id, bar))),
+    }
+}

@@ -1,0 +1,204 @@
+//! Rules as a graph of primitive series, in which each distinct series stands once.
+
+use rustc_hash::FxHashMap;
+
+use crate::error::{Place, RuleError};
+use crate::ops::{Binary, Compare, Unary};
+
+/// A node's place in its [`Graph`]. Operands always come before what uses them.
+pub type Id = usize;
+
+/// One series. A condition is a series of 0 and 1.
+///
+/// Each window and lag is the [`Id`] of a constant, which [`Graph::bars`] reads once it is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Node {
+    /// A constant, as the bits of its f64. `true` is 1 and `false` is 0.
+    Constant(u64),
+    /// A parameter, by its position. Only a template has these.
+    Param(usize),
+    /// +1 for a long and −1 for a short. Only a template has this.
+    Side,
+    /// A column of the bars, by its position.
+    Column(usize),
+    /// A field of each bar's time.
+    Clock(Clock),
+    /// An operator on a number.
+    Unary(Unary, Id),
+    /// An operator on two numbers.
+    Binary(Binary, [Id; 2]),
+    /// A comparison of two numbers.
+    Compare(Compare, [Id; 2]),
+    /// A condition's opposite.
+    Not(Id),
+    /// Both conditions.
+    And([Id; 2]),
+    /// Either condition.
+    Or([Id; 2]),
+    /// `[condition, then, otherwise]`.
+    If([Id; 3]),
+    /// `[x, lag]`.
+    Lag([Id; 2]),
+    /// `[x, window]`: a function of the last bars alone.
+    Window(Window, [Id; 2]),
+    /// `[x, window]`: an average that carries its value from bar to bar.
+    Recursive(Recursive, [Id; 2]),
+    /// `[above, below]`: `above` holds, and `below` was the last of the two to hold before.
+    Cross([Id; 2]),
+    /// `[condition, x]`: `x` at the latest bar where the condition held.
+    ValueWhen([Id; 2]),
+    /// `[condition, x]`: the sum of `x` from that bar on.
+    SumSince([Id; 2]),
+    /// `[plus_move, minus_move, true_range, close, window]`.
+    Adx([Id; 5]),
+    /// `[upper_band, lower_band, close]`.
+    Supertrend([Id; 3]),
+}
+
+/// A function of a window of bars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is the rule function of its name")]
+pub enum Window {
+    Sum,
+    Sma,
+    Wma,
+    Std,
+    Highest,
+    Lowest,
+}
+
+/// An average that carries its value from bar to bar.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is the rule function of its name")]
+pub enum Recursive {
+    Ema,
+    Rma,
+}
+
+/// A field of a bar's time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is the rule name that it spells")]
+pub enum Clock {
+    Hour,
+    Minute,
+    Weekday,
+    Day,
+    Month,
+}
+
+impl Node {
+    /// The constant `value`. There is one zero.
+    pub fn constant(value: f64) -> Node {
+        Node::Constant((value + 0.0).to_bits())
+    }
+
+    /// The nodes that it reads, windows and lags included.
+    pub fn operands(&self) -> &[Id] {
+        use Node::*;
+        match self {
+            Constant(_) | Param(_) | Side | Column(_) | Clock(_) => &[],
+            Unary(_, x) | Not(x) => std::slice::from_ref(x),
+            Binary(_, x) | Compare(_, x) | Window(_, x) | Recursive(_, x) => x,
+            And(x) | Or(x) | Lag(x) | Cross(x) | ValueWhen(x) | SumSince(x) => x,
+            If(x) | Supertrend(x) => x,
+            Adx(x) => x,
+        }
+    }
+
+    /// The same node on other operands.
+    pub(crate) fn map(self, f: impl Fn(Id) -> Id) -> Node {
+        use Node::*;
+        match self {
+            Constant(_) | Param(_) | Side | Column(_) | Clock(_) => self,
+            Unary(op, x) => Unary(op, f(x)),
+            Binary(op, x) => Binary(op, x.map(f)),
+            Compare(op, x) => Compare(op, x.map(f)),
+            Not(x) => Not(f(x)),
+            And(x) => And(x.map(f)),
+            Or(x) => Or(x.map(f)),
+            If(x) => If(x.map(f)),
+            Lag(x) => Lag(x.map(f)),
+            Window(kind, x) => Window(kind, x.map(f)),
+            Recursive(kind, x) => Recursive(kind, x.map(f)),
+            Cross(x) => Cross(x.map(f)),
+            ValueWhen(x) => ValueWhen(x.map(f)),
+            SumSince(x) => SumSince(x.map(f)),
+            Adx(x) => Adx(x.map(f)),
+            Supertrend(x) => Supertrend(x.map(f)),
+        }
+    }
+
+    /// Its value at a bar, from its operands' values at that bar. `None` if it needs more than those.
+    #[inline]
+    pub fn bar_by_bar(self, value: impl Fn(Id) -> f64) -> Option<f64> {
+        let holds = |id| value(id) != 0.0;
+        Some(match self {
+            Node::Constant(bits) => f64::from_bits(bits),
+            Node::Unary(op, x) => op.apply(value(x)),
+            Node::Binary(op, [a, b]) => op.apply(value(a), value(b)),
+            Node::Compare(op, [a, b]) => op.apply(value(a), value(b)).into(),
+            Node::Not(x) => (!holds(x)).into(),
+            Node::And([a, b]) => (holds(a) && holds(b)).into(),
+            Node::Or([a, b]) => (holds(a) || holds(b)).into(),
+            Node::If([condition, a, b]) => value(if holds(condition) { a } else { b }),
+            _ => return None,
+        })
+    }
+}
+
+/// Distinct nodes, each with the place in a rule that first made it.
+#[derive(Debug, Default)]
+pub struct Graph {
+    nodes: Vec<Node>,
+    places: Vec<Place>,
+    ids: FxHashMap<Node, Id>,
+}
+
+impl Graph {
+    /// Every node, in an order that puts operands first.
+    pub fn nodes(&self) -> &[Node] {
+        &self.nodes
+    }
+
+    /// The value of `id`, if it is a constant.
+    pub fn constant(&self, id: Id) -> Option<f64> {
+        match self.nodes[id] {
+            Node::Constant(bits) => Some(f64::from_bits(bits)),
+            _ => None,
+        }
+    }
+
+    /// A bound window or lag. One beyond any file is cut short, so that sums of them cannot wrap.
+    pub fn bars(&self, id: Id) -> usize {
+        (self.constant(id).expect("a bound window is a constant") as usize).min(i32::MAX as usize)
+    }
+
+    /// The error for a value of `id` that is too large for f64.
+    pub fn overflow(&self, id: Id, bar: usize) -> RuleError {
+        self.places[id].error(format!("this value overflows at bar {bar}"))
+    }
+
+    pub(crate) fn place(&self, id: Id) -> &Place {
+        &self.places[id]
+    }
+
+    pub(crate) fn add(&mut self, node: Node, place: &Place) -> Id {
+        *self.ids.entry(node).or_insert_with(|| {
+            self.nodes.push(node);
+            self.places.push(place.clone());
+            self.nodes.len() - 1
+        })
+    }
+
+    /// The nodes that `roots` depend on, and `roots` themselves, in order.
+    pub fn needed_by(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
+        let mut needed = vec![false; self.nodes.len()];
+        roots.into_iter().for_each(|root| needed[root] = true);
+        for id in (0..needed.len()).rev() {
+            if needed[id] {
+                self.nodes[id].operands().iter().for_each(|&operand| needed[operand] = true);
+            }
+        }
+        (0..needed.len()).filter(|&id| needed[id]).collect()
+    }
+}

@@ -1,0 +1,46 @@
+//! From text to a checked strategy and its grid.
+//!
+//! [`Settings`] holds what the user wrote. [`Strategy::compile`] parses and type-checks it into a
+//! template of [`Node`]s, and [`Strategy::bind`] fills that template in for one grid point, into a
+//! [`Graph`] that many points can share. [`Market`] is the bars as those settings see them.
+//!
+//! This crate serves Ladder's engines. Programs use the `ladder` crate.
+
+mod bind;
+mod decimal;
+mod error;
+mod functions;
+mod graph;
+mod grid;
+mod lexer;
+mod market;
+mod ops;
+mod param;
+mod parser;
+mod presets;
+mod selection;
+mod settings;
+mod settings_file;
+mod strategy;
+
+pub use bind::{Amount, Point, SideRules};
+pub use error::RuleError;
+pub use graph::{Clock, Graph, Id, Node, Recursive, Window};
+pub use grid::{Grid, Walk};
+pub use market::{Market, Session};
+pub use ops::{Binary, Compare, Unary};
+pub use presets::{PRESETS, Preset};
+pub use selection::Selection;
+pub use settings::{Key, Settings};
+pub use strategy::Strategy;
+
+/// The longest rule.
+pub const MAX_RULE_BYTES: usize = 64 << 10;
+/// The deepest nesting of brackets, calls and prefix operators in a rule.
+pub const MAX_RULE_DEPTH: usize = 100;
+/// The most parameters.
+pub const MAX_PARAMS: usize = 32;
+/// The most points in a grid, before `where`.
+pub const MAX_GRID_POINTS: u64 = 1_000_000_000_000;
+/// The most points in a sample, whose indices are held in memory to put them in grid order.
+pub const MAX_SAMPLE_POINTS: u64 = 50_000_000;

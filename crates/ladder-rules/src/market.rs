@@ -1,0 +1,220 @@
+//! The bars as a run sees them: the range traded, the fill, the clock and the length of a year.
+
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use jiff::civil::{DateTime, Time};
+use jiff::fmt::temporal::Pieces;
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
+use ladder_core::{Bars, Column, Fill, Times};
+
+use crate::error::{Place, RuleError};
+use crate::graph::Clock;
+use crate::settings::{Key, Settings, choose};
+
+/// Where a bar stands against `flat-at`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Session {
+    /// Entries may fill.
+    Open,
+    /// The day's last bar before that time. Positions end at its close, and no entry fills there.
+    Closing,
+    /// Later in that day. No entry fills.
+    Closed,
+}
+
+/// Everything about a run that no parameter changes.
+#[derive(Debug)]
+pub struct Market<'a> {
+    /// All the bars. Those before `range` warm the indicators up, and no price after it is read.
+    pub bars: &'a Bars,
+    /// The bars that are traded and scored. It is never empty.
+    pub range: Range<usize>,
+    /// When a decision fills.
+    pub fill: Fill,
+    /// Whether the last position is closed at the range's last close.
+    pub close_at_end: bool,
+    /// The `Y` of the annual figures.
+    pub bars_per_year: f64,
+    zone: Option<TimeZone>,
+    sessions: Option<Vec<Session>>,
+    clock_fields: OnceLock<Vec<[u8; 5]>>,
+}
+
+impl<'a> Market<'a> {
+    /// Checks the settings that depend on the bars' times and columns.
+    pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, RuleError> {
+        let mut market = Self {
+            bars,
+            range: 0..bars.count(),
+            fill: fill(bars, settings)?,
+            close_at_end: settings.is_on(Key::CloseAtEnd)?,
+            bars_per_year: settings
+                .place(Key::BarsPerYear)
+                .map_or(Ok(bars.bars_per_year()), positive)?,
+            zone: settings.place(Key::Tz).map(zone).transpose()?,
+            sessions: None,
+            clock_fields: OnceLock::new(),
+        };
+        let (start, end) = (settings.place(Key::Start), settings.place(Key::End));
+        let first = start.as_ref().map_or(Ok(0), |place| Ok(market.bars_at(place)?.start))?;
+        let past_last =
+            end.as_ref().map_or(Ok(bars.count()), |place| Ok(market.bars_at(place)?.end))?;
+        market.range = first..past_last;
+        if let Some(place) = start.or(end).filter(|_| market.range.is_empty()) {
+            let label = |bar: usize| {
+                bars.times().map_or(bar.to_string(), |times| market.local(times, bar).to_string())
+            };
+            let help = format!("the bars run from {} to {}", label(0), label(bars.count() - 1));
+            return Err(place.error("no bar lies between --start and --end").with_help(help));
+        }
+        market.sessions =
+            settings.place(Key::FlatAt).map(|place| market.sessions_before(&place)).transpose()?;
+        Ok(market)
+    }
+
+    /// The open, high and low that stops see. Without all three they see closes only.
+    pub fn stop_prices(&self) -> [&'a [f64]; 3] {
+        self.open_high_low().unwrap_or([self.bars.close(); 3])
+    }
+
+    /// The open, high and low, if the bars have all three.
+    pub fn open_high_low(&self) -> Option<[&'a [f64]; 3]> {
+        let column = |name| self.bars.column(name).map(Column::values);
+        Some([column("open")?, column("high")?, column("low")?])
+    }
+
+    /// The price at which an order fills on each bar, before slippage.
+    pub fn fill_prices(&self) -> &'a [f64] {
+        let open = self.bars.column("open").filter(|_| self.fill == Fill::NextOpen);
+        open.map_or(self.bars.close(), Column::values)
+    }
+
+    /// Where each bar stands against `flat-at`, if that is set.
+    pub fn sessions(&self) -> Option<&[Session]> {
+        self.sessions.as_deref()
+    }
+
+    /// A field of `bar`'s time, on the run's clock.
+    ///
+    /// # Panics
+    /// If the bars have no times. A rule that reads the clock does not compile against such bars.
+    pub fn clock(&self, field: Clock, bar: usize) -> f64 {
+        let fields = self.clock_fields.get_or_init(|| {
+            let times = self.bars.times().expect("the bars have times");
+            let fields = |t: DateTime| {
+                [t.hour(), t.minute(), t.weekday().to_monday_one_offset(), t.day(), t.month()]
+            };
+            (0..self.bars.count())
+                .map(|bar| fields(self.local(times, bar)).map(i8::unsigned_abs))
+                .collect()
+        });
+        fields[bar][field as usize].into()
+    }
+
+    fn local(&self, times: &Times, bar: usize) -> DateTime {
+        let instant = instant(times, bar);
+        let written = || Offset::from_seconds(times.offset_seconds(bar)).unwrap_or(Offset::UTC);
+        self.zone.as_ref().map_or_else(written, |zone| zone.to_offset(instant)).to_datetime(instant)
+    }
+
+    /// From the first bar at or after a `start` or `end`, to one past the last bar at or before it.
+    fn bars_at(&self, place: &Place) -> Result<Range<usize>, RuleError> {
+        let (text, count) = (place.text().trim(), self.bars.count());
+        let Some(times) = self.bars.times() else {
+            let bar: usize = text.parse().map_err(|_| {
+                place.error("the bars have no times, so this must be a bar number, from 0")
+            })?;
+            return Ok(bar.min(count)..bar.saturating_add(1).min(count));
+        };
+        let pieces =
+            Pieces::parse(text).ok().filter(|pieces| pieces.time_zone_annotation().is_none());
+        let pieces = pieces.ok_or_else(|| {
+            place
+                .error("this is not a date or a time")
+                .with_help("write 2024-01-31 or 2024-01-31T09:30")
+        })?;
+        let [earliest, latest] = [Time::MIN, Time::MAX]
+            .map(|bound| pieces.date().to_datetime(pieces.time().unwrap_or(bound)));
+        let time = |bar| {
+            pieces.to_numeric_offset().map_or_else(
+                || self.local(times, bar),
+                |offset| offset.to_datetime(instant(times, bar)),
+            )
+        };
+        // Searched from each end, since a local clock can step back.
+        let first = (0..count).position(|bar| time(bar) >= earliest).unwrap_or(count);
+        Ok(first..(0..count).rposition(|bar| time(bar) <= latest).map_or(0, |last| last + 1))
+    }
+
+    fn sessions_before(&self, place: &Place) -> Result<Vec<Session>, RuleError> {
+        let times = self
+            .bars
+            .times()
+            .ok_or_else(|| place.error("--flat-at needs times, and the bars have none"))?;
+        let text = place.text().trim();
+        let flat_at = ["%H:%M", "%H:%M:%S"]
+            .iter()
+            .find_map(|format| Time::strptime(format, text).ok())
+            .filter(|&time| time > Time::MIN);
+        let flat_at = flat_at
+            .ok_or_else(|| place.error("this must be a time of day after 00:00, such as 15:55"))?;
+        let mut sessions = vec![Session::Closed; self.bars.count()];
+        let mut closing_day = None;
+        for (bar, session) in sessions.iter_mut().enumerate().rev() {
+            let local = self.local(times, bar);
+            if closing_day == Some(local.date()) {
+                *session = Session::Open;
+            } else if local.time() < flat_at {
+                (*session, closing_day) = (Session::Closing, Some(local.date()));
+            }
+        }
+        if closing_day.is_none() {
+            let error =
+                place.error("no bar starts before this time on any day, so no entry could fill");
+            return Err(error.with_help("is the clock the one that you mean? --tz sets it"));
+        }
+        Ok(sessions)
+    }
+}
+
+fn instant(times: &Times, bar: usize) -> Timestamp {
+    Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(times.epoch_ns()[bar])
+}
+
+fn fill(bars: &Bars, settings: &Settings) -> Result<Fill, RuleError> {
+    let has_opens = bars.column("open").is_some();
+    let Some(place) = settings.place(Key::Fill) else {
+        return Ok(if has_opens { Fill::NextOpen } else { Fill::NextClose });
+    };
+    match choose(&place, "fill", &[Fill::NextOpen, Fill::NextClose, Fill::Close], Fill::name)? {
+        Fill::NextOpen if !has_opens => Err(place
+            .error("the bars have no `open` column to fill at")
+            .with_help("use `next-close`")),
+        fill => Ok(fill),
+    }
+}
+
+fn positive(place: Place) -> Result<f64, RuleError> {
+    let number =
+        place.text().trim().parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0);
+    number.ok_or_else(|| place.error("this must be a number above 0"))
+}
+
+fn zone(place: Place) -> Result<TimeZone, RuleError> {
+    let name = place.text().trim();
+    let offset = || {
+        jiff::fmt::temporal::DateTimeParser::new()
+            .parse_time_zone(name)
+            .ok()
+            .filter(|_| name.starts_with(['+', '-']))
+    };
+    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).or_else(offset).ok_or_else(|| {
+        let known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();
+        let error = place
+            .error(format!("unknown time zone `{name}`"))
+            .with_help("write a name such as America/New_York");
+        error.suggest(name, known.iter().map(String::as_str))
+    })
+}

@@ -1,0 +1,275 @@
+//! Tokens to typed nodes, by recursive descent. Each operator is checked and added to the template
+//! as it is read, so no tree is built, and a long flat sum needs no recursion.
+
+mod names;
+
+use std::ops::Range;
+
+use crate::error::{Place, RuleError};
+use crate::graph::{Graph, Id, Node};
+use crate::lexer::{self, Token};
+use crate::ops::{Binary, Compare, Unary};
+use crate::{MAX_RULE_BYTES, MAX_RULE_DEPTH};
+pub(crate) use names::Scope;
+
+const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Type {
+    Number,
+    Condition,
+}
+
+/// A checked expression.
+#[derive(Clone, Debug)]
+pub(crate) struct Value {
+    pub(crate) id: Id,
+    pub(crate) kind: Type,
+    pub(crate) place: Place,
+    pub(crate) reads_bars: bool,
+    pub(crate) reads_side: bool,
+    /// A number or parameter in it was written with `%` or `bp`.
+    pub(crate) has_unit: bool,
+}
+
+impl Value {
+    pub(crate) fn expect(self, kind: Type) -> Result<Self, RuleError> {
+        match (self.kind, kind) {
+            (Type::Number, Type::Condition) => Err(self
+                .place
+                .error("this is a number, where a condition is needed")
+                .with_help("compare it with something, as in `x > 0`")),
+            (Type::Condition, Type::Number) => Err(self
+                .place
+                .error("this is a condition, where a number is needed")
+                .with_help("`if(condition, 1, 0)` makes a number of it")),
+            _ => Ok(self),
+        }
+    }
+
+    /// Requires an expression of parameters and numbers. `what` names its use.
+    pub(crate) fn expect_fixed(self, what: &str) -> Result<Self, RuleError> {
+        if self.reads_bars || self.reads_side {
+            return Err(self.place.error(format!("{what} can use only parameters and numbers")));
+        }
+        Ok(self)
+    }
+}
+
+/// Reads the whole of `place` as one expression.
+pub(crate) fn parse(graph: &mut Graph, scope: &Scope, place: &Place) -> Result<Value, RuleError> {
+    if place.span.len() > MAX_RULE_BYTES {
+        return Err(RuleError::new(format!(
+            "{} is longer than the limit of 64 KB",
+            place.source.name
+        )));
+    }
+    Parser { graph, scope, tokens: lexer::tokens(place)?, next: 0, depth: 0, place, call: None }
+        .whole()
+}
+
+struct Parser<'a> {
+    graph: &'a mut Graph,
+    scope: &'a Scope<'a>,
+    tokens: Vec<(Token<'a>, Range<usize>)>,
+    next: usize,
+    depth: usize,
+    place: &'a Place,
+    /// Inside a function's definition: the user's call, which takes the blame for all of it.
+    call: Option<&'a Place>,
+}
+
+type Parsed = Result<Value, RuleError>;
+
+impl<'a> Parser<'a> {
+    fn whole(mut self) -> Parsed {
+        let value = self.or()?;
+        match self.tokens[self.next].0 {
+            Token::End => Ok(value),
+            Token::Name(name) => Err(self.unexpected("an operator").suggest(name, lexer::KEYWORDS)),
+            _ => Err(self.unexpected("an operator")),
+        }
+    }
+
+    fn or(&mut self) -> Parsed {
+        self.chain(&["or"], Type::Condition, Self::and, |_, operands| Node::Or(operands))
+    }
+
+    fn and(&mut self) -> Parsed {
+        self.chain(&["and"], Type::Condition, Self::not, |_, operands| Node::And(operands))
+    }
+
+    fn not(&mut self) -> Parsed {
+        self.prefix("not", Type::Condition, Self::not, Node::Not)
+            .unwrap_or_else(|| self.comparison())
+    }
+
+    fn comparison(&mut self) -> Parsed {
+        let start = self.next;
+        let left = self.sum()?;
+        let Some(symbol) = self.take(&COMPARISONS) else { return Ok(left) };
+        let (a, b) = (left.expect(Type::Number)?, self.sum()?.expect(Type::Number)?);
+        if self.take(&COMPARISONS).is_some() {
+            let error = self.since(self.next - 1).error("comparisons cannot be chained");
+            return Err(error.with_help("write `a < b and b < c`"));
+        }
+        let node = match symbol {
+            "<" | ">=" => Node::Compare(Compare::Less, [a.id, b.id]),
+            ">" | "<=" => Node::Compare(Compare::Less, [b.id, a.id]),
+            _ => Node::Compare(Compare::Equal, [a.id, b.id]),
+        };
+        let value = self.add(node, Type::Condition, start, &[a, b]);
+        let negated = matches!(symbol, "<=" | ">=" | "!=");
+        Ok(if negated {
+            self.add(Node::Not(value.id), Type::Condition, start, &[value])
+        } else {
+            value
+        })
+    }
+
+    fn sum(&mut self) -> Parsed {
+        self.chain(&["+", "-"], Type::Number, Self::product, |symbol, operands| {
+            Node::Binary(if symbol == "+" { Binary::Add } else { Binary::Subtract }, operands)
+        })
+    }
+
+    fn product(&mut self) -> Parsed {
+        self.chain(&["*", "/"], Type::Number, Self::negation, |symbol, operands| {
+            Node::Binary(if symbol == "*" { Binary::Multiply } else { Binary::Divide }, operands)
+        })
+    }
+
+    fn negation(&mut self) -> Parsed {
+        let negate = |x| Node::Unary(Unary::Negate, x);
+        self.prefix("-", Type::Number, Self::negation, negate).unwrap_or_else(|| self.lagged())
+    }
+
+    fn lagged(&mut self) -> Parsed {
+        let start = self.next;
+        let mut value = self.atom()?;
+        while self.take(&["["]).is_some() {
+            let lag = self.nested(Self::or)?;
+            let lag = self.whole_bars(lag, Unary::Lag, "a lag")?;
+            self.close("]")?;
+            value = self.add(Node::Lag([value.id, lag.id]), value.kind, start, &[value, lag]);
+        }
+        Ok(value)
+    }
+
+    fn atom(&mut self) -> Parsed {
+        let start = self.next;
+        match self.tokens[start].0 {
+            Token::Number(number) => {
+                self.next += 1;
+                let value = self.add(Node::constant(number.value()), Type::Number, start, &[]);
+                Ok(Value { has_unit: number.has_unit, ..value })
+            }
+            Token::Name(name) => {
+                self.next += 1;
+                if self.take(&["("]).is_some() {
+                    self.call(name, start)
+                } else {
+                    self.name(name, start)
+                }
+            }
+            Token::Symbol("(") => {
+                self.next += 1;
+                let value = self.nested(Self::or)?;
+                self.close(")")?;
+                Ok(Value { place: self.since(start), ..value })
+            }
+            _ => Err(self.unexpected("a number, a name or `(`")),
+        }
+    }
+
+    /// Operands of one type, joined from the left by any of `symbols`.
+    fn chain(
+        &mut self,
+        symbols: &[&str],
+        kind: Type,
+        operand: fn(&mut Self) -> Parsed,
+        join: fn(&str, [Id; 2]) -> Node,
+    ) -> Parsed {
+        let start = self.next;
+        let mut value = operand(self)?;
+        while let Some(symbol) = self.take(symbols) {
+            let (a, b) = (value.expect(kind)?, operand(self)?.expect(kind)?);
+            value = self.add(join(symbol, [a.id, b.id]), kind, start, &[a, b]);
+        }
+        Ok(value)
+    }
+
+    /// `None` unless `symbol` comes next.
+    fn prefix(
+        &mut self,
+        symbol: &str,
+        kind: Type,
+        operand: fn(&mut Self) -> Parsed,
+        node: fn(Id) -> Node,
+    ) -> Option<Parsed> {
+        let start = self.next;
+        self.take(&[symbol])?;
+        let operand = self.nested(operand).and_then(|value| value.expect(kind));
+        Some(operand.map(|operand| self.add(node(operand.id), kind, start, &[operand])))
+    }
+
+    fn nested(&mut self, inner: fn(&mut Self) -> Parsed) -> Parsed {
+        if self.depth == MAX_RULE_DEPTH {
+            let message = format!("this is nested deeper than the limit of {MAX_RULE_DEPTH}");
+            return Err(self.since(self.next - 1).error(message));
+        }
+        self.depth += 1;
+        let value = inner(self);
+        self.depth -= 1;
+        value
+    }
+
+    /// A window or a lag, rounded.
+    fn whole_bars(&mut self, value: Value, round: Unary, what: &str) -> Parsed {
+        let value = value.expect(Type::Number)?.expect_fixed(what)?;
+        Ok(Value { id: self.graph.add(Node::Unary(round, value.id), &value.place), ..value })
+    }
+
+    /// Adds the node for the tokens from `start` on.
+    fn add(&mut self, node: Node, kind: Type, start: usize, operands: &[Value]) -> Value {
+        let place = self.since(start);
+        let fixed = matches!(node, Node::Side) || node.bar_by_bar(|_| 0.0).is_some();
+        Value {
+            id: self.graph.add(node, &place),
+            kind,
+            place,
+            reads_bars: !fixed || operands.iter().any(|value| value.reads_bars),
+            reads_side: node == Node::Side || operands.iter().any(|value| value.reads_side),
+            has_unit: operands.iter().any(|value| value.has_unit),
+        }
+    }
+
+    fn take(&mut self, symbols: &[&str]) -> Option<&'a str> {
+        let Token::Symbol(symbol) = self.tokens[self.next].0 else { return None };
+        symbols.contains(&symbol).then(|| {
+            self.next += 1;
+            symbol
+        })
+    }
+
+    fn close(&mut self, bracket: &str) -> Result<(), RuleError> {
+        self.take(&[bracket]).map(drop).ok_or_else(|| self.unexpected(&format!("`{bracket}`")))
+    }
+
+    /// The place from token `start` to the last one read.
+    fn since(&self, start: usize) -> Place {
+        let span = self.tokens[start].1.start..self.tokens[self.next - 1].1.end;
+        self.call.cloned().unwrap_or_else(|| self.place.at(span))
+    }
+
+    fn unexpected(&self, wanted: &str) -> RuleError {
+        let (token, span) = &self.tokens[self.next];
+        let place = self.place.at(span.clone());
+        let found = if *token == Token::End {
+            "the end of the rule".into()
+        } else {
+            format!("`{}`", place.text())
+        };
+        place.error(format!("expected {wanted}, and found {found}"))
+    }
+}

@@ -1,0 +1,99 @@
+//! Settings as a strategy file: read from TOML, and written through serde.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use toml::Spanned;
+use toml::de::{DeTable, DeValue};
+
+use crate::error::{Place, RuleError};
+use crate::presets::PRESETS;
+use crate::settings::{Key, Settings, choose};
+
+impl Settings {
+    /// Reads a strategy file's text. Errors call the file `name`.
+    pub fn from_toml(text: &str, name: &str) -> Result<Self, RuleError> {
+        let file = Place::new(name, text.trim_start_matches('\u{feff}'));
+        let table = DeTable::parse(file.text()).map_err(|error| {
+            let start = error.span().map_or(0, |span| file.text().floor_char_boundary(span.start));
+            file.at(start..start).error(error.message().trim())
+        })?;
+        let mut settings = Settings::new();
+        for (key, value) in in_file_order(table.get_ref()) {
+            let add = match key.get_ref().as_ref() {
+                "let" => Settings::with_let,
+                "params" => Settings::with_param,
+                typed => {
+                    let known =
+                        Key::ALL.iter().copied().find(|known| known.name() == typed).ok_or_else(
+                            || {
+                                let names =
+                                    Key::ALL.iter().map(|key| key.name()).chain(["let", "params"]);
+                                file.at(key.span())
+                                    .error(format!("unknown setting `{typed}`"))
+                                    .suggest(typed, names)
+                            },
+                        )?;
+                    settings = settings.with(known, text_of(&file, value)?);
+                    continue;
+                }
+            };
+            let DeValue::Table(entries) = value.get_ref() else {
+                return Err(file
+                    .at(key.span())
+                    .error(format!("this must be a table, headed `[{}]`", key.get_ref())));
+            };
+            for (name, value) in in_file_order(entries) {
+                settings = add(settings, name.get_ref(), text_of(&file, value)?);
+            }
+        }
+        Ok(settings)
+    }
+
+    /// The settings of a built-in strategy.
+    pub fn preset(name: &str) -> Result<Self, RuleError> {
+        let preset =
+            choose(&Place::new("--preset", name), "preset", PRESETS, |preset| preset.name())?;
+        Self::from_toml(preset.toml(), name)
+    }
+}
+
+/// Lets and parameters depend on their order, and the parser's table is sorted by name.
+fn in_file_order<'a, 'i>(
+    table: &'a DeTable<'i>,
+) -> Vec<(&'a Spanned<toml::de::DeString<'i>>, &'a Spanned<DeValue<'i>>)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(key, _)| key.span().start);
+    entries
+}
+
+/// A value as its flag would spell it.
+fn text_of(file: &Place, value: &Spanned<DeValue>) -> Result<String, RuleError> {
+    let place = file.at(value.span());
+    match value.get_ref() {
+        DeValue::String(text) => Ok(text.to_string()),
+        DeValue::Array(items) => Ok(items
+            .iter()
+            .map(|item| text_of(file, item))
+            .collect::<Result<Vec<_>, _>>()?
+            .join(",")),
+        DeValue::Table(_) => {
+            Err(place.error("this must be text, a number or a list, and not a table"))
+        }
+        _ => Ok(place.text().replace('_', "")),
+    }
+}
+
+impl Serialize for Settings {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        struct Table<'a>(Vec<(&'a str, &'a str)>);
+        impl Serialize for Table<'_> {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.collect_map(self.0.iter().copied())
+            }
+        }
+        let mut map = serializer.serialize_map(None)?;
+        self.iter().try_for_each(|(key, text)| map.serialize_entry(key.name(), text))?;
+        map.serialize_entry("let", &Table(self.lets().collect()))?;
+        map.serialize_entry("params", &Table(self.params().collect()))?;
+        map.end()
+    }
+}
