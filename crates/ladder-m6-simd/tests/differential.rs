@@ -1,0 +1,146 @@
+//! M6 against the reference, at every SIMD level that the machine has.
+//! `cargo xtask equiv --deep` runs the generated cases at length.
+
+use ladder_cases::agreement::{compare, metric_mismatch};
+use ladder_cases::{Prices, bars, case};
+use ladder_core::{Bars, Metric};
+use ladder_m6_simd::{Level, M6};
+use ladder_rules::{Graph, Key, Market, Settings, Strategy};
+
+/// The positions that the reference found, once M6 has agreed on every point.
+fn agreed(bars: Bars, settings: Settings) -> usize {
+    let mut custom = case(0);
+    (custom.bars, custom.settings) = (bars, settings);
+    compare(&custom).unwrap_or_else(|fault| panic!("{fault}"))
+}
+
+fn flips(long: &str) -> Settings {
+    Settings::new().with(Key::Long, long).with(Key::Short, format!("not ({long})"))
+}
+
+#[test]
+fn generated_strategies_give_the_references_trades_and_metrics() {
+    let positions =
+        (0..600).map(|seed| compare(&case(seed)).unwrap_or_else(|fault| panic!("{fault}")));
+    assert!(positions.sum::<usize>() > 30_000);
+}
+
+#[test]
+fn averages_agree_on_prices_that_defeat_running_sums() {
+    for prices in Prices::ALL {
+        let mut positions = 0;
+        for rule in [
+            "sma(close, n) > sma(close, 2 * n + 1)",
+            "hma(close, n) < hma3(close, n)",
+            "close < bb_upper(close, n, 1)",
+        ] {
+            positions += agreed(bars(prices, 1, 8_193), flips(rule).with_param("n", "2,9,40"));
+        }
+        // A flat market holds its first position to the end.
+        assert_eq!(positions == 9, prices == Prices::Flat, "{prices:?}: {positions}");
+    }
+}
+
+#[test]
+fn bars_windows_and_lags_agree_at_every_word_strip_and_tile_edge() {
+    for edge in [64, 1_024, 4_096] {
+        let around = format!("{},{edge},{}", edge - 1, edge + 1);
+        for count in [edge - 1, edge, edge + 1] {
+            let settings = flips("close > wma(close, 5)")
+                .with(Key::Trail, "trail")
+                .with_param("trail", "0,0.1%");
+            assert!(agreed(bars(Prices::Calm, 2, count), settings) > 0);
+        }
+        for rule in [
+            "close > sma(close, n)",
+            "(close > open)[n]",
+            "close > highest(close, n)[1] - ema(high - low, n)",
+        ] {
+            assert!(
+                agreed(
+                    bars(Prices::FineTicks, 3, 2 * edge + 70),
+                    flips(rule).with_param("n", &around)
+                ) > 0
+            );
+        }
+    }
+}
+
+#[test]
+fn a_margin_just_inside_or_outside_the_tie_threshold_is_settled_as_the_reference_does() {
+    for rule in [
+        "sma(close, 20) + gap * close > sma(close, 20)",
+        "hma(close, 30) + gap * close > hma(close, 30)",
+    ] {
+        let settings = flips(rule).with_param("gap", "0.9997e-12..1.0003e-12/7");
+        assert!(
+            agreed(bars(Prices::Calm, 4, 2_100), settings) > 100,
+            "rounding flips it to and fro"
+        );
+    }
+}
+
+#[test]
+fn equal_sides_tie_however_they_are_written() {
+    for rule in
+        ["hma(close, 40) == hma(close, 40)", "2 * wma(close, 9) >= wma(close, 9) + wma(close, 9)"]
+    {
+        assert_eq!(agreed(bars(Prices::Wild, 7, 4_200), flips(rule)), 1, "{rule}");
+    }
+}
+
+#[test]
+fn an_overflow_is_the_references_error_and_a_huge_value_is_no_error() {
+    for (rule, trades) in [
+        ("close * 1e300 * volume * 1e9 > 0", false),
+        ("sma(close * 1e200, 3) > close * 1e200", true),
+    ] {
+        assert_eq!(agreed(bars(Prices::Calm, 5, 300), flips(rule)) > 0, trades);
+    }
+}
+
+/// Generated grids are too small to share searches for stops, or to outgrow the memory budget.
+#[test]
+fn wide_batches_agree_where_points_share_their_stops_or_are_split() {
+    let stops = Settings::new()
+        .with(Key::Long, "close < bb_lower(close, n, 1)")
+        .with(Key::ExitLong, "close > sma(close, n)")
+        .with(Key::Trail, "stop")
+        .with(Key::TakeProfit, "2 * stop")
+        .with_param("n", "3..36")
+        .with_param("stop", "0.3%,3%");
+    let both_sides = stops.clone().with(Key::Short, "close > bb_upper(close, n, 1)");
+    let sweeps = [
+        stops.clone(),
+        stops.with(Key::Fill, "close").with(Key::MaxBars, "n"),
+        both_sides.clone().with(Key::Fill, "next-close"),
+        both_sides.with(Key::FlatAt, "15:00"),
+        flips("macd(close, n, 2 * n) * k > macd_signal(close, n, 2 * n, 9)")
+            .with_param("n", "2..200")
+            .with_param("k", "1,2"),
+    ];
+    for (settings, prices) in
+        sweeps.iter().zip([Prices::Gaps, Prices::FineTicks].into_iter().cycle())
+    {
+        let bars = bars(prices, 6, 8_300);
+        let (strategy, market) =
+            (Strategy::compile(settings, &bars).unwrap(), Market::new(&bars, settings).unwrap());
+        let points: Vec<_> =
+            (0..strategy.grid().product()).map(|index| strategy.grid().values(index)).collect();
+        let m6 = M6 { market: &market, strategy: &strategy, level: Level::best() };
+        let mut rows = Vec::new();
+        m6.evaluate(&points, Metric::ALL, &|| false, &mut rows).unwrap();
+        assert_eq!(rows.len(), points.len());
+        for (values, got) in points.iter().zip(rows) {
+            let mut graph = Graph::default();
+            let point = strategy.bind(values, &mut graph).unwrap();
+            let want = ladder_reference::backtest(&market, &graph, &point).unwrap().metrics;
+            assert!(want.get(Metric::Trades) > Some(5.0));
+            assert_eq!(
+                metric_mismatch(&want, &got, Metric::ALL),
+                None,
+                "{values:?} of {settings:?}"
+            );
+        }
+    }
+}
