@@ -1,0 +1,160 @@
+//! What the user says about a file that its content cannot.
+
+use jiff::tz::TimeZone;
+
+use crate::cell::number::Decimal;
+use crate::cell::time::DateOrder;
+use crate::error::quoted;
+use crate::layout::Role;
+use crate::resample::Period;
+use crate::{MAX_BARS, ReadError};
+
+/// How to read a file. Each text is in the syntax of the flag of the same name, and is checked when
+/// the file is read.
+#[derive(Clone, Copy, Default)]
+#[non_exhaustive]
+pub struct ReadOptions<'a> {
+    /// Roles for columns, by name or by position from 1: `time=Datum,close=5`.
+    pub columns: Option<&'a str>,
+    /// `dmy` or `mdy`.
+    pub date_order: Option<&'a str>,
+    /// `.` or `,`.
+    pub decimal: Option<&'a str>,
+    /// The zone of times that name none. UTC by default.
+    pub file_tz: Option<&'a str>,
+    /// The one symbol to read.
+    pub symbol: Option<&'a str>,
+    /// `hold` or `zero`, to fill holes in the other columns.
+    pub holes: Option<&'a str>,
+    /// The period of coarser bars to build, such as `1h`.
+    pub resample: Option<&'a str>,
+    /// The zone of the clock that those are aligned on. The file's own by default.
+    pub tz: Option<&'a str>,
+    /// Drop faulty rows, and count them in a note.
+    pub skip_bad_rows: bool,
+    /// Scale the prices to the adjusted close.
+    pub adjusted: bool,
+    /// A limit on bars below [`MAX_BARS`].
+    pub max_bars: Option<usize>,
+    /// Called as the file is read.
+    pub progress: Option<&'a dyn Fn(ReadProgress)>,
+}
+
+/// How far a read has come, in bytes or in rows.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ReadProgress {
+    /// The part that is read.
+    pub done: u64,
+    /// The whole, unless the file is a stream.
+    pub total: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Holes {
+    Hold,
+    Zero,
+}
+
+/// The options, checked.
+pub(crate) struct Choices<'a> {
+    pub(crate) columns: Vec<(Role, &'a str)>,
+    pub(crate) date_order: Option<DateOrder>,
+    pub(crate) decimal: Option<Decimal>,
+    pub(crate) file_zone: Option<TimeZone>,
+    pub(crate) symbol: Option<&'a str>,
+    pub(crate) holes: Option<Holes>,
+    pub(crate) resample: Option<Period>,
+    pub(crate) clock: Option<TimeZone>,
+    pub(crate) skip_bad_rows: bool,
+    pub(crate) adjusted: bool,
+    pub(crate) max_bars: usize,
+}
+
+impl<'a> ReadOptions<'a> {
+    pub(crate) fn checked(&self) -> Result<Choices<'a>, ReadError> {
+        const ZONE: &str = "a zone such as America/New_York, or an offset such as -05:00";
+        let roles = Role::ALL.map(Role::name).join(", ");
+        Ok(Choices {
+            columns: check(
+                "columns",
+                self.columns,
+                &format!("ROLE=COLUMN pairs, each role once, from {roles}"),
+                columns,
+            )?
+            .unwrap_or_default(),
+            date_order: check(
+                "date-order",
+                self.date_order,
+                "`dmy` or `mdy`",
+                one_of([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]),
+            )?,
+            decimal: check(
+                "decimal",
+                self.decimal,
+                "`.` or `,`",
+                one_of([(".", Decimal::Point), (",", Decimal::Comma)]),
+            )?,
+            file_zone: check("file-tz", self.file_tz, ZONE, zone)?,
+            symbol: self.symbol.map(str::trim),
+            holes: check(
+                "holes",
+                self.holes,
+                "`hold` or `zero`",
+                one_of([("hold", Holes::Hold), ("zero", Holes::Zero)]),
+            )?,
+            resample: check(
+                "resample",
+                self.resample,
+                "a whole number and s, m, h, d, w or mo, such as 15m",
+                Period::parse,
+            )?,
+            clock: check("tz", self.resample.and(self.tz), ZONE, zone)?,
+            skip_bad_rows: self.skip_bad_rows,
+            adjusted: self.adjusted,
+            max_bars: self.max_bars.unwrap_or(MAX_BARS).min(MAX_BARS),
+        })
+    }
+}
+
+fn check<'a, T>(
+    flag: &str,
+    text: Option<&'a str>,
+    wanted: &str,
+    parse: impl Fn(&'a str) -> Option<T>,
+) -> Result<Option<T>, ReadError> {
+    let refuse = |text: &str| {
+        ReadError::new(format!("--{flag} must be {wanted}, and is {}", quoted(text.as_bytes())))
+    };
+    text.map(|text| parse(text.trim()).ok_or_else(|| refuse(text))).transpose()
+}
+
+fn one_of<T: Copy>(choices: [(&'static str, T); 2]) -> impl Fn(&str) -> Option<T> {
+    move |text| {
+        choices.iter().find(|(name, _)| text.eq_ignore_ascii_case(name)).map(|&(_, choice)| choice)
+    }
+}
+
+fn zone(name: &str) -> Option<TimeZone> {
+    let offset = || {
+        jiff::fmt::temporal::DateTimeParser::new()
+            .parse_time_zone(name)
+            .ok()
+            .filter(|_| name.starts_with(['+', '-']))
+    };
+    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).or_else(offset)
+}
+
+fn columns(text: &str) -> Option<Vec<(Role, &str)>> {
+    let mut pairs: Vec<(Role, &str)> = Vec::new();
+    for pair in text.split(',') {
+        let (role, column) = pair.split_once('=')?;
+        let role =
+            Role::ALL.into_iter().find(|known| known.name().eq_ignore_ascii_case(role.trim()))?;
+        if pairs.iter().any(|&(earlier, _)| earlier == role) {
+            return None;
+        }
+        pairs.push((role, column.trim()));
+    }
+    Some(pairs)
+}

@@ -1,0 +1,207 @@
+//! Takes off gzip, zip and UTF-16, and tells text from the columnar formats, by their first bytes.
+
+use std::fs::File;
+use std::io::{self, BufReader, Cursor, Read, Seek};
+
+use flate2::read::{DeflateDecoder, MultiGzDecoder};
+
+#[cfg(feature = "columnar")]
+use super::columnar::Format;
+use super::{Input, Progress};
+use crate::{ReadError, ReadProgress};
+
+/// The bytes that the separator is found from.
+const HEAD_BYTES: u64 = 64 << 10;
+/// Nobody packs a file more often than this, and an archive can be made to hold itself.
+const MAX_WRAPPERS: usize = 2;
+
+type Stream<'a> = Box<dyn Read + 'a>;
+
+pub(super) enum Unpacked<'a> {
+    /// In an encoding whose ASCII is ASCII.
+    Text { head: Vec<u8>, rest: Stream<'a> },
+    #[cfg(feature = "columnar")]
+    Columnar(Format, File),
+}
+
+pub(super) fn unpack<'a>(
+    input: Input<'a>,
+    progress: Progress<'a>,
+    found: &mut impl FnMut(&str, &str),
+) -> Result<Unpacked<'a>, ReadError> {
+    // A file on disk can be read again from its start, and any other must be copied to be.
+    let (mut on_disk, mut stream): (Option<File>, Stream) = match input {
+        Input::File(file) if file.metadata()?.is_file() => {
+            (Some(file.try_clone()?), counted(file.metadata()?.len().into(), file, progress))
+        }
+        Input::File(pipe) => (None, counted(None, pipe, progress)),
+        Input::Stream(stream) => (None, counted(None, stream, progress)),
+    };
+    for _ in 0..=MAX_WRAPPERS {
+        let head = head_of(&mut stream)?;
+        let (on_disk, is_zip) =
+            (on_disk.take(), head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06"));
+        #[cfg(feature = "columnar")]
+        if let Some(format) = Format::of(&head) {
+            return Ok(Unpacked::Columnar(
+                format,
+                seekable(on_disk, Cursor::new(head).chain(stream))?,
+            ));
+        }
+        if head.starts_with(b"\x1f\x8b") {
+            found("packing", "gzip");
+            stream =
+                Box::new(Explained(MultiGzDecoder::new(Cursor::new(head).chain(stream)), "gzip"));
+        } else if is_zip {
+            found("packing", "zip");
+            stream = unzip(seekable(on_disk, Cursor::new(head).chain(stream))?, progress)?;
+        } else {
+            return decode(head, stream, found);
+        }
+    }
+    Err(ReadError::new(format!(
+        "this is packed more than {MAX_WRAPPERS} times over; unpack it first"
+    )))
+}
+
+fn head_of(stream: &mut Stream) -> io::Result<Vec<u8>> {
+    let mut head = Vec::new();
+    stream.take(HEAD_BYTES).read_to_end(&mut head)?;
+    Ok(head)
+}
+
+fn seekable(on_disk: Option<File>, mut whole: impl Read) -> io::Result<File> {
+    let mut file = match on_disk {
+        Some(file) => file,
+        None => {
+            let mut copy = tempfile::tempfile()?;
+            io::copy(&mut whole, &mut copy)?;
+            copy
+        }
+    };
+    file.rewind()?;
+    Ok(file)
+}
+
+fn decode<'a>(
+    mut head: Vec<u8>,
+    mut rest: Stream<'a>,
+    found: &mut impl FnMut(&str, &str),
+) -> Result<Unpacked<'a>, ReadError> {
+    let utf16 = match head[..] {
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(encoding_rs::UTF_16LE),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(encoding_rs::UTF_16BE),
+        _ => None,
+    };
+    if utf16.is_some() {
+        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
+        rest =
+            Box::new(decoder.encoding(utf16).strip_bom(true).build(Cursor::new(head).chain(rest)));
+        head = head_of(&mut rest)?;
+    }
+    while head.starts_with("\u{feff}".as_bytes()) {
+        head.drain(..3);
+    }
+    if head.iter().take(1_024).any(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31)) {
+        let cause = match head[..] {
+            [0xd0, 0xcf, 0x11, 0xe0, ..] => SPREADSHEET,
+            [b'B', b'Z', b'h', ..]
+            | [0xfd, b'7', b'z', ..]
+            | [0x28, 0xb5, 0x2f, 0xfd, ..]
+            | [b'7', b'z', 0xbc, ..] => "only gzip and zip are unpacked; unpack this first",
+            _ => "this is a binary file, and not text, JSON, Parquet or Feather",
+        };
+        return Err(ReadError::new(cause));
+    }
+    // The head may end within a character.
+    let is_utf8 = str::from_utf8(&head).err().is_none_or(|error| error.error_len().is_none());
+    found(
+        "encoding",
+        utf16.map_or(if is_utf8 { "UTF-8" } else { "Windows-1252" }, |encoding| encoding.name()),
+    );
+    Ok(Unpacked::Text { head, rest })
+}
+
+const SPREADSHEET: &str = "this is a spreadsheet; save its sheet as CSV";
+
+/// The one file of a zip, as a stream that owns its source. The zip crate's own reader borrows it.
+fn unzip<'a>(file: File, progress: Progress<'a>) -> Result<Stream<'a>, ReadError> {
+    let damaged = |error: zip::result::ZipError| {
+        ReadError::new(format!("the zip is damaged or cut short: {error}"))
+    };
+    let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+    let mut members = Vec::new();
+    for at in 0..archive.len() {
+        let entry = archive.by_index_raw(at).map_err(damaged)?;
+        let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
+        if name == "[Content_Types].xml" || name == "mimetype" {
+            return Err(ReadError::new(SPREADSHEET));
+        }
+        // macOS adds its own notes beside a file.
+        if !entry.is_dir() && !name.starts_with("__MACOSX/") && !name.ends_with(".DS_Store") {
+            members.push((at, crate::error::quoted(name.as_bytes())));
+        }
+    }
+    let [(at, _)] = members[..] else {
+        let names: Vec<&str> = members.iter().take(5).map(|(_, name)| name.as_str()).collect();
+        return Err(ReadError::new(format!(
+            "a zip must hold one file, and this holds {}: {}",
+            members.len(),
+            names.join(", ")
+        )));
+    };
+    let entry = archive.by_index_raw(at).map_err(damaged)?;
+    let (start, bytes, crc) =
+        (entry.data_start().unwrap_or_default(), entry.compressed_size(), entry.crc32());
+    let is_deflated = entry.compression() == zip::CompressionMethod::DEFLATE;
+    if entry.encrypted() || !(is_deflated || entry.compression() == zip::CompressionMethod::STORE) {
+        return Err(ReadError::new(
+            "this zip is encrypted, or packed by another method than deflate; unpack it first",
+        ));
+    }
+    drop(entry);
+    let mut file = archive.into_inner();
+    file.seek(io::SeekFrom::Start(start))?;
+    let packed = counted(Some(bytes), file.take(bytes), progress);
+    let plain: Stream = if is_deflated { Box::new(DeflateDecoder::new(packed)) } else { packed };
+    Ok(Box::new(Explained(Checked(flate2::CrcReader::new(plain), crc), "zip")))
+}
+
+/// Fails at its end unless its bytes had this CRC.
+struct Checked<R>(flate2::CrcReader<R>, u32);
+
+impl<R: Read> Read for Checked<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer)? {
+            0 if !buffer.is_empty() && self.0.crc().sum() != self.1 => {
+                Err(io::Error::other("its checksum is wrong"))
+            }
+            read => Ok(read),
+        }
+    }
+}
+
+/// Says which packing an error came from.
+struct Explained<R>(R, &'static str);
+
+impl<R: Read> Read for Explained<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).map_err(|error| {
+            io::Error::other(format!("the {} is damaged or cut short: {error}", self.1))
+        })
+    }
+}
+
+/// Reports the bytes that pass through it.
+fn counted<'a>(total: Option<u64>, source: impl Read + 'a, progress: Progress<'a>) -> Stream<'a> {
+    struct Counted<'a, R>(R, ReadProgress, Progress<'a>);
+    impl<R: Read> Read for Counted<'_, R> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let read = self.0.read(buffer)?;
+            self.1.done += read as u64;
+            self.2.inspect(|progress| progress(self.1));
+            Ok(read)
+        }
+    }
+    Box::new(Counted(source, ReadProgress { done: 0, total }, progress))
+}

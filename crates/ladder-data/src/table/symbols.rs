@@ -1,0 +1,96 @@
+//! Keeps one symbol's rows, and lists the others for the error that asks which.
+
+use crate::ReadError;
+use crate::cell::text;
+use crate::error::quoted;
+use crate::layout::Layout;
+
+/// The symbols that an error lists.
+const MAX_LISTED: usize = 40;
+
+pub(super) struct Symbols {
+    /// The column of symbols, or failing that one whose text may explain repeated times.
+    column: Option<usize>,
+    is_sure: bool,
+    wanted: Option<String>,
+    seen: Vec<String>,
+    /// The last cell, and whether its row was wanted.
+    last: Option<(Vec<u8>, bool)>,
+}
+
+impl Symbols {
+    pub(super) fn new(layout: &Layout, wanted: Option<&str>) -> Self {
+        let (column, is_sure) = (layout.symbol.or(layout.label), layout.symbol.is_some());
+        Self {
+            column,
+            is_sure,
+            wanted: wanted.filter(|_| is_sure).map(Into::into),
+            seen: Vec::new(),
+            last: None,
+        }
+    }
+
+    #[inline]
+    pub(super) fn wants<'a>(&mut self, cell: impl Fn(usize) -> &'a [u8]) -> bool {
+        let Some(cell) = self.column.map(cell) else { return true };
+        if let Some((_, is_wanted)) = self.last.as_ref().filter(|(last, _)| last == cell) {
+            return *is_wanted;
+        }
+        let symbol = text(cell);
+        if self.seen.len() <= MAX_LISTED
+            && !symbol.is_empty()
+            && !self.seen.iter().any(|seen| seen.eq_ignore_ascii_case(&symbol))
+        {
+            self.seen.push(symbol.to_string());
+        }
+        let is_wanted =
+            self.wanted.as_ref().map_or(!self.is_sure || self.seen.len() <= 1, |wanted| {
+                wanted.eq_ignore_ascii_case(&symbol)
+            });
+        self.last = Some((cell.into(), is_wanted));
+        is_wanted
+    }
+
+    /// Fails as soon as there are as many symbols as an error would list.
+    pub(super) fn check_count(&self) -> Result<(), ReadError> {
+        if self.wanted.is_none() && self.seen.len() > MAX_LISTED { self.check(0) } else { Ok(()) }
+    }
+
+    pub(super) fn check(&self, bars: usize) -> Result<(), ReadError> {
+        match &self.wanted {
+            Some(wanted)
+                if bars == 0 && !self.seen.iter().any(|seen| seen.eq_ignore_ascii_case(wanted)) =>
+            {
+                Err(no_such_symbol(wanted, &self.seen))
+            }
+            None if self.is_sure && self.seen.len() > 1 => Err(several_symbols(&self.seen)),
+            _ => Ok(()),
+        }
+    }
+
+    /// The error for a file whose times repeat, if its labels may be the reason.
+    pub(super) fn explain_repeats(&self) -> Option<ReadError> {
+        (!self.is_sure && self.seen.len() > 1).then(|| several_symbols(&self.seen))
+    }
+}
+
+pub(crate) fn several_symbols(symbols: &[String]) -> ReadError {
+    ReadError::new(format!(
+        "there are several symbols: {}; choose one with --symbol",
+        listed(symbols)
+    ))
+}
+
+pub(crate) fn no_such_symbol(wanted: &str, symbols: &[String]) -> ReadError {
+    ReadError::new(format!(
+        "--symbol names {}, and the symbols are {}",
+        quoted(wanted.as_bytes()),
+        listed(symbols)
+    ))
+}
+
+fn listed(symbols: &[String]) -> String {
+    let shown: Vec<String> =
+        symbols.iter().take(MAX_LISTED).map(|symbol| quoted(symbol.as_bytes())).collect();
+    shown.join(", ") + if symbols.len() > MAX_LISTED { " and more" } else { "" }
+}

@@ -1,0 +1,14 @@
+//! Text and JSON price files, read through the public interface.
+
+mod containers;
+mod dialects;
+mod headers;
+mod layouts;
+mod limits;
+mod mutations;
+mod numbers;
+mod real_files;
+mod resample;
+mod rows;
+mod support;
+mod times;

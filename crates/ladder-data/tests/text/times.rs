@@ -1,0 +1,161 @@
+//! Spellings of times, the order of day and month, and zones.
+
+use crate::support::{Look, assert_refused, read};
+
+/// A file with a bar at each of `times`, whose closes count from 1.
+fn at(times: &[&str]) -> String {
+    let rows = times.iter().zip(1..).map(|(time, close)| format!("{time};{close}\n"));
+    format!("time;close\n{}", rows.collect::<String>())
+}
+
+#[test]
+fn times_keep_the_offset_that_they_were_written_with() {
+    let loaded = read(at(&["2024-03-08 09:30:00-05:00", "2024-03-11T09:30-04:00"]), "");
+    assert_eq!(loaded.times(), ["2024-03-08T14:30:00Z", "2024-03-11T13:30:00Z"]);
+    let times = loaded.bars.times().unwrap();
+    assert_eq!([times.offset_seconds(0), times.offset_seconds(1)], [-18_000, -14_400]);
+}
+
+#[test]
+fn epoch_units_may_be_mixed() {
+    let file = at(&[
+        "1600000000",
+        "1600000001000000000",
+        "1600000002000",
+        "1600000003000000",
+        "1600000004",
+    ]);
+    assert_eq!(read(file, "").times(), [0, 1, 2, 3, 4].map(|s| format!("2020-09-13T12:26:4{s}Z")));
+}
+
+#[test]
+fn hours_and_minutes_are_found_however_they_are_joined() {
+    for cell in ["2020-03-14 09.30", "14.3.2020 9.30.00", "14/03/2020 09h30", "202003140930"] {
+        assert_eq!(read(at(&[cell]), "").times(), ["2020-03-14T09:30:00Z"], "{cell}");
+    }
+    assert_eq!(read(at(&["2020031409"]), "").times(), ["2020-03-14T09:00:00Z"]);
+    // As a date and an hour, this would be in the year 1701.
+    assert_eq!(read(at(&["1701010200"]), "").times(), ["2023-11-26T14:50:00Z"]);
+}
+
+#[test]
+fn dates_that_read_both_ways_need_the_flag() {
+    let file = at(&["01/02/2024", "01/03/2024"]);
+    assert_refused(&file, "", &["line 2", "day first or month first", "--date-order"]);
+    assert_eq!(read(&file, "--date-order dmy").times()[1], "2024-03-01T00:00:00Z");
+    assert_eq!(read(&file, "--date-order mdy").times()[1], "2024-01-03T00:00:00Z");
+    assert_refused(&file, "--date-order ymd", &["--date-order must be"]);
+}
+
+#[test]
+fn a_date_far_down_the_file_settles_all_before_it() {
+    for (last, first) in [("13/04/2024", "2024-04-03"), ("03/13/2024", "2024-03-04")] {
+        let seconds = (0..3_000).map(|s| format!("03/04/2024;00:{:02}:{:02};1\n", s / 60, s % 60));
+        let file = format!("date;time;close\n{}{last};00:00:00;1\n", seconds.collect::<String>());
+        let times = read(file, "").times();
+        assert_eq!(times[0], format!("{first}T00:00:00Z"));
+        assert_eq!(times[2_999], format!("{first}T00:49:59Z"));
+    }
+}
+
+#[test]
+fn the_end_of_a_day_is_settled_with_that_day() {
+    let times = read(at(&["01/02/2024 24:00", "01/13/2024 24:00"]), "").times();
+    assert_eq!(times, ["2024-01-03T00:00:00Z", "2024-01-14T00:00:00Z"]);
+}
+
+#[test]
+fn the_one_reading_that_has_the_rows_in_order_is_taken_and_noted() {
+    let loaded = read(at(&["11/01/2024", "12/01/2024", "01/02/2024", "02/02/2024"]), "");
+    assert_eq!(loaded.times()[0], "2024-01-11T00:00:00Z");
+    loaded.assert_noted("dates read day first");
+}
+
+#[test]
+fn a_file_with_both_orders_is_refused_until_one_is_chosen() {
+    let file = at(&["13/01/2024", "01/12/2024", "01/14/2024"]);
+    for flags in ["", "--skip-bad-rows"] {
+        assert_refused(&file, flags, &["line 4", "--date-order"]);
+    }
+    assert_eq!(read(&file, "--date-order mdy --skip-bad-rows").bars.close(), [2.0, 3.0]);
+}
+
+#[test]
+fn two_digit_years_run_from_1969_to_2068_and_are_noted() {
+    let loaded = read(at(&["12/31/69", "1/2/68"]), "");
+    assert_eq!(loaded.times(), ["1969-12-31T00:00:00Z", "2068-01-02T00:00:00Z"]);
+    loaded.assert_noted("two digits");
+    assert_refused(at(&["20-01-30", "20-01-31", "20-02-01"]), "", &["which number is the year"]);
+}
+
+#[test]
+fn times_without_a_zone_are_utc_or_in_the_file_zone() {
+    let file = at(&["2024-01-15 09:30", "2024-07-15 09:30"]);
+    for (flags, hours) in [
+        ("", ["09", "09"]),
+        ("--file-tz America/New_York", ["14", "13"]),
+        ("--file-tz -05:00", ["14", "14"]),
+    ] {
+        let times =
+            [format!("2024-01-15T{}:30:00Z", hours[0]), format!("2024-07-15T{}:30:00Z", hours[1])];
+        assert_eq!(read(&file, flags).times(), times);
+    }
+    assert_refused(&file, "--file-tz Mars/Olympus", &["--file-tz must be", "`Mars/Olympus`"]);
+}
+
+#[test]
+fn the_file_zone_leaves_times_that_have_their_own() {
+    for cell in ["2020-09-13T12:26:40Z", "1600000000"] {
+        let loaded = read(at(&[cell]), "--file-tz Asia/Tokyo");
+        assert_eq!(loaded.times(), ["2020-09-13T12:26:40Z"]);
+        loaded.assert_noted("--file-tz changes nothing");
+    }
+}
+
+#[test]
+fn the_hour_that_repeats_is_told_by_the_order_of_the_rows() {
+    let local =
+        ["00:30", "01:00", "01:30", "01:00", "01:30", "02:00"].map(|t| format!("2024-11-03 {t}"));
+    let utc = ["04:30", "05:00", "05:30", "06:00", "06:30", "07:00"]
+        .map(|t| format!("2024-11-03T{t}:00Z"));
+    let (mut local, mut closes) =
+        (local.each_ref().map(String::as_str), [1.0, 2.0, 3.0, 4.0, 5.0, 6.0]);
+    for _ in ["oldest first", "newest first"] {
+        let loaded = read(at(&local), "--file-tz America/New_York");
+        assert_eq!((&loaded.times()[..], loaded.bars.close()), (&utc[..], &closes[..]));
+        local.reverse();
+        closes.reverse();
+    }
+}
+
+#[test]
+fn a_time_that_the_clocks_skip_is_refused_unless_it_is_a_date() {
+    let file = at(&["2024-03-10 01:30", "2024-03-10 02:30"]);
+    assert_refused(file, "--file-tz America/New_York", &["line 3", "skip 2024-03-10T02:30"]);
+    let no_midnight = read(at(&["2018-11-04"]), "--file-tz America/Sao_Paulo");
+    assert_eq!(no_midnight.times(), ["2018-11-04T03:00:00Z"]);
+}
+
+#[test]
+fn times_that_cannot_be_read_are_never_passed_over_in_silence() {
+    for cells in [["2024-Q2", "2024-Q1"], ["10:00", "09:00"], ["2", "1"]] {
+        assert_refused(at(&cells), "", &["line 2, column `time`", "--columns time=none"]);
+        let loaded = read(at(&cells), "--columns time=none");
+        assert_eq!(loaded.rows(), ["1", "2"]);
+    }
+    assert_refused(at(&["2024-01-02", "9999-01-01"]), "", &["line 3", "outside the years"]);
+    assert_refused(at(&["2024-01-02", "2024-02-30"]), "", &["line 3", "is not a date"]);
+}
+
+#[test]
+fn a_count_beside_the_dates_is_not_their_time_of_day() {
+    let loaded = read("date,period,t,close\n2024-01-02,14,1,7\n2024-01-03,14,2,8\n", "");
+    assert_eq!(loaded.rows(), ["2024-01-02T00:00:00Z 7", "2024-01-03T00:00:00Z 8"]);
+    assert_eq!(loaded.names(), ["close", "period", "t"]);
+}
+
+#[test]
+fn a_footer_does_not_hide_a_few_compact_dates() {
+    let times = read("20240103;8\n20240102;7\nSource: the exchange\n", "").times();
+    assert_eq!(times, ["2024-01-02T00:00:00Z", "2024-01-03T00:00:00Z"]);
+}
