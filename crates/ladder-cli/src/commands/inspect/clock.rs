@@ -1,0 +1,71 @@
+//! Bars' times on the clock of their file, or of a zone.
+
+use jiff::tz::{Offset, TimeZone};
+use jiff::{SignedDuration, Timestamp};
+use ladder::Times;
+
+use crate::failure::Failure;
+
+/// One zone for each of the daylight-saving rules that large exchanges and brokers keep.
+const EXCHANGE_ZONES: [&str; 10] = [
+    "America/New_York",
+    "America/Chicago",
+    "America/Denver",
+    "America/Los_Angeles",
+    "America/Sao_Paulo",
+    "Europe/London",
+    "Europe/Berlin",
+    "Europe/Athens",
+    "Australia/Sydney",
+    "Pacific/Auckland",
+];
+
+pub(super) fn of_flag(name: &str) -> Result<TimeZone, Failure> {
+    let name = name.trim();
+    let offset = || jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name).ok();
+    let named = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
+    named.or_else(|| offset().filter(|_| name.starts_with(['+', '-']))).ok_or_else(|| {
+        let wanted = "a zone such as America/New_York, or an offset such as -05:00";
+        Failure::Input(format!("--tz must be {wanted}, and is `{name}`"))
+    })
+}
+
+fn instant(times: &Times, bar: usize) -> Timestamp {
+    Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(times.epoch_ns()[bar])
+}
+
+/// A bar's time as RFC 3339, on the clock of `zone` or else of its file.
+pub(super) fn text(times: &Times, bar: usize, zone: Option<&TimeZone>) -> String {
+    let instant = instant(times, bar);
+    let seconds = zone.map_or(times.offset_seconds(bar), |zone| zone.to_offset(instant).seconds());
+    // RFC 3339 has no room for the seconds of an old local mean time. The instant is kept.
+    match Offset::from_seconds(seconds / 60 * 60) {
+        Ok(offset) if !offset.is_zero() => instant.display_with_offset(offset).to_string(),
+        _ => instant.to_string(),
+    }
+}
+
+/// Arrow's name for a zone that gives every bar its offset. The `preferred` names are tried first.
+pub(super) fn fitting_zone<'a>(
+    times: &Times,
+    mut preferred: impl Iterator<Item = &'a str>,
+) -> Option<String> {
+    let (bars, first) = (0..times.epoch_ns().len(), times.offset_seconds(0));
+    let is_fixed = first % 60 == 0 && bars.clone().all(|bar| times.offset_seconds(bar) == first);
+    let fits = |zone: &TimeZone| {
+        let offset = |bar| zone.to_offset(instant(times, bar)).seconds();
+        bars.clone().all(|bar| offset(bar) == times.offset_seconds(bar))
+    };
+    let named =
+        |name: &str| TimeZone::get(name.trim()).ok().filter(fits)?.iana_name().map(String::from);
+    let fixed = || match first / 60 {
+        0 => "UTC".into(),
+        minutes => {
+            let sign = if minutes < 0 { '-' } else { '+' };
+            format!("{sign}{:02}:{:02}", minutes.abs() / 60, minutes.abs() % 60)
+        }
+    };
+    let unnamed =
+        || if is_fixed { Some(fixed()) } else { EXCHANGE_ZONES.into_iter().find_map(named) };
+    preferred.find_map(named).or_else(unnamed)
+}

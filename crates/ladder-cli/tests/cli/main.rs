@@ -1,0 +1,15 @@
+//! The `ladder` binary, run through a shell as a user runs it.
+#![cfg(unix)]
+
+mod docs;
+mod errors;
+mod formats;
+mod inspect;
+mod out_file;
+mod parquet;
+mod reading;
+mod replay;
+mod signals;
+mod small_commands;
+mod support;
+mod sweep;

@@ -1,0 +1,47 @@
+//! Why a study could not be made or run.
+
+use ladder_rules::RuleError;
+
+/// Why a study could not be made or run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A rule or another setting is at fault, everywhere or at one point of the grid.
+    #[error(transparent)]
+    Rule(#[from] RuleError),
+    /// A price file, or a setting for reading it, is at fault.
+    #[error(transparent)]
+    Read(#[from] ladder_data::ReadError),
+    /// A point was given with the wrong number of values, or with one that is not finite.
+    #[error(
+        "a point needs one finite value for each of the {params} parameters, and {given:?} was given"
+    )]
+    #[non_exhaustive]
+    Point {
+        /// How many parameters there are.
+        params: usize,
+        /// The values.
+        given: Vec<f64>,
+    },
+    /// A replay was asked of a grid.
+    #[error(
+        "a replay runs one point, and `{param}` has {values} values: give it one with `--param {param}=…`"
+    )]
+    #[non_exhaustive]
+    NotOnePoint {
+        /// The first parameter with more than one value.
+        param: String,
+        /// How many it has.
+        values: u64,
+    },
+    /// The system would not start a thread.
+    #[error("cannot start a thread: {0}")]
+    Thread(#[source] std::io::Error),
+}
+
+impl Error {
+    /// Whether the caller's settings or values are the cause, and not the machine.
+    pub fn is_bad_input(&self) -> bool {
+        !matches!(self, Error::Thread(_))
+    }
+}

@@ -1,0 +1,47 @@
+//! Backtest parameter sweeps, with exactly the trades of a plain reference.
+//!
+//! Write a strategy as [`Settings`], check it against some [`Bars`] as a [`Study`], and run that.
+//!
+//! ```
+//! use ladder::{Bars, Key, Metric, RunOptions, Settings, Study};
+//!
+//! let bars = Bars::from_closes(ladder::synthetic_candles(7).take(2_000).map(|c| c.close).collect())?;
+//! let settings = Settings::new()
+//!     .with(Key::Long, "sma(close, fast) > sma(close, slow)")
+//!     .with(Key::ExitLong, "sma(close, fast) < sma(close, slow)")
+//!     .with_param("fast", "5..20:5")
+//!     .with_param("slow", "30,60")
+//!     .with(Key::Fee, "0.05%")
+//!     .with(Key::Top, 3);
+//! let study = Study::new(&bars, &settings)?;
+//!
+//! let (rows, run) = study.ranked(&RunOptions::new())?;
+//! assert_eq!((rows.len(), run.points), (3, 8));
+//!
+//! let replay = study.replay(&rows[0].params, &RunOptions::new())?;
+//! assert_eq!(replay.metrics.get(Metric::Sharpe), rows[0].metrics.get(Metric::Sharpe));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! [`Reader`] loads a price file. [`Study::stream`] hands over every row in grid order without
+//! holding them, and [`RunOptions`] carries the engine, threads, progress and cancellation.
+
+mod driver;
+mod engine;
+mod error;
+mod options;
+mod ranking;
+mod reader;
+mod replay;
+mod study;
+
+pub use error::Error;
+pub use ladder_core::synth::{Candle, candles as synthetic_candles};
+pub use ladder_core::{Bars, BarsError, Column, Fill, Metric, Metrics, Reason, Side, Times};
+pub use ladder_data::{Loaded, MAX_BARS, ReadError, ReadProgress, format_time};
+pub use ladder_rules::{Key, PRESETS, Preset, RuleError, Settings};
+pub use options::{Engine, Progress, Run, RunOptions};
+pub use ranking::Leaderboard;
+pub use reader::Reader;
+pub use replay::{Replay, Trade};
+pub use study::{Row, Study};

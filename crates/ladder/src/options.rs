@@ -1,0 +1,114 @@
+//! How a study is run, and how that went. None of it changes a trade.
+
+use std::num::NonZeroUsize;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+/// What evaluates the points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// The fastest one for the work.
+    #[default]
+    Auto,
+    /// SIMD on every core: rung M6.
+    Cpu,
+    /// The plain evaluator, which defines every answer.
+    Reference,
+}
+
+impl Engine {
+    /// Every choice.
+    pub const ALL: &[Engine] = &[Engine::Auto, Engine::Cpu, Engine::Reference];
+
+    /// What `--engine` calls it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Engine::Auto => "auto",
+            Engine::Cpu => "cpu",
+            Engine::Reference => "reference",
+        }
+    }
+}
+
+/// The engine, threads, progress and cancellation of one run.
+#[derive(Clone, Copy, Default)]
+pub struct RunOptions<'a> {
+    pub(crate) engine: Engine,
+    threads: Option<NonZeroUsize>,
+    cancel: Option<&'a AtomicBool>,
+    pub(crate) progress: Option<&'a dyn Fn(Progress)>,
+}
+
+impl<'a> RunOptions<'a> {
+    /// The best engine, on all cores.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Runs on `engine`.
+    #[must_use]
+    pub fn engine(self, engine: Engine) -> Self {
+        Self { engine, ..self }
+    }
+
+    /// Runs on at most this many threads. The rows are the same on any number.
+    #[must_use]
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
+    }
+
+    /// Ends the run soon after `flag` is set, with the rows so far and [`Run::partial`] set.
+    #[must_use]
+    pub fn cancel_on(self, flag: &'a AtomicBool) -> Self {
+        Self { cancel: Some(flag), ..self }
+    }
+
+    /// Calls `progress` on the calling thread as points finish, and at least ten times a second.
+    #[must_use]
+    pub fn on_progress(self, progress: &'a dyn Fn(Progress)) -> Self {
+        Self { progress: Some(progress), ..self }
+    }
+
+    /// The same engine and threads, for work that must finish and has no progress to show.
+    pub(crate) fn unwatched(&self) -> Self {
+        Self { cancel: None, progress: None, ..*self }
+    }
+
+    pub(crate) fn thread_count(&self) -> usize {
+        self.threads
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get)
+    }
+
+    /// A test of the cancel flag that other threads can make.
+    pub(crate) fn cancelled(&self) -> impl Fn() -> bool + Sync + use<'a> {
+        let flag = self.cancel;
+        move || flag.is_some_and(|flag| flag.load(Ordering::Relaxed))
+    }
+}
+
+/// How far a run has come. Both counts include the points that `where` drops.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The points behind it.
+    pub done: u64,
+    /// All its points.
+    pub total: u64,
+}
+
+/// How a sweep went.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Run {
+    /// The engine that ran, which is never [`Engine::Auto`].
+    pub engine: Engine,
+    /// The threads that it used.
+    pub threads: usize,
+    /// The points that it finished.
+    pub points: u64,
+    /// The time from bars in memory to the last row.
+    pub seconds: f64,
+    /// Whether it was cancelled before the last point.
+    pub partial: bool,
+}

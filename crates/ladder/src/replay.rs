@@ -1,0 +1,56 @@
+//! One point, trade by trade.
+
+use ladder_core::{Metrics, Reason, Side};
+use ladder_reference::Backtest;
+use ladder_reference::money::Account;
+use ladder_rules::Point;
+
+/// All that one point did.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Replay {
+    /// The parameters' values, in their order.
+    pub params: Vec<f64>,
+    /// Every metric.
+    pub metrics: Metrics,
+    /// Every trade. The last may be one that is still [open](Reason::Open).
+    pub trades: Vec<Trade>,
+}
+
+/// One trade. Bars count from 0 over all the bars, whatever the range.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Trade {
+    /// The side held.
+    pub side: Side,
+    /// The bar on which the entry filled.
+    pub entry_bar: usize,
+    /// Its price, after slippage.
+    pub entry_price: f64,
+    /// The bar on which the exit filled. An open trade has the range's last bar.
+    pub exit_bar: usize,
+    /// Its price, after slippage. An open trade has the range's last close.
+    pub exit_price: f64,
+    /// Equity after the exit over equity before the entry, less 1. None if it overflows.
+    pub trade_return: Option<f64>,
+    /// Why it ended.
+    pub reason: Reason,
+}
+
+impl Replay {
+    pub(crate) fn new(params: &[f64], point: &Point, backtest: Backtest) -> Self {
+        let trades = backtest.positions.iter().map(|position| {
+            let account = Account::new(point, position);
+            Trade {
+                side: position.side,
+                entry_bar: position.entry_bar,
+                entry_price: account.entry_price,
+                exit_bar: position.exit_bar,
+                exit_price: account.exit_price,
+                trade_return: Some(account.trade_return() + 0.0).filter(|value| value.is_finite()),
+                reason: position.reason,
+            }
+        });
+        Self { params: params.to_vec(), metrics: backtest.metrics, trades: trades.collect() }
+    }
+}

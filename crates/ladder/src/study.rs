@@ -1,0 +1,253 @@
+//! Settings that have been checked against some bars, and the ways to run them.
+
+use std::ops::{ControlFlow, Range};
+
+use ladder_core::{Bars, Fill, Metric, Metrics, Position, Reason, Side};
+use ladder_rules::{Graph, Key, Market, Point, Selection, Settings, Strategy};
+
+use crate::driver::{self, Points};
+use crate::{Engine, Error, Leaderboard, Replay, Run, RunOptions};
+
+/// Points from all over the grid that are checked before a run, so that most faults of a single
+/// point, such as a window of 0, show at once and not after hours.
+const PRECHECKED_POINTS: u64 = 256;
+
+/// The best rows are run a second time only if they are under one in this many.
+const RERUN_SHARE: u64 = 16;
+
+/// A strategy and its grid, checked against some bars and ready to run.
+#[derive(Debug)]
+pub struct Study<'a> {
+    pub(crate) strategy: Strategy,
+    pub(crate) market: Market<'a>,
+    selection: Selection,
+    settings: Settings,
+    notes: Vec<String>,
+}
+
+/// The result of one point.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Row {
+    /// The point's place in the whole grid, from 0, whatever `where`, `sample` and `shard` keep.
+    pub index: u64,
+    /// The parameters' values, in their order.
+    pub params: Vec<f64>,
+    /// The metrics that were asked for.
+    pub metrics: Metrics,
+}
+
+impl<'a> Study<'a> {
+    /// Parses and checks `settings` against the columns and times of `bars`.
+    pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, Error> {
+        let strategy = Strategy::compile(settings, bars)?;
+        let (market, selection) = (Market::new(bars, settings)?, Selection::new(settings)?);
+        let grid = strategy.grid();
+        for index in [0, grid.product() - 1].into_iter().chain(grid.scattered(PRECHECKED_POINTS)) {
+            let values = grid.values(index);
+            if grid.keeps(&values)? {
+                strategy.bind(&values, &mut Graph::default())?;
+            }
+        }
+        let notes = notes(&strategy, &market, settings);
+        let settings = with_defaults(settings, &market, &selection);
+        Ok(Self { strategy, market, selection, settings, notes })
+    }
+
+    /// The settings with their defaults written out, which repeat this study on the same bars.
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// What the user should know about how these settings meet these bars.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// The parameters' names, in the order of each row's values.
+    pub fn param_names(&self) -> Vec<&str> {
+        self.strategy.grid().axes().map(|(name, _)| name).collect()
+    }
+
+    /// The metrics that were asked for, in the order asked.
+    pub fn metrics(&self) -> &[Metric] {
+        &self.selection.metrics
+    }
+
+    /// The metric that orders ranked rows.
+    pub fn rank(&self) -> Metric {
+        self.selection.rank
+    }
+
+    /// The bars that are traded and scored.
+    pub fn range(&self) -> Range<usize> {
+        self.market.range.clone()
+    }
+
+    /// When decisions fill.
+    pub fn fill(&self) -> Fill {
+        self.market.fill
+    }
+
+    /// The length of a year in the annual figures.
+    pub fn bars_per_year(&self) -> f64 {
+        self.market.bars_per_year
+    }
+
+    /// Hands `each` every row that has `min-trades`, in grid order, and holds none of them. `top`
+    /// and `rank` play no part. Breaking ends the run as a cancellation does.
+    pub fn stream(
+        &self,
+        options: &RunOptions,
+        each: impl FnMut(Row) -> ControlFlow<()>,
+    ) -> Result<Run, Error> {
+        self.sweep(self.metrics(), options, each)
+    }
+
+    /// The `top` rows that have `min-trades`, or all of them without `top`, best first by `rank`.
+    /// Each holds the ranking metric too.
+    pub fn ranked(&self, options: &RunOptions) -> Result<(Vec<Row>, Run), Error> {
+        let (rank, top) = (self.rank(), self.selection.top);
+        let shown = [self.metrics(), &[rank]].concat();
+        // Where few rows are kept, it is quicker to rank on one metric and run those few again.
+        let is_few =
+            top.is_some_and(|top| (top as u64) < self.strategy.grid().product() / RERUN_SHARE);
+        let twice = is_few
+            && options.engine.resolve() != Engine::Reference
+            && shown.iter().any(|&m| m != rank && m != Metric::Trades);
+        let mut best = Leaderboard::new(rank, top);
+        let mut run =
+            self.sweep(if twice { std::slice::from_ref(&rank) } else { &shown }, options, |row| {
+                best.push(row);
+                ControlFlow::Continue(())
+            })?;
+        let mut rows = best.into_rows();
+        if twice {
+            let points: Vec<_> = rows.drain(..).map(|row| (row.index, row.params)).collect();
+            let again = driver::run(
+                self,
+                Points::Listed(points.into_iter()),
+                &shown,
+                &options.unwatched(),
+                |row| {
+                    rows.push(row);
+                    ControlFlow::Continue(())
+                },
+            )?;
+            run.seconds += again.seconds;
+        }
+        Ok((rows, run))
+    }
+
+    /// The metrics of any points, on or off the grid, in their order. Each point has a value for
+    /// each parameter. A cancelled run returns those that it finished.
+    pub fn evaluate(
+        &self,
+        points: &[Vec<f64>],
+        options: &RunOptions,
+    ) -> Result<Vec<Metrics>, Error> {
+        points.iter().try_for_each(|values| self.check_point(values))?;
+        let listed: Vec<_> = (0..).zip(points.iter().cloned()).collect();
+        let mut metrics = Vec::new();
+        driver::run(self, Points::Listed(listed.into_iter()), self.metrics(), options, |row| {
+            metrics.push(row.metrics);
+            ControlFlow::Continue(())
+        })?;
+        Ok(metrics)
+    }
+
+    /// The trades and all the metrics of one point, on or off the grid.
+    pub fn replay(&self, params: &[f64], options: &RunOptions) -> Result<Replay, Error> {
+        self.check_point(params)?;
+        let (point, backtest) = options.engine.resolve().backtest(self, params)?;
+        Ok(Replay::new(params, &point, backtest))
+    }
+
+    /// The parameters' values, where each has only one.
+    pub fn only_point(&self) -> Result<Vec<f64>, Error> {
+        let grid = self.strategy.grid();
+        if let Some((param, values)) = grid.axes().find(|&(_, values)| values > 1) {
+            return Err(Error::NotOnePoint { param: param.into(), values });
+        }
+        grid.require_a_point(|| false)?;
+        Ok(grid.values(0))
+    }
+
+    /// Every metric of a long from the range's first close to its last, without costs.
+    pub fn buy_and_hold(&self) -> Metrics {
+        let (close, Range { start, end }) = (self.market.bars.close(), self.range());
+        let position = Position {
+            side: Side::Long,
+            entry_bar: start,
+            entry_price: close[start],
+            exit_bar: end - 1,
+            exit_price: close[end - 1],
+            size: 1.0,
+            reason: Reason::Open,
+            ambiguous: false,
+        };
+        ladder_reference::money::metrics(&self.market, &Point::default(), &[position])
+    }
+
+    fn sweep(
+        &self,
+        shown: &[Metric],
+        options: &RunOptions,
+        mut each: impl FnMut(Row) -> ControlFlow<()>,
+    ) -> Result<Run, Error> {
+        let (grid, cancelled) = (self.strategy.grid(), options.cancelled());
+        let min_trades = self.selection.min_trades as f64;
+        let wanted = [shown, &[Metric::Trades]].concat();
+        let walk = grid.walk(&cancelled)?;
+        let cut_short = cancelled();
+        let mut run = driver::run(self, Points::Grid(walk), &wanted, options, |row| {
+            if row.metrics.get(Metric::Trades) < Some(min_trades) {
+                return ControlFlow::Continue(());
+            }
+            each(Row { metrics: row.metrics.only(shown), ..row })
+        })?;
+        run.partial |= cut_short;
+        if run.points == 0 && !run.partial {
+            grid.require_a_point(cancelled)?;
+        }
+        Ok(run)
+    }
+
+    fn check_point(&self, values: &[f64]) -> Result<(), Error> {
+        let params = self.strategy.grid().axes().count();
+        let whole = values.len() == params && values.iter().all(|value| value.is_finite());
+        whole.then_some(()).ok_or_else(|| Error::Point { params, given: values.to_vec() })
+    }
+}
+
+fn notes(strategy: &Strategy, market: &Market, settings: &Settings) -> Vec<String> {
+    let notes = [
+        (
+            market.fill == Fill::Close,
+            "fills are at the close that made the decision, which is optimistic",
+        ),
+        (
+            market.fill == Fill::NextClose && settings.get(Key::Fill).is_none(),
+            "there are no opens, so fills are at the next close",
+        ),
+        (
+            strategy.has_stops() && market.open_high_low().is_none(),
+            "without all of open, high and low, stops see closes only and fill at the close",
+        ),
+    ];
+    notes.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.into()).collect()
+}
+
+fn with_defaults(settings: &Settings, market: &Market, selection: &Selection) -> Settings {
+    let metrics: Vec<&str> = selection.metrics.iter().map(|metric| metric.name()).collect();
+    let defaults = [
+        (Key::Fill, market.fill.name()),
+        (Key::Fee, "0"),
+        (Key::Slippage, "0"),
+        (Key::Size, "1"),
+        (Key::Rank, selection.rank.name()),
+        (Key::Metrics, &metrics.join(",")),
+    ];
+    let unset = defaults.into_iter().filter(|&(key, _)| settings.get(key).is_none());
+    unset.fold(settings.clone(), |settings, (key, text)| settings.with(key, text))
+}

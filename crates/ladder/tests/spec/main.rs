@@ -1,0 +1,20 @@
+//! The rule language and the execution model, through the library's API on the reference engine.
+
+mod cases;
+mod clock;
+mod engines;
+mod errors;
+mod expressions;
+mod files;
+mod functions;
+mod grid;
+mod indicators;
+mod money;
+mod orders;
+mod peers;
+mod properties;
+mod recipes;
+mod running;
+mod stops;
+mod support;
+mod text;
