@@ -1,0 +1,211 @@
+//! `cargo xtask`: builds the rungs, gates them and times them.
+
+mod bench;
+mod chart;
+mod deep;
+mod docs;
+mod equiv;
+mod load;
+mod machine;
+mod peers;
+mod preset;
+mod rung;
+mod suite;
+mod tables;
+mod text;
+mod timing;
+mod trap;
+mod workload;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use clap::{Args, Parser};
+use serde::Serialize;
+
+use crate::rung::{Rung, Stage};
+use crate::workload::{Workload, WorkloadArgs};
+
+/// Builds the rungs, gates them and times them.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Command {
+    /// Runs every rung through the gate, and prints a verdict for each
+    Equiv {
+        #[command(flatten)]
+        ladder: LadderArgs,
+        /// Instead, hold M6 against the reference on this many generated cases, from --seed on
+        #[arg(long, value_name = "CASES", num_args = 0..=1, default_missing_value = "100000",
+              value_parser = clap::value_parser!(u64).range(1..), conflicts_with_all = ["data", "bars", "lengths", "rungs"])]
+        deep: Option<u64>,
+    },
+    /// Runs the gate, then times the rungs that pass and prints the ladder
+    Bench {
+        #[command(flatten)]
+        ladder: LadderArgs,
+        /// Also time the Python peers: all of them, or those named. Needs Python 3.11 or later
+        #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAMES")]
+        peers: Option<Vec<peers::Peer>>,
+        /// Instead, time M6 on users' strategies beside the peers: all workloads, or those named
+        #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAMES", ignore_case = true,
+              conflicts_with_all = ["data", "seed", "lengths", "rungs", "peers"])]
+        suite: Option<Vec<suite::Workload>>,
+        /// Parts of --suite to leave out
+        #[arg(long, value_delimiter = ',', requires = "suite", value_name = "PARTS")]
+        skip: Vec<suite::Part>,
+    },
+    /// Prints both shaders' errors side by side, as bars and price level grow
+    Trap {
+        /// Also write the results here
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+    },
+    /// Times the reading of a long CSV, beside pandas
+    Load {
+        /// The rows of the file
+        #[arg(long, value_name = "N", default_value_t = 5_000_000, value_parser = clap::value_parser!(u32).range(1..=100_000_000))]
+        bars: u32,
+        /// Also write the results here
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+    },
+    /// Rewrites the docs' tables and chart from the results in data/bench
+    Docs {
+        /// Change nothing, and fail if anything is out of date
+        #[arg(long)]
+        check: bool,
+    },
+}
+
+#[derive(Args)]
+struct LadderArgs {
+    #[command(flatten)]
+    workload: WorkloadArgs,
+    /// The rungs to run [default: all]. M0 always runs, as the oracle
+    #[arg(long, value_delimiter = ',', ignore_case = true)]
+    rungs: Vec<Rung>,
+    /// Threads for M3 and M6, and worker processes for M4 [default: all cores]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    threads: Option<u16>,
+    /// Also write the results here
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+}
+
+/// Marks an error as the user's flags or file, which exits with 2.
+#[derive(Debug)]
+struct BadInput;
+
+impl std::fmt::Display for BadInput {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("bad input")
+    }
+}
+
+fn main() -> ExitCode {
+    match run(Command::parse()) {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error:#}");
+            ExitCode::from(if error.is::<BadInput>() { 2 } else { 1 })
+        }
+    }
+}
+
+/// Whether every check passed.
+fn run(command: Command) -> Result<bool> {
+    match command {
+        Command::Equiv { ladder: args, deep: Some(cases) } => {
+            args.check_json()?;
+            let first = args.workload.seed.unwrap_or(0);
+            let report = deep::run(first..first.saturating_add(cases), args.threads());
+            text::print(&report.to_string())?;
+            save(args.json.as_deref(), &report)?;
+            Ok(report.faults.is_empty())
+        }
+        Command::Bench { ladder: args, suite: Some(workloads), skip, .. } => {
+            args.check_json()?;
+            let report = suite::run(&workloads, &skip, args.workload.bar_count(), args.threads())?;
+            text::print(&suite::tables::suite(&report))?;
+            save(args.json.as_deref(), &report).map(|()| true)
+        }
+        Command::Equiv { ladder: args, .. } => {
+            let workload = args.load()?;
+            let gated = equiv::run(&Stage::new(&workload, args.threads()), &args.rungs)?;
+            text::print(&tables::gate(&gated.report))?;
+            save(args.json.as_deref(), &gated.report)?;
+            Ok(gated.report.passed())
+        }
+        Command::Bench { ladder: args, peers, .. } => {
+            let workload = args.load()?;
+            let stage = Stage::new(&workload, args.threads());
+            let report = bench::run(&stage, &args.rungs, peers.as_deref())?;
+            text::print(&tables::bench(&report))?;
+            save(args.json.as_deref(), &report)?;
+            Ok(report.gate.passed())
+        }
+        Command::Trap { json } => {
+            let report = trap::run()?;
+            text::print(&trap::table(&report))?;
+            save(json.as_deref(), &report).map(|()| true)
+        }
+        Command::Load { bars, json } => {
+            let report = load::run(bars as usize)?;
+            text::print(&load::tables(&report))?;
+            save(json.as_deref(), &report).map(|()| true)
+        }
+        Command::Docs { check } => docs::run(check),
+    }
+}
+
+impl LadderArgs {
+    fn load(&self) -> Result<Workload> {
+        self.check_json()?;
+        self.workload.load().context(BadInput)
+    }
+
+    fn threads(&self) -> NonZeroUsize {
+        self.threads
+            .and_then(|threads| NonZeroUsize::new(threads.into()))
+            .unwrap_or_else(machine::cores)
+    }
+
+    /// Finds out now, and not after minutes of timing, whether the results can be written.
+    fn check_json(&self) -> Result<()> {
+        if let Some(path) = &self.json {
+            let same_file = |data: &PathBuf| {
+                path.canonicalize()
+                    .is_ok_and(|path| data.canonicalize().is_ok_and(|data| data == path))
+            };
+            if self.workload.data.as_ref().is_some_and(same_file) {
+                return Err(anyhow::anyhow!("--json would overwrite --data").context(BadInput));
+            }
+            draft_beside(path).context(BadInput)?;
+        }
+        Ok(())
+    }
+}
+
+fn draft_beside(path: &Path) -> Result<tempfile::NamedTempFile> {
+    let folder = path.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+    tempfile::Builder::new()
+        .make_in(folder, |draft| std::fs::File::create_new(draft))
+        .with_context(|| format!("cannot write {}", path.display()))
+}
+
+/// Writes the report whole or not at all.
+fn save(path: Option<&Path>, report: &impl Serialize) -> Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    let draft = draft_beside(path)?;
+    std::fs::write(&draft, serde_json::to_string_pretty(report)? + "\n")?;
+    draft.persist(path).with_context(|| format!("cannot write {}", path.display()))?;
+    Ok(())
+}
+
+/// The root of the workspace.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
+}

@@ -1,0 +1,149 @@
+//! The rungs behind one interface, and what each needs before it can run.
+
+use std::cell::OnceCell;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, ensure};
+use clap::ValueEnum;
+use ladder::Engine;
+use ladder_core::Row;
+use ladder_core::gate::Tier;
+use ladder_gpu::{Gpu, GpuError};
+use ladder_m5_gpu::{M5, Shader};
+use serde::{Deserialize, Serialize};
+
+use crate::workload::Workload;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Rung {
+    M0,
+    M1,
+    M2,
+    M3,
+    M4,
+    M5,
+    M6,
+    /// The reference evaluator, which is gated but is no rung to time.
+    Reference,
+}
+
+impl Rung {
+    pub(crate) fn idea(self) -> &'static str {
+        match self {
+            Rung::M0 => "the obvious code",
+            Rung::M1 => "whole-array passes",
+            Rung::M2 => "one SIMD kernel",
+            Rung::M3 => "M2 on threads",
+            Rung::M4 => "M2 in processes",
+            Rung::M5 => "f32 shaders",
+            Rung::M6 => "any rule, screened",
+            Rung::Reference => "evaluator",
+        }
+    }
+
+    pub(crate) fn tier(self) -> Tier {
+        if self == Rung::M5 { Tier::Parity } else { Tier::Exact }
+    }
+}
+
+/// What one run of a rung gives.
+pub(crate) struct Swept {
+    pub(crate) rows: Vec<Row>,
+    /// For M5, the part of the run that the shaders took.
+    pub(crate) convolution: Option<Duration>,
+}
+
+impl From<Vec<Row>> for Swept {
+    fn from(rows: Vec<Row>) -> Self {
+        Self { rows, convolution: None }
+    }
+}
+
+/// A rung that is ready: its threads, processes or pipelines exist, and it takes the lengths.
+pub(crate) type Runner<'a> = Box<dyn FnMut(&[usize]) -> Result<Swept> + 'a>;
+
+/// What the rungs run on.
+pub(crate) struct Stage<'a> {
+    pub(crate) workload: &'a Workload,
+    pub(crate) threads: NonZeroUsize,
+    gpu: OnceCell<Result<Gpu, GpuError>>,
+}
+
+impl<'a> Stage<'a> {
+    pub(crate) fn new(workload: &'a Workload, threads: NonZeroUsize) -> Self {
+        Self { workload, threads, gpu: OnceCell::new() }
+    }
+
+    /// The adapter, if a rung has asked for one and got it.
+    pub(crate) fn gpu(&self) -> Option<&Gpu> {
+        self.gpu.get()?.as_ref().ok()
+    }
+
+    /// Why `rung` cannot run here, where that is no failure.
+    pub(crate) fn reason_to_skip(&self, rung: Rung) -> Option<String> {
+        if rung != Rung::M5 || std::env::var_os("LADDER_REQUIRE_GPU").is_some() {
+            return None;
+        }
+        match self.gpu.get_or_init(Gpu::new) {
+            Err(error @ GpuError::NoAdapter(..)) => Some(error.to_string()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn m5(&self, shader: Shader) -> Result<M5> {
+        let gpu =
+            self.gpu.get_or_init(Gpu::new).as_ref().map_err(|error| anyhow::anyhow!("{error}"))?;
+        Ok(M5::new(gpu, shader)?)
+    }
+
+    pub(crate) fn start(&self, rung: Rung) -> Result<Runner<'a>> {
+        let closes = &self.workload.closes[..];
+        Ok(match rung {
+            Rung::M0 => Box::new(|lengths| Ok(ladder_m0::sweep(closes, lengths).into())),
+            Rung::M1 => Box::new(|lengths| Ok(ladder_m1::sweep(closes, lengths).into())),
+            Rung::M2 => Box::new(|lengths| Ok(ladder_m2::sweep(closes, lengths).into())),
+            Rung::M3 => {
+                let pool = ladder_m3::Pool::new(self.threads)?;
+                Box::new(move |lengths| Ok(pool.sweep(closes, lengths).into()))
+            }
+            Rung::M4 => {
+                let config = ladder_m4::Config::new(build_worker()?, self.threads);
+                let mut pool = ladder_m4::Pool::start(&config, closes)?;
+                Box::new(move |lengths| Ok(pool.sweep(lengths)?.into()))
+            }
+            Rung::M6 => crate::preset::runner(self.workload, Engine::Cpu, self.threads)?,
+            Rung::Reference => {
+                crate::preset::runner(self.workload, Engine::Reference, self.threads)?
+            }
+            Rung::M5 => {
+                let m5 = self.m5(Shader::Direct)?;
+                Box::new(move |lengths| {
+                    let sweep = m5.sweep(closes, lengths)?;
+                    Ok(Swept { rows: sweep.rows, convolution: Some(sweep.convolution) })
+                })
+            }
+        })
+    }
+}
+
+/// Builds M4's worker in release mode, and returns where Cargo put it.
+fn build_worker() -> Result<PathBuf> {
+    let cargo = std::env::var_os("CARGO").unwrap_or("cargo".into());
+    let output = Command::new(cargo)
+        .args(["build", "--quiet", "--release", "--package", "ladder-m4-worker"])
+        .arg("--message-format=json-render-diagnostics")
+        .current_dir(crate::root())
+        .stderr(Stdio::inherit())
+        .output()
+        .context("cannot run cargo to build the worker")?;
+    ensure!(output.status.success(), "the worker did not build");
+    let messages =
+        serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
+    let mut programs =
+        messages.flatten().filter_map(|m| m["executable"].as_str().map(PathBuf::from));
+    programs.next().context("cargo named no worker binary")
+}

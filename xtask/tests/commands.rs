@@ -1,0 +1,97 @@
+//! The commands, run as a user runs them. M4 is left out, because xtask builds its worker in
+//! release mode; `ladder-m4-worker` tests it on the same series.
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+
+fn xtask(args: &str) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    command.args(args.split(' '));
+    command
+}
+
+/// The JSON of a run that must succeed, with `csv` at hand as `prices.csv`.
+fn report(args: &str, csv: &str) -> Value {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("prices.csv"), csv).unwrap();
+    let output = xtask(args).args(["--json", "out.json"]).current_dir(&folder).output().unwrap();
+    assert!(output.status.success(), "{}", text(&output));
+    serde_json::from_slice(&std::fs::read(folder.path().join("out.json")).unwrap()).unwrap()
+}
+
+/// The oracle's trade count, once every exact rung has passed.
+fn trades_agreed(args: &str, csv: &str) -> u64 {
+    let report = report(&format!("equiv --rungs m0,m1,m2,m3,m6,reference {args}"), csv);
+    let verdicts = report["verdicts"].as_array().unwrap();
+    assert_eq!(verdicts.iter().filter(|v| v["verdict"] == "pass").count(), 6);
+    report["trades"].as_u64().unwrap()
+}
+
+fn text(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into()
+}
+
+#[test]
+fn the_exact_rungs_give_the_committed_answers() {
+    assert_eq!(trades_agreed("--threads 2", ""), 479_016);
+}
+
+#[test]
+fn the_exact_rungs_agree_on_seeded_series() {
+    for seed in 1..=3 {
+        assert!(
+            trades_agreed(&format!("--seed {seed} --bars 5000 --lengths 1..200:3"), "") > 10_000
+        );
+    }
+}
+
+#[test]
+fn a_flat_series_makes_no_trades() {
+    for price in ["0.1", "30000.7"] {
+        let csv = format!("close\n{}", format!("{price}\n").repeat(1_000));
+        assert_eq!(trades_agreed("--data prices.csv", &csv), 0);
+    }
+}
+
+#[test]
+fn the_exact_rungs_agree_on_series_shorter_than_the_longest_window() {
+    assert!(trades_agreed("--bars 100", "") > 0);
+    assert_eq!(trades_agreed("--bars 1", ""), 0);
+}
+
+#[test]
+fn the_benchmark_times_each_rung_three_times() {
+    let report = report("bench --rungs m1,m2 --bars 500", "");
+    let times = report["times"].as_array().unwrap();
+    assert_eq!(
+        times.iter().map(|t| t["seconds"].as_array().unwrap().len()).collect::<Vec<_>>(),
+        [3, 3]
+    );
+}
+
+#[test]
+fn without_an_adapter_m5_is_skipped_unless_one_is_required() {
+    let mut command = xtask("equiv --rungs m5 --bars 100");
+    command.env("WGPU_BACKEND", "none");
+    let output = command.env_remove("LADDER_REQUIRE_GPU").output().unwrap();
+    assert!(
+        output.status.success() && text(&output).contains("M5 was skipped: no "),
+        "{}",
+        text(&output)
+    );
+    assert_eq!(command.env("LADDER_REQUIRE_GPU", "1").output().unwrap().status.code(), Some(1));
+}
+
+#[test]
+fn bad_input_exits_with_2_and_its_cause() {
+    let output = xtask("equiv --lengths 6,0").output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    insta::assert_snapshot!(text(&output), @"error: bad input: --lengths 6,0: 0 is not a whole number of 1 or more");
+}
+
+#[test]
+fn the_docs_tables_and_chart_come_from_the_committed_results() {
+    let output = xtask("docs --check").output().unwrap();
+    assert!(output.status.success(), "{}", text(&output));
+}
