@@ -43,7 +43,7 @@ pub fn compare(case: &Case) -> Result<usize, String> {
     let grid = strategy.grid();
     let engines: Vec<M6> = Level::available()
         .into_iter()
-        .map(|level| M6 { market: &market, strategy: &strategy, level })
+        .map(|level| M6 { market: &market, strategy: &strategy, level, cache: None })
         .collect();
     let mut points = Vec::new();
     let mut alone = vec![Vec::new(); engines.len()];

@@ -86,6 +86,7 @@ pub(crate) fn latch(set: &Words, reset: &Words, state: &mut bool) -> Words {
 }
 
 /// Finds the next set bit of a tile, without a branch to mispredict.
+#[derive(Clone)]
 pub(crate) struct Finder {
     /// One more than the tile has, which stands for every bar past it.
     words: [u64; TILE_WORDS + 1],

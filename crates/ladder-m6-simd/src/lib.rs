@@ -12,6 +12,7 @@
 //! of the metrics, and nothing of the trades.
 
 mod bits;
+mod cache;
 mod exact;
 mod form;
 mod moments;
@@ -32,6 +33,7 @@ use ladder_core::{Metric, Metrics, Position};
 use ladder_reference::{Backtest, money};
 use ladder_rules::{Graph, Market, Point, RuleError, Strategy};
 
+pub use crate::cache::Cache;
 use crate::plan::Plan;
 use crate::prices::Prices;
 use crate::score::{Needs, Score};
@@ -61,6 +63,8 @@ pub struct M6<'a> {
     pub strategy: &'a Strategy,
     /// The SIMD instructions to use.
     pub level: Level,
+    /// Where small batches keep work for the next. No result depends on it.
+    pub cache: Option<&'a Cache>,
 }
 
 /// Why a pass over the bars ended early.
@@ -134,7 +138,8 @@ impl M6<'_> {
         wanted: &[Metric],
         stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Metrics>, Halt> {
-        let (plan, needs) = (Plan::new(graph, points, self.market), Needs::of(wanted));
+        let plan = Plan::reusing(self.cache, graph, points, self.market);
+        let needs = Needs::of(wanted);
         if plan.bytes() > SERIES_BUDGET_BYTES && points.len() > 1 {
             return Err(Halt::OverBudget);
         }
@@ -203,7 +208,7 @@ impl<L: Ledger> Job for Pass<'_, L> {
             points.iter().map(|point| Walker::new(point, &memos)).zip(ledgers).collect();
         // Points that share their searches for stops go one after another, while those are in cache.
         walkers.sort_by_key(|(walker, _)| walker.memos());
-        let mut prices = Prices::new(market, needs, points);
+        let mut prices = Prices::new(market, needs, points).kept_in(plan.reuse.cache);
         for start in (0..market.range.end).step_by(TILE_BARS) {
             if stop() {
                 return Err(Halt::Stopped);

@@ -6,6 +6,7 @@
 //! to the leg, so running sums of `m · yᵏ` and `m² · yᵏ` serve every leg whose `w` is small.
 
 use crate::simd::larger;
+use crate::store::TILE_BARS;
 
 /// The bars between two rows of the running sums. A leg's ragged ends are summed directly.
 pub(crate) const BLOCK_BARS: usize = 8;
@@ -18,7 +19,7 @@ const LARGEST_W: f64 = 1.0 / 12.0;
 #[repr(align(64))]
 struct Row([[[f64; 4]; TERMS / 4]; 2]);
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Moments {
     centre: f64,
     radius: f64,
@@ -37,6 +38,9 @@ pub(crate) struct Taken {
 }
 
 impl Moments {
+    /// The memory of a whole tile's rows.
+    pub(crate) const TILE_BYTES: usize = size_of::<Row>() * (TILE_BARS / BLOCK_BARS + 1);
+
     /// `moves` has each close less the one before it, from the second on.
     #[inline(always)]
     pub(crate) fn load(&mut self, close: &[f64], moves: &[f64], lowest: f64, highest: f64) {
@@ -44,6 +48,7 @@ impl Moments {
         let to_y = if self.radius > 0.0 { 1.0 / self.radius } else { 0.0 };
         let (mut sums, mut largest) = ([[0.0; TERMS]; 2], [0.0; TERMS]);
         self.rows.clear();
+        self.rows.reserve_exact(close.len() / BLOCK_BARS + 1);
         self.rows.push(Row::default());
         for end in (BLOCK_BARS..=close.len()).step_by(BLOCK_BARS) {
             let start = (end - BLOCK_BARS).max(1);

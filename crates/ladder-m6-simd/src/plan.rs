@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ladder_rules::{Amount, Compare, Graph, Id, Market, Node, Point};
 
 use crate::bits::WORD_BARS;
+use crate::cache::{Cache, Reuse, Stored};
 use crate::form::Form;
 use crate::screen::{Pair, Screens};
 use crate::store::{NOT_STARTED, TILE_BARS, TILE_WORDS};
@@ -29,6 +30,7 @@ pub(crate) struct Plan<'a> {
     pub(crate) number_history: Vec<Option<usize>>,
     /// For each node that is stored as a condition, the earlier words to keep.
     pub(crate) condition_history: Vec<Option<usize>>,
+    pub(crate) reuse: Reuse<'a>,
 }
 
 /// The bars from the start of the last of a node's operands to its own first bar.
@@ -50,6 +52,16 @@ pub(crate) fn operands_start(first_bar: &[usize], node: &Node) -> usize {
 
 impl<'a> Plan<'a> {
     pub(crate) fn new(graph: &'a Graph, points: &[Point], market: &Market) -> Self {
+        Self::reusing(None, graph, points, market)
+    }
+
+    /// A plan that works out no series that `cache` has.
+    pub(crate) fn reusing(
+        cache: Option<&'a Cache>,
+        graph: &'a Graph,
+        points: &[Point],
+        market: &Market,
+    ) -> Self {
         let (nodes, end) = (graph.nodes(), market.range.end);
         let ids = graph.needed_by(points.iter().flat_map(Point::roots));
         let mut plan = Self {
@@ -59,6 +71,7 @@ impl<'a> Plan<'a> {
             first_bar: vec![0; nodes.len()],
             number_history: vec![None; nodes.len()],
             condition_history: vec![None; nodes.len()],
+            reuse: Reuse::new(cache, market, graph, &ids, points),
         };
 
         // A node that cannot start within the bars is never worked out, so its window, however
@@ -101,6 +114,11 @@ impl<'a> Plan<'a> {
         let mut pairs = vec![BTreeMap::<[Id; 2], Pair>::new(); stages];
         for &id in ids.iter().rev() {
             let starts = earliest[id] < end;
+            // A series whose first bar the prices decide is never kept, so the cache holds no such bar.
+            let stored = plan.stored(id).filter(|_| plan.first_bar[id] < end);
+            if plan.reuse.choose(id, nodes[id], stored) || !plan.is_stored(id) {
+                continue;
+            }
             let Node::Compare(op, [a, b]) = nodes[id] else {
                 plan.need_operands(id, starts);
                 continue;
@@ -132,6 +150,7 @@ impl<'a> Plan<'a> {
         let mut steps: Vec<Id> =
             ids.into_iter().filter(|&id| earliest[id] < end && !is_screened(id)).collect();
         steps.retain(|&id| plan.is_stored(id) || plan.first_bar[id] == NOT_STARTED);
+        steps.retain(|&id| !plan.reuse.is_read(id));
         steps.sort_by_key(|&id| (depths[id].1, !matches!(nodes[id], Node::Recursive(..))));
         steps.into_iter().for_each(|id| plan.stages[depths[id].0].steps.push(id));
         plan
@@ -148,6 +167,12 @@ impl<'a> Plan<'a> {
 
     fn is_stored(&self, id: Id) -> bool {
         self.number_history[id].is_some() || self.condition_history[id].is_some()
+    }
+
+    /// None too for a lag of 0 or 1 that is both a number and a condition.
+    fn stored(&self, id: Id) -> Option<Stored> {
+        let number = self.number_history[id].map(|_| Stored::Number);
+        number.xor(self.condition_history[id].map(|_| Stored::Condition))
     }
 
     fn need_point(&mut self, point: &Point) {

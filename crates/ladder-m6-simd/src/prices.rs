@@ -2,21 +2,37 @@
 //!
 //! Most tables have a whole tile's length whatever the tile, so that an index needs no bounds check.
 
+mod shelf;
+
+use std::sync::{Arc, LazyLock};
+
 use ladder_core::{Fill, Side, ties};
 use ladder_rules::{Amount, Market, Point, Session};
 
+pub(crate) use self::shelf::{Shelf, Wants};
+use crate::Cache;
 use crate::bits::{Finder, WORD_BARS, Words};
 use crate::moments::Moments;
 use crate::score::Needs;
 use crate::simd::{Lanes, larger, smaller, vectorized};
 use crate::store::{TILE_BARS, TILE_WORDS, Tile};
-use crate::trades::{Column, column};
+use crate::trades::{CAPACITY, column};
+use crate::vector::Vector;
 
 /// The bars that the search for a stop can pass over in one step.
 pub(crate) const SKIP_BARS: usize = 16;
+/// Up to this many points read their trades' closes sooner than the table of extremes is made.
+const MOST_SCANNING_POINTS: usize = 8;
+
+/// A table that a [`Shelf`] may hold too. It is then copied before it is written.
+type Shared<T> = Arc<[T; CAPACITY]>;
+
+/// What each table is until its first tile. A batch that finds its tiles kept allocates none.
+static BLANK: LazyLock<(Shared<f64>, Shared<[f64; 4]>)> =
+    LazyLock::new(|| (column(0.0).into(), column([0.0; 4]).into()));
 
 /// A bar's prices times a side's sign, which makes a short look like a long.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Mirrored {
     /// The worst and the best price of each bar.
     pub(crate) bar: Vec<[f64; 2]>,
@@ -27,32 +43,33 @@ pub(crate) struct Mirrored {
 pub(crate) struct Prices<'a> {
     pub(crate) market: &'a Market<'a>,
     pub(crate) tile: Tile,
-    pub(crate) close: Column<f64>,
-    pub(crate) fill: Column<f64>,
+    pub(crate) close: Shared<f64>,
+    pub(crate) fill: Shared<f64>,
     pub(crate) stop_open: &'a [f64],
     /// The last close of the tile before, and the lowest and highest of this one.
     pub(crate) close_before: f64,
     pub(crate) lowest: f64,
     pub(crate) highest: f64,
     /// Each close less the one before it. The first is never read.
-    pub(crate) moves: Column<f64>,
+    pub(crate) moves: Shared<f64>,
     /// For a long of size 1, up to and with each bar: the sum of the returns, of their squares, and
     /// of the squares of those below 0. A fourth value fills a vector.
-    pub(crate) return_sums: Column<[f64; 4]>,
+    pub(crate) return_sums: Shared<[f64; 4]>,
     /// The magnitude of each of those sums.
     pub(crate) return_scale: [f64; 3],
     /// The like for any other leg. They are left empty if the batch has none.
-    pub(crate) moments: Moments,
+    pub(crate) moments: Arc<Moments>,
     /// Row `k` has the lowest close, and minus the highest, of the `2^k` bars from each bar on.
     extremes: Vec<[f64; 2]>,
     /// For a long, and for a short.
-    pub(crate) mirrored: [Mirrored; 2],
+    pub(crate) mirrored: Arc<[Mirrored; 2]>,
     /// The bars on which an entry may fill, and those at whose close the session ends.
     pub(crate) may_enter: Words,
     pub(crate) closing: Option<Finder>,
-    needs: Needs,
-    has_stops: [bool; 2],
-    needs_moments: bool,
+    /// Whether `extremes` is filled. If not, each trade's closes are scanned.
+    pub(crate) has_extremes: bool,
+    wants: Wants,
+    shelf: Option<Arc<Shelf>>,
 }
 
 impl<'a> Prices<'a> {
@@ -63,36 +80,60 @@ impl<'a> Prices<'a> {
         Self {
             market,
             tile: Tile::default(),
-            close: column(0.0),
-            fill: column(0.0),
+            close: BLANK.0.clone(),
+            fill: BLANK.0.clone(),
             stop_open: &[],
             close_before: 0.0,
             lowest: 0.0,
             highest: 0.0,
-            moves: column(0.0),
-            return_sums: column([0.0; 4]),
+            moves: BLANK.0.clone(),
+            return_sums: BLANK.1.clone(),
             return_scale: [0.0; 3],
-            moments: Moments::default(),
+            moments: Arc::default(),
             extremes: Vec::new(),
             mirrored: Default::default(),
             may_enter: [!0; TILE_WORDS],
             closing: None,
-            needs,
-            needs_moments: points
-                .iter()
-                .any(|point| point.short.enter.is_some() || point.long.size != Amount::Fixed(1.0)),
-            has_stops: [Side::Long, Side::Short].map(has_stops),
+            has_extremes: needs.drawdown && points.len() > MOST_SCANNING_POINTS,
+            wants: Wants {
+                equity: needs.equity,
+                returns: needs.returns,
+                moments: points.iter().any(|point| {
+                    point.short.enter.is_some() || point.long.size != Amount::Fixed(1.0)
+                }),
+                stops: [Side::Long, Side::Short].map(has_stops),
+            },
+            shelf: None,
         }
+    }
+
+    /// Takes its tables from `cache` where they are there, and leaves them there where they fit.
+    pub(crate) fn kept_in(self, cache: Option<&Cache>) -> Self {
+        let shelf = cache.map(|cache| cache.shelf(self.market, self.wants));
+        Self { wants: shelf.as_ref().map_or(self.wants, |shelf| shelf.wants), shelf, ..self }
     }
 
     pub(crate) fn load<S: Lanes>(&mut self, simd: S, tile: Tile) {
         let (bars, close) = (tile.start..tile.end(), self.market.bars.close());
         (self.tile, self.close_before) = (tile, close[tile.start.saturating_sub(1)]);
-        self.close[..tile.bars].copy_from_slice(&close[bars.clone()]);
-        self.fill[..tile.bars].copy_from_slice(&self.market.fill_prices()[bars.clone()]);
-        self.stop_open = &self.market.stop_prices()[0][bars.clone()];
+        self.stop_open = &self.market.stop_prices()[0][bars];
+        let shelf = self.shelf.clone();
+        if !shelf.as_ref().is_some_and(|shelf| shelf.lend(self)) {
+            self.load_tables(simd);
+            shelf.inspect(|shelf| shelf.keep(self));
+        }
+        if self.has_extremes {
+            vectorized!(simd, self.load_extremes());
+        }
+    }
+
+    fn load_tables<S: Lanes>(&mut self, simd: S) {
+        let (bars, close) = (self.tile.start..self.tile.end(), self.market.bars.close());
+        let fill = &self.market.fill_prices()[bars.clone()];
+        Arc::make_mut(&mut self.close)[..bars.len()].copy_from_slice(&close[bars.clone()]);
+        Arc::make_mut(&mut self.fill)[..bars.len()].copy_from_slice(fill);
         vectorized!(simd, {
-            if self.needs.equity {
+            if self.wants.equity {
                 // Positive numbers order as their bits do, and a loop over integers is vectorised.
                 let bits = close[bars].iter().map(|close| close.to_bits() as i64);
                 let (low, high) =
@@ -100,11 +141,8 @@ impl<'a> Prices<'a> {
                 (self.lowest, self.highest) =
                     (f64::from_bits(low as u64), f64::from_bits(high as u64));
             }
-            if self.needs.returns {
+            if self.wants.returns {
                 self.load_returns();
-            }
-            if self.needs.drawdown {
-                self.load_extremes();
             }
             self.load_stops();
         });
@@ -120,24 +158,41 @@ impl<'a> Prices<'a> {
         [smaller(a[0], b[0]), -smaller(a[1], b[1])]
     }
 
+    /// The same without the table.
+    #[inline(always)]
+    pub(crate) fn scan_extremes<S: Lanes>(&self, simd: S, first: usize, last: usize) -> [f64; 2] {
+        let close = &self.close[first..=last];
+        let Some(last_start) = close.len().checked_sub(S::F64_LANES) else {
+            let widen = |[low, high]: [f64; 2], &close| [smaller(low, close), larger(high, close)];
+            return close.iter().fold([close[0]; 2], widen);
+        };
+        let [mut low, mut high] = [Vector::load(simd, close, last_start); 2];
+        for close in close.chunks_exact(S::F64_LANES) {
+            let close = Vector::load(simd, close, 0);
+            (low, high) = (low.min(close), high.max(close));
+        }
+        [low.least(), high.greatest()]
+    }
+
     #[inline(always)]
     fn load_returns(&mut self) {
         let close = &self.close[..self.tile.bars.min(TILE_BARS)];
-        for (out, (&close, &before)) in self.moves[1..].iter_mut().zip(close[1..].iter().zip(close))
+        let (moves, rows) = (Arc::make_mut(&mut self.moves), Arc::make_mut(&mut self.return_sums));
+        for (out, (&close, &before)) in moves[1..].iter_mut().zip(close[1..].iter().zip(close))
         {
             *out = ties::difference(close, before);
         }
         let (mut sums, mut largest) = ([0.0; 4], 0.0);
         for (out, (change, before)) in
-            self.return_sums[1..close.len()].iter_mut().zip(self.moves[1..].iter().zip(close))
+            rows[1..close.len()].iter_mut().zip(moves[1..].iter().zip(close))
         {
             let (own, loss) = (change / before, smaller(change / before, 0.0));
             sums = [sums[0] + own, sums[1] + own * own, sums[2] + loss * loss, 0.0];
             (*out, largest) = (sums, larger(largest, sums[0].abs()));
         }
         self.return_scale = [largest, sums[1], sums[2]];
-        if self.needs_moments {
-            self.moments.load(close, &*self.moves, self.lowest, self.highest);
+        if self.wants.moments {
+            Arc::make_mut(&mut self.moments).load(close, moves, self.lowest, self.highest);
         }
     }
 
@@ -162,9 +217,8 @@ impl<'a> Prices<'a> {
     fn load_stops(&mut self) {
         let [_, high, low] =
             self.market.stop_prices().map(|prices| &prices[self.tile.start..self.tile.end()]);
-        for (at, Mirrored { bar, ahead }) in
-            self.mirrored.iter_mut().enumerate().filter(|&(at, _)| self.has_stops[at])
-        {
+        for at in (0..2).filter(|&at| self.wants.stops[at]) {
+            let Mirrored { bar, ahead } = &mut Arc::make_mut(&mut self.mirrored)[at];
             bar.clear();
             bar.extend(
                 low.iter()

@@ -4,6 +4,7 @@ use ladder_reference::formulas::{Adx, Average, Supertrend};
 use ladder_rules::{Graph, Id, Market, Node};
 
 use crate::bits::{self, Finder, WORD_BARS, Words};
+use crate::cache::Recorder;
 use crate::plan::{Plan, operands_start, warm_up_bars};
 use crate::screen::Screener;
 use crate::simd::{Lanes, inlined, magnitude, vectorized};
@@ -35,6 +36,7 @@ pub(crate) struct Series<'a> {
     screeners: Vec<Screener<'a>>,
     states: Vec<State>,
     with_history: Vec<Id>,
+    recorder: Recorder<'a>,
 }
 
 impl<'a> Series<'a> {
@@ -50,8 +52,10 @@ impl<'a> Series<'a> {
         };
         let has_history =
             |&id: &Id| plan.number_history[id].max(plan.condition_history[id]) > Some(0);
+        let store = Store::new(plan);
         Self {
-            store: Store::new(plan),
+            recorder: Recorder::new(&plan.reuse, &store),
+            store,
             plan,
             graph,
             market,
@@ -67,6 +71,7 @@ impl<'a> Series<'a> {
 
     pub(crate) fn advance<S: Lanes>(&mut self, simd: S, tile: Tile) -> Result<(), Halt> {
         self.store.move_to(tile, &self.with_history);
+        self.plan.reuse.read(&mut self.store);
         for (at, stage) in self.plan.stages.iter().enumerate() {
             self.screeners[at].advance(simd, &mut self.store);
             let mut steps = &stage.steps[..];
@@ -85,6 +90,7 @@ impl<'a> Series<'a> {
                 steps = rest;
             }
         }
+        self.recorder.record(&self.store);
         Ok(())
     }
 

@@ -99,4 +99,9 @@ impl<S: Simd> Vector<S> {
     pub(crate) fn least(self) -> f64 {
         self.0.reduce_min_f64s(self.1)
     }
+
+    #[inline(always)]
+    pub(crate) fn greatest(self) -> f64 {
+        self.0.reduce_max_f64s(self.1)
+    }
 }

@@ -127,7 +127,7 @@ fn wide_batches_agree_where_points_share_their_stops_or_are_split() {
             (Strategy::compile(settings, &bars).unwrap(), Market::new(&bars, settings).unwrap());
         let points: Vec<_> =
             (0..strategy.grid().product()).map(|index| strategy.grid().values(index)).collect();
-        let m6 = M6 { market: &market, strategy: &strategy, level: Level::best() };
+        let m6 = M6 { market: &market, strategy: &strategy, level: Level::best(), cache: None };
         let mut rows = Vec::new();
         m6.evaluate(&points, Metric::ALL, &|| false, &mut rows).unwrap();
         assert_eq!(rows.len(), points.len());

@@ -106,7 +106,7 @@ impl Node {
     }
 
     /// The same node on other operands.
-    pub(crate) fn map(self, f: impl Fn(Id) -> Id) -> Node {
+    pub fn map(self, f: impl Fn(Id) -> Id) -> Node {
         use Node::*;
         match self {
             Constant(_) | Param(_) | Side | Column(_) | Clock(_) => self,

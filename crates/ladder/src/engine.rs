@@ -93,5 +93,6 @@ impl Engine {
 }
 
 fn m6<'a>(study: &'a Study) -> M6<'a> {
-    M6 { market: &study.market, strategy: &study.strategy, level: Level::best() }
+    let cache = study.cache.as_ref();
+    M6 { market: &study.market, strategy: &study.strategy, level: Level::best(), cache }
 }

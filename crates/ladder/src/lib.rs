@@ -30,6 +30,7 @@ mod driver;
 mod engine;
 mod error;
 mod options;
+mod points;
 mod ranking;
 mod reader;
 mod replay;

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use ladder_core::Metric;
+use ladder_core::{Metric, Metrics};
 
 use crate::Row;
 
@@ -13,6 +13,13 @@ pub struct Leaderboard {
     rank: Metric,
     keep: usize,
     rows: Vec<Row>,
+}
+
+impl Row {
+    /// A row that another process worked out, for a [`Leaderboard`] to merge.
+    pub fn new(index: u64, params: Vec<f64>, metrics: Metrics) -> Self {
+        Self { index, params, metrics }
+    }
 }
 
 impl Leaderboard {

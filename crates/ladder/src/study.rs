@@ -23,6 +23,7 @@ pub struct Study<'a> {
     selection: Selection,
     settings: Settings,
     notes: Vec<String>,
+    pub(crate) cache: Option<ladder_m6_simd::Cache>,
 }
 
 /// The result of one point.
@@ -51,7 +52,7 @@ impl<'a> Study<'a> {
         }
         let notes = notes(&strategy, &market, settings);
         let settings = with_defaults(settings, &market, &selection);
-        Ok(Self { strategy, market, selection, settings, notes })
+        Ok(Self { strategy, market, selection, settings, notes, cache: None })
     }
 
     /// The settings with their defaults written out, which repeat this study on the same bars.
@@ -147,6 +148,9 @@ impl<'a> Study<'a> {
         options: &RunOptions,
     ) -> Result<Vec<Metrics>, Error> {
         points.iter().try_for_each(|values| self.check_point(values))?;
+        if let Some(metrics) = self.evaluate_in_place(points, options) {
+            return metrics;
+        }
         let listed: Vec<_> = (0..).zip(points.iter().cloned()).collect();
         let mut metrics = Vec::new();
         driver::run(self, Points::Listed(listed.into_iter()), self.metrics(), options, |row| {

@@ -140,7 +140,7 @@ impl Score {
 
     /// Reads each leg's closes. A leg that is held at none reads its own bar's, which nothing uses.
     #[inline(always)]
-    fn look_up<S: Lanes>(&self, _: S, prices: &Prices, trades: &Trades, legs: &mut Legs) {
+    fn look_up<S: Lanes>(&self, simd: S, prices: &Prices, trades: &Trades, legs: &mut Legs) {
         let count = trades.count.min(CAPACITY - S::F64_LANES);
         let (entries, exits) = (&trades.entry_bar[..count], &trades.exit_bar[..count]);
         for (closes, (entry, exit)) in legs.closes.iter_mut().zip(entries.iter().zip(exits)) {
@@ -165,8 +165,14 @@ impl Score {
         }
         if self.needs.drawdown {
             let (low, high) = (&mut legs.low[..count], &mut legs.high[..count]);
-            for at in 0..count {
-                [low[at], high[at]] = prices.extremes(ends(at).0, ends(at).1);
+            if prices.has_extremes {
+                for at in 0..count {
+                    [low[at], high[at]] = prices.extremes(ends(at).0, ends(at).1);
+                }
+            } else {
+                for at in 0..count {
+                    [low[at], high[at]] = prices.scan_extremes(simd, ends(at).0, ends(at).1);
+                }
             }
         }
         // A leg that ends on the tile's first bar was last held at the close before the tile.
