@@ -80,6 +80,12 @@ keys! {
     MinTrades = "min-trades",
     /// The metrics to work out, separated by commas, or `all`.
     Metrics = "metrics",
+    /// For validation: how many test blocks to walk forward through.
+    Folds = "folds",
+    /// For validation: how many blocks each fold trains on.
+    Train = "train",
+    /// For validation: whether every fold trains from the first block, `true` or `false`.
+    Anchored = "anchored",
     /// For reading: roles for columns, as `time=Datum,close=5`.
     Columns = "columns",
     /// For reading: `dmy` or `mdy`.

@@ -34,6 +34,7 @@ mod ranking;
 mod reader;
 mod replay;
 mod study;
+mod validate;
 
 pub use error::Error;
 pub use ladder_core::synth::{Candle, candles as synthetic_candles};
@@ -45,3 +46,7 @@ pub use ranking::Leaderboard;
 pub use reader::Reader;
 pub use replay::{Replay, Trade};
 pub use study::{Row, Study};
+pub use validate::{
+    Check, Choice, DeflatedSharpe, Fold, Grade, Overfitting, Plateau, Validation, Verdict,
+    WalkForward,
+};
