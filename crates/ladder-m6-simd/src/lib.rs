@@ -21,6 +21,7 @@ mod score;
 mod screen;
 mod series;
 mod simd;
+mod split;
 mod stops;
 mod store;
 mod sums;
@@ -76,12 +77,28 @@ impl M6<'_> {
     /// point that fails, or soon after `stop` says so, and keeps those that it has finished.
     pub fn evaluate(
         &self,
-        mut points: &[Vec<f64>],
+        points: &[Vec<f64>],
         wanted: &[Metric],
         stop: &dyn Fn() -> bool,
         metrics: &mut Vec<Metrics>,
     ) -> Result<(), RuleError> {
-        let mut most = points.len();
+        let fast = |graph: &Graph, points: &[Point]| self.score(graph, points, wanted, stop);
+        let plain = |graph: &Graph, point: &Point| {
+            Ok(ladder_reference::backtest(self.market, graph, point)?.metrics.only(wanted))
+        };
+        self.in_batches(points, points.len(), fast, plain, metrics)
+    }
+
+    /// Runs at `most` so many points at a time through `fast`, and through `plain` any that it
+    /// cannot take even alone.
+    fn in_batches<T>(
+        &self,
+        mut points: &[Vec<f64>],
+        mut most: usize,
+        fast: impl Fn(&Graph, &[Point]) -> Result<Vec<T>, Halt>,
+        plain: impl Fn(&Graph, &Point) -> Result<T, RuleError>,
+        results: &mut Vec<T>,
+    ) -> Result<(), RuleError> {
         while !points.is_empty() {
             let (mut graph, mut bound) = (Graph::default(), Vec::new());
             for values in points.iter().take(most) {
@@ -95,22 +112,17 @@ impl M6<'_> {
                     break;
                 }
             }
-            match self.score(&graph, &bound, wanted, stop) {
-                Ok(scored) => metrics.extend(scored),
+            match fast(&graph, &bound) {
+                Ok(scored) => results.extend(scored),
                 Err(Halt::Stopped) => break,
                 Err(_) if bound.len() > 1 => {
                     most = bound.len() / 2;
                     continue;
                 }
-                Err(_) => {
-                    let backtest = ladder_reference::backtest(self.market, &graph, &bound[0]);
-                    metrics.push(
-                        backtest
-                            .map_err(|error| self.strategy.grid().at_point(error, &points[0]))?
-                            .metrics
-                            .only(wanted),
-                    );
-                }
+                Err(_) => results.push(
+                    plain(&graph, &bound[0])
+                        .map_err(|error| self.strategy.grid().at_point(error, &points[0]))?,
+                ),
             }
             points = &points[bound.len()..];
         }

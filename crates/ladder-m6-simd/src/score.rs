@@ -7,11 +7,13 @@
 mod figures;
 mod legs;
 mod returns;
+mod tally;
 
 use ladder_core::Metric;
 use ladder_rules::Point;
 
 use self::legs::Legs;
+pub(crate) use self::tally::Tally;
 use crate::prices::Prices;
 use crate::simd::{Lanes, vectorized};
 use crate::trades::{Ledger, Trades};

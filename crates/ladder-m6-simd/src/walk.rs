@@ -47,6 +47,7 @@ struct Terms {
     memo: Option<usize>,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Walker<'a> {
     point: &'a Point,
     terms: [Terms; 2],

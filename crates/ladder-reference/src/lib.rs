@@ -8,6 +8,7 @@ pub mod formulas;
 pub mod money;
 mod positions;
 pub mod series;
+pub mod split;
 
 use ladder_core::{Metrics, Position};
 use ladder_rules::{Graph, Market, Point, RuleError};

@@ -67,12 +67,22 @@ impl Account {
 }
 
 /// What happened to equity over the range.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Curve {
     /// The return of each bar.
     pub returns: Vec<f64>,
     /// The logarithm of equity at each bar's close. It is −∞ from the ruin on.
     pub log_equity: Vec<f64>,
+}
+
+impl Curve {
+    /// Goes on with the run `next`, from the equity that this one ends on. Ruin is for good.
+    pub fn append(&mut self, next: &Curve) {
+        let level = self.log_equity.last().copied().unwrap_or(0.0);
+        let is_ruined = level == f64::NEG_INFINITY;
+        self.returns.extend(next.returns.iter().map(|&own| if is_ruined { 0.0 } else { own }));
+        self.log_equity.extend(next.log_equity.iter().map(|own| level + own));
+    }
 }
 
 /// Equity at each close, and each bar's return.
@@ -109,14 +119,23 @@ pub fn curve(market: &Market, point: &Point, positions: &[Position]) -> Curve {
 
 /// Every metric of these positions.
 pub fn metrics(market: &Market, point: &Point, positions: &[Position]) -> Metrics {
-    let Curve { returns, log_equity } = curve(market, point, positions);
-    let (bars, year) = (returns.len() as f64, market.bars_per_year);
-    let closed = positions.iter().filter(|position| position.reason != Reason::Open);
-    let accounts = closed.map(|position| (position.side, Account::new(point, position)));
+    let costed = positions.iter().map(|position| (point, position));
+    metrics_of(&curve(market, point, positions), market.bars_per_year, costed)
+}
+
+/// Every metric of a curve, and of the positions that made it. Each has the point that sets its costs.
+pub fn metrics_of<'a>(
+    Curve { returns, log_equity }: &Curve,
+    year: f64,
+    costed: impl Iterator<Item = (&'a Point, &'a Position)> + Clone,
+) -> Metrics {
+    let (bars, positions) = (returns.len() as f64, costed.clone().map(|(_, position)| position));
+    let closed = costed.filter(|(_, position)| position.reason != Reason::Open);
+    let accounts = closed.map(|(point, position)| (position.side, Account::new(point, position)));
     let trade_returns = accounts.clone().map(|(_, account)| account.trade_return());
     let trades = accounts.clone().count() as f64;
     let pnl_pp =
-        |(side, a): (Side, Account)| trade_pnl_pp(side, a.entry_price, a.exit_price, point.fee);
+        |(side, a): (Side, Account)| trade_pnl_pp(side, a.entry_price, a.exit_price, a.entry_fee);
     let held_bars = |p: &Position| p.exit_bar - p.entry_bar + usize::from(p.reason == Reason::Open);
 
     let final_log = log_equity[log_equity.len() - 1];
@@ -130,11 +149,11 @@ pub fn metrics(market: &Market, point: &Point, positions: &[Position]) -> Metric
         returns.iter().map(|r| (r - mean).powi(2)).sum::<f64>() / (bars - 1.0)
     };
     let downside = returns.iter().map(|r| r.min(0.0).powi(2)).sum::<f64>() / bars;
-    let max_drawdown = max_drawdown(&log_equity);
+    let max_drawdown = max_drawdown(log_equity);
     // A divisor that overflowed would make a figure of 0.
     let ratio = |a: f64, b: f64| if b.is_finite() { a / b } else { f64::NAN };
 
-    Metrics::new(!positions.is_empty(), Metric::ALL, |metric| match metric {
+    Metrics::new(positions.clone().next().is_some(), Metric::ALL, |metric| match metric {
         Metric::Trades => trades,
         Metric::PnlPp => accounts.clone().map(pnl_pp).sum(),
         Metric::TotalReturn => final_log.exp_m1(),
@@ -148,8 +167,8 @@ pub fn metrics(market: &Market, point: &Point, positions: &[Position]) -> Metric
             let sum = |sign: f64| trade_returns.clone().map(|r| (sign * r).max(0.0)).sum::<f64>();
             ratio(sum(1.0), sum(-1.0))
         }
-        Metric::Exposure => positions.iter().map(held_bars).sum::<usize>() as f64 / bars,
-        Metric::Ambiguous => positions.iter().filter(|position| position.ambiguous).count() as f64,
+        Metric::Exposure => positions.clone().map(held_bars).sum::<usize>() as f64 / bars,
+        Metric::Ambiguous => positions.clone().filter(|position| position.ambiguous).count() as f64,
         Metric::Ruined => (final_log == f64::NEG_INFINITY).into(),
         _ => unreachable!("{metric:?} has no definition"),
     })

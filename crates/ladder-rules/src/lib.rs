@@ -8,7 +8,9 @@
 
 mod bind;
 mod decimal;
+mod delay;
 mod error;
+mod folds;
 mod functions;
 mod graph;
 mod grid;
@@ -25,6 +27,7 @@ mod strategy;
 
 pub use bind::{Amount, Point, SideRules};
 pub use error::RuleError;
+pub use folds::Folds;
 pub use graph::{Clock, Graph, Id, Node, Recursive, Window};
 pub use grid::{Grid, Walk};
 pub use market::{Market, Session};
@@ -44,3 +47,5 @@ pub const MAX_PARAMS: usize = 32;
 pub const MAX_GRID_POINTS: u64 = 1_000_000_000_000;
 /// The most points in a sample, whose indices are held in memory to put them in grid order.
 pub const MAX_SAMPLE_POINTS: u64 = 50_000_000;
+/// The most folds, and the most training blocks, of a walk-forward check.
+pub const MAX_FOLDS: u64 = 1_000;

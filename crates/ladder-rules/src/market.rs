@@ -1,7 +1,7 @@
 //! The bars as a run sees them: the range traded, the fill, the clock and the length of a year.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
@@ -25,7 +25,7 @@ pub enum Session {
 }
 
 /// Everything about a run that no parameter changes.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Market<'a> {
     /// All the bars. Those before `range` warm the indicators up, and no price after it is read.
     pub bars: &'a Bars,
@@ -38,8 +38,8 @@ pub struct Market<'a> {
     /// The `Y` of the annual figures.
     pub bars_per_year: f64,
     zone: Option<TimeZone>,
-    sessions: Option<Vec<Session>>,
-    clock_fields: OnceLock<Vec<[u8; 5]>>,
+    sessions: Option<Arc<[Session]>>,
+    clock_fields: Arc<OnceLock<Vec<[u8; 5]>>>,
 }
 
 impl<'a> Market<'a> {
@@ -55,7 +55,7 @@ impl<'a> Market<'a> {
                 .map_or(Ok(bars.bars_per_year()), positive)?,
             zone: settings.place(Key::Tz).map(zone).transpose()?,
             sessions: None,
-            clock_fields: OnceLock::new(),
+            clock_fields: Arc::default(),
         };
         let (start, end) = (settings.place(Key::Start), settings.place(Key::End));
         let first = start.as_ref().map_or(Ok(0), |place| Ok(market.bars_at(place)?.start))?;
@@ -72,6 +72,12 @@ impl<'a> Market<'a> {
         market.sessions =
             settings.place(Key::FlatAt).map(|place| market.sessions_before(&place)).transpose()?;
         Ok(market)
+    }
+
+    /// The same market on another `range`, which is not empty.
+    #[must_use]
+    pub fn on(&self, range: Range<usize>, close_at_end: bool) -> Self {
+        Self { range, close_at_end, ..self.clone() }
     }
 
     /// The open, high and low that stops see. Without all three they see closes only.
@@ -148,7 +154,7 @@ impl<'a> Market<'a> {
         Ok(first..(0..count).rposition(|bar| time(bar) <= latest).map_or(0, |last| last + 1))
     }
 
-    fn sessions_before(&self, place: &Place) -> Result<Vec<Session>, RuleError> {
+    fn sessions_before(&self, place: &Place) -> Result<Arc<[Session]>, RuleError> {
         let times = self
             .bars
             .times()
@@ -175,7 +181,7 @@ impl<'a> Market<'a> {
                 place.error("no bar starts before this time on any day, so no entry could fill");
             return Err(error.with_help("is the clock the one that you mean? --tz sets it"));
         }
-        Ok(sessions)
+        Ok(sessions.into())
     }
 }
 
