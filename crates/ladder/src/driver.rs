@@ -51,7 +51,10 @@ impl Points<'_> {
 }
 
 /// A batch's rows, then the points left after it if it was not stopped, or the fault that ended it.
-type Finished = (Vec<Row>, Result<Option<u64>, RuleError>);
+type Finished<T> = (Vec<((u64, Vec<f64>), T)>, Result<Option<u64>, RuleError>);
+
+/// Says whether the run is over.
+pub(crate) type Stop<'a> = &'a (dyn Fn() -> bool + Sync);
 
 pub(crate) fn run(
     study: &Study,
@@ -60,6 +63,20 @@ pub(crate) fn run(
     options: &RunOptions,
     mut sink: impl FnMut(Row) -> ControlFlow<()>,
 ) -> Result<Run, Error> {
+    let engine = options.engine.resolve();
+    let evaluate = |points: &[_], stop: Stop| engine.evaluate(study, points, wanted, stop);
+    let row = |(index, params), metrics| sink(Row { index, params, metrics });
+    run_with(study, points, options, evaluate, row)
+}
+
+/// The same, for any result that `evaluate` gives of each point.
+pub(crate) fn run_with<T: Clone + Send>(
+    study: &Study,
+    points: Points,
+    options: &RunOptions,
+    evaluate: impl Fn(&[Vec<f64>], Stop) -> Evaluated<T> + Sync,
+    mut sink: impl FnMut((u64, Vec<f64>), T) -> ControlFlow<()>,
+) -> Result<Run, Error> {
     let (began, engine, total) = (Instant::now(), options.engine.resolve(), points.remaining());
     let threads = (options.thread_count().min(MAX_THREADS) as u64).min(total).max(1) as usize;
     let (workers, hands) = if engine.deals(total, threads) { (1, threads) } else { (threads, 1) };
@@ -67,7 +84,7 @@ pub(crate) fn run(
     let stop = || over.load(Ordering::Relaxed) || cancelled();
     let points = Mutex::new(points);
     let (enqueue, queue) =
-        mpsc::sync_channel::<Receiver<Finished>>(QUEUED_BATCHES_PER_THREAD * threads);
+        mpsc::sync_channel::<Receiver<Finished<T>>>(QUEUED_BATCHES_PER_THREAD * threads);
 
     let work = |enqueue: mpsc::SyncSender<_>| {
         loop {
@@ -86,14 +103,9 @@ pub(crate) fn run(
             let finished = batch.map_or_else(
                 |fault| (Vec::new(), Err(fault)),
                 |(indices, values)| {
-                    let (metrics, outcome) =
-                        deal(&values, hands, |hand| engine.evaluate(study, hand, wanted, &stop));
+                    let (metrics, outcome) = deal(&values, hands, |hand| evaluate(hand, &stop));
                     let left = (metrics.len() == values.len()).then_some(left);
-                    let row = |((index, params), metrics)| Row { index, params, metrics };
-                    (
-                        indices.into_iter().zip(values).zip(metrics).map(row).collect(),
-                        outcome.map(|()| left),
-                    )
+                    (indices.into_iter().zip(values).zip(metrics).collect(), outcome.map(|()| left))
                 },
             );
             // Sending fails only once the run is over.
@@ -103,7 +115,7 @@ pub(crate) fn run(
 
     let mut run = Run { engine, threads, points: 0, seconds: 0.0, partial: false };
     let mut done = 0;
-    let gather = |queue: Receiver<Receiver<Finished>>| -> Result<(), Error> {
+    let gather = |queue: Receiver<Receiver<Finished<T>>>| -> Result<(), Error> {
         let report = |done| options.progress.inspect(|progress| progress(Progress { done, total }));
         for finished in queue {
             let (rows, left) = loop {
@@ -113,9 +125,9 @@ pub(crate) fn run(
                     Err(RecvTimeoutError::Disconnected) => return Ok(()),
                 };
             };
-            for row in rows {
+            for (point, result) in rows {
                 run.points += 1;
-                if sink(row).is_break() {
+                if sink(point, result).is_break() {
                     return Ok(());
                 }
             }
@@ -140,18 +152,18 @@ pub(crate) fn run(
 }
 
 /// Deals `points` out in turn to as many threads as there are `hands`, this one included.
-fn deal(
+fn deal<T: Clone + Send>(
     points: &[Vec<f64>],
     hands: usize,
-    evaluate: impl Fn(&[Vec<f64>]) -> Evaluated + Sync,
-) -> Evaluated {
+    evaluate: impl Fn(&[Vec<f64>]) -> Evaluated<T> + Sync,
+) -> Evaluated<T> {
     if hands == 1 {
         return evaluate(points);
     }
     let play = |hand: usize| {
         evaluate(&points.iter().skip(hand).step_by(hands).cloned().collect::<Vec<_>>())
     };
-    let mut played: Vec<Evaluated> = std::thread::scope(|scope| {
+    let mut played: Vec<Evaluated<T>> = std::thread::scope(|scope| {
         let start =
             |hand| (hand, std::thread::Builder::new().spawn_scoped(scope, move || play(hand)));
         let others: Vec<_> = (1..hands).map(start).collect();
@@ -168,7 +180,7 @@ fn deal(
     });
     // As on one thread: the points up to the first that has no row, and that one's fault.
     let metrics: Vec<_> =
-        (0..points.len()).map_while(|at| played[at % hands].0.get(at / hands).copied()).collect();
+        (0..points.len()).map_while(|at| played[at % hands].0.get(at / hands).cloned()).collect();
     let (_, outcome) = played.swap_remove(metrics.len() % hands);
     (metrics, outcome)
 }

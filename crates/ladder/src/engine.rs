@@ -18,7 +18,7 @@ const MOST_BATCH_BAR_POINTS: usize = 1 << 30;
 
 /// The metrics of the first points of a batch, and the fault of the next if it has one. There are
 /// fewer than the points after a fault or a stop.
-pub(crate) type Evaluated = (Vec<Metrics>, Result<(), RuleError>);
+pub(crate) type Evaluated<T = Metrics> = (Vec<T>, Result<(), RuleError>);
 
 impl Engine {
     /// What `auto` stands for.

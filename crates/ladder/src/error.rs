@@ -34,6 +34,15 @@ pub enum Error {
         /// How many it has.
         values: u64,
     },
+    /// A validation was asked of more points than it can hold.
+    #[error(
+        "the grid has more than the limit of {limit} points for a validation: draw some of them with `--sample N`"
+    )]
+    #[non_exhaustive]
+    TooWideToValidate {
+        /// The most points.
+        limit: u64,
+    },
     /// The system would not start a thread.
     #[error("cannot start a thread: {0}")]
     Thread(#[source] std::io::Error),

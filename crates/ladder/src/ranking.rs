@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use ladder_core::Metric;
+use ladder_core::{Metric, Metrics};
 
 use crate::Row;
 
@@ -40,13 +40,16 @@ impl Leaderboard {
     }
 }
 
-/// A row with no value, or that never held a position, comes last. Ties keep grid order.
+/// Ties keep grid order.
 fn order(rank: Metric, a: &Row, b: &Row) -> Ordering {
-    let badness = |row: &Row| match row.metrics.get(rank).filter(|_| row.metrics.held_a_position())
-    {
+    badness(rank, &a.metrics).total_cmp(&badness(rank, &b.metrics)).then(a.index.cmp(&b.index))
+}
+
+/// The least ranks first. It is infinite for a row with no value, or that never held a position.
+pub(crate) fn badness(rank: Metric, metrics: &Metrics) -> f64 {
+    match metrics.get(rank).filter(|_| metrics.held_a_position()) {
         Some(value) if rank.lower_is_better() => value,
         Some(value) => -value,
         None => f64::INFINITY,
-    };
-    badness(a).total_cmp(&badness(b)).then(a.index.cmp(&b.index))
+    }
 }

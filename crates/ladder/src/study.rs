@@ -20,7 +20,7 @@ const RERUN_SHARE: u64 = 16;
 pub struct Study<'a> {
     pub(crate) strategy: Strategy,
     pub(crate) market: Market<'a>,
-    selection: Selection,
+    pub(crate) selection: Selection,
     settings: Settings,
     notes: Vec<String>,
 }

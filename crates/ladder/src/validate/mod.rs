@@ -1,17 +1,114 @@
 //! Whether a sweep's winner is luck.
+//!
+//! One pass over the grid (`survey`) finds each fold's choice, and keeps a few numbers of each
+//! point. The checks are made from those, and from replays of the few points that were chosen.
 
+mod costs;
+mod crew;
+mod deflated;
+mod halves;
+mod json;
+mod overfitting;
+mod plateau;
 mod result;
+mod survey;
+mod trial;
+mod verdicts;
+mod walk_forward;
 
+use std::time::Instant;
+
+use ladder_reference::money;
+use ladder_rules::{Folds, Key};
+
+use self::crew::{Crew, Halt};
 pub use self::result::{
     Check, Choice, DeflatedSharpe, Fold, Grade, Overfitting, Plateau, Validation, Verdict,
     WalkForward,
 };
-use crate::{Error, RunOptions, Study};
+use self::survey::Survey;
+use self::trial::{Runner, Trial};
+use crate::{Engine, Error, RunOptions, Study};
 
 impl Study<'_> {
     /// Sweeps the grid, and checks in six ways whether its winner is luck. `folds`, `train` and
     /// `anchored` shape the walk-forward check, and `top` plays no part.
-    pub fn validate(&self, _options: &RunOptions) -> Result<Validation, Error> {
-        todo!("the checks follow their types")
+    ///
+    /// It runs on the CPU, unless the engine is [`Engine::Reference`]. It keeps about 300 bytes of
+    /// each point, and refuses more than 2,000,000 points.
+    ///
+    /// ```
+    /// use ladder::{Bars, Grade, RunOptions, Settings, Study};
+    ///
+    /// let noise = ladder::synthetic_candles(7).take(2_000).map(|candle| candle.close);
+    /// let bars = Bars::from_closes(noise.collect())?;
+    /// let study = Study::new(&bars, &Settings::preset("sma-cross")?)?;
+    ///
+    /// let validation = study.validate(&RunOptions::new())?;
+    /// assert!(validation.verdicts.iter().any(|verdict| verdict.grade == Grade::Bad));
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn validate(&self, options: &RunOptions) -> Result<Validation, Error> {
+        let (began, folds) = (Instant::now(), Folds::new(self.settings())?);
+        let engine = if options.engine == Engine::Reference { options.engine } else { Engine::Cpu };
+        let runner = Runner { study: self, engine };
+        let crew = Crew::new(options.engine(engine), self.range().len());
+        let (survey, run) = Survey::take(runner, &folds, &crew)?;
+        let winner = survey.winner().map(|index| runner.on_whole(index)).transpose()?;
+
+        let settings = self.settings().clone().without(Key::Top).with(Key::Folds, folds.folds);
+        let unchecked = Validation {
+            winner: winner.as_ref().map(Trial::row),
+            verdicts: Vec::new(),
+            walk_forward: None,
+            deflated_sharpe: None,
+            overfitting: None,
+            plateau: None,
+            delay: None,
+            break_even_fee: None,
+            run,
+            settings: settings.with(Key::Train, folds.train).with(Key::Anchored, folds.anchored),
+            row_metrics: self.metrics().to_vec(),
+        };
+        let mut validation = unchecked.clone();
+        let checked = match run.partial {
+            true => Err(Halt::Cancelled),
+            false => check(&mut validation, runner, survey, winner.as_ref(), &crew),
+        };
+        match checked {
+            Ok(()) => {}
+            Err(Halt::Failed(error)) => return Err(error),
+            Err(Halt::Cancelled) => {
+                validation = unchecked;
+                validation.run.partial = true;
+            }
+        }
+        validation.verdicts = verdicts::of(&validation, self, &folds, winner.as_ref());
+        validation.run.seconds = began.elapsed().as_secs_f64();
+        Ok(validation)
     }
+}
+
+fn check(
+    found: &mut Validation,
+    runner: Runner,
+    survey: Survey,
+    winner: Option<&Trial>,
+    crew: &Crew,
+) -> Result<(), Halt> {
+    let Survey { folds, leaders, sharpes, scores, blocks } = survey;
+    let market = &runner.study.market;
+    found.overfitting = overfitting::of(&blocks, crew)?;
+    drop(blocks);
+    found.walk_forward = walk_forward::of(runner, &folds, &leaders[1..], crew)?;
+    let Some(winner) = winner.filter(|winner| winner.metrics.held_a_position()) else {
+        return Ok(());
+    };
+    found.plateau = plateau::of(runner, &scores, winner.index, crew)?;
+    let returns = money::curve(market, &winner.point, &winner.positions).returns;
+    found.deflated_sharpe =
+        deflated::of(&winner.metrics, &returns, &sharpes, found.run.points, market.bars_per_year);
+    found.delay = Some(runner.delayed(winner.index)?.metrics);
+    found.break_even_fee = costs::break_even_fee(market, winner);
+    Ok(())
 }

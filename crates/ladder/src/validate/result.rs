@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ladder_core::{Metric, Metrics};
 
-use crate::{Row, Run};
+use crate::{Row, Run, Settings};
 
 /// Six checks of whether a sweep's winner is luck. One that could not be made is none, and its
 /// [`Verdict`] says why. Every number is finite, and every [`Metrics`] holds all the metrics.
@@ -32,7 +32,8 @@ pub struct Validation {
     pub break_even_fee: Option<f64>,
     /// How it went. A partial run has the winner so far, and no checks.
     pub run: Run,
-    pub(super) param_names: Vec<String>,
+    /// The settings that repeat it, with their defaults written out.
+    pub settings: Settings,
     /// The metrics that a sweep's row would show.
     pub(super) row_metrics: Vec<Metric>,
 }

@@ -18,3 +18,4 @@ mod running;
 mod stops;
 mod support;
 mod text;
+mod validation;
