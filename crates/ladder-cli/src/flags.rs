@@ -70,9 +70,17 @@ const SELECTION: &[Flag] = &[
     ),
 ];
 
-/// `settings` less those that only a sweep reads.
+/// Only `validate` has flags for these, but any command may find them in a strategy file.
+const FOLDS: [Key; 3] = [Key::Folds, Key::Train, Key::Anchored];
+
+/// `settings` less those that only a validation reads.
+pub(crate) fn without_folds(settings: Settings) -> Settings {
+    FOLDS.into_iter().fold(settings, Settings::without)
+}
+
+/// `settings` less those that only a sweep or a validation reads.
 pub(crate) fn without_selection(settings: Settings) -> Settings {
-    SELECTION.iter().fold(settings, |settings, &(key, ..)| settings.without(key))
+    SELECTION.iter().fold(without_folds(settings), |settings, &(key, ..)| settings.without(key))
 }
 
 /// Whether `key` is on when it is typed alone, and takes a value only after `=`.
@@ -253,6 +261,7 @@ mod tests {
     #[test]
     fn every_setting_has_one_flag() {
         let mut keys: Vec<Key> = StrategyFlags::<true>::groups().map(|(_, flag)| flag.0).collect();
+        keys.extend(FOLDS);
         keys.sort();
         assert_eq!(keys, Key::ALL);
     }

@@ -5,6 +5,7 @@ mod presets;
 mod replay;
 mod sweep;
 mod synth;
+mod validate;
 
 use clap::{CommandFactory, Parser};
 use clap_complete::Shell;
@@ -17,6 +18,7 @@ Examples:
   ladder inspect prices.csv
   ladder sweep prices.csv --preset sma-cross --fee 0.05%
   ladder replay prices.csv --preset sma-cross --param fast=10 --param slow=50
+  ladder validate prices.csv --preset sma-cross --fee 0.05%
 
 Exit codes: 0 done, 1 failed while running, 2 bad flags, rule or file, 130 interrupted";
 
@@ -34,6 +36,8 @@ pub(crate) enum Cli {
     Sweep(sweep::Sweep),
     /// Show one point of a grid trade by trade
     Replay(replay::Replay),
+    /// Check in six ways whether the winner of a sweep is luck
+    Validate(validate::Validate),
     /// Show how a price file is read, or write its bars as clean CSV or Parquet
     Inspect(inspect::Inspect),
     /// Make seeded synthetic bars, as CSV
@@ -53,6 +57,7 @@ impl Cli {
         match self {
             Self::Sweep(sweep) => sweep.run(),
             Self::Replay(replay) => replay.run(),
+            Self::Validate(validate) => validate.run(),
             Self::Inspect(inspect) => inspect.run(),
             Self::Synth(synth) => synth.run(),
             Self::Presets(presets) => presets.run(),

@@ -4,7 +4,7 @@
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use ladder::{Bars, Column, Loaded, Metric, Metrics, format_time};
+use ladder::{Bars, Column, Loaded, Metric, Metrics, Run, format_time};
 use serde_json::{Value, json};
 
 use super::number::Exact;
@@ -44,6 +44,17 @@ pub(crate) fn data(path: &str, Loaded { bars, notes, .. }: &Loaded, bars_per_yea
         "bars_per_year": bars_per_year,
         "columns": bars.columns().iter().map(Column::name).collect::<Vec<_>>(),
         "notes": notes,
+    })
+}
+
+/// How a run went.
+pub(crate) fn run(run: &Run) -> Value {
+    json!({
+        "engine": run.engine.name(),
+        "threads": run.threads,
+        "points": run.points,
+        "seconds": run.seconds,
+        "partial": run.partial,
     })
 }
 

@@ -13,3 +13,4 @@ mod signals;
 mod small_commands;
 mod support;
 mod sweep;
+mod validate;

@@ -56,7 +56,7 @@ fn completions_know_the_strategy_flags() {
 #[test]
 fn the_examples_in_each_help_run() {
     let folder = Folder::new();
-    for command in ["", "sweep", "replay", "synth", "presets", "completions"] {
+    for command in ["", "sweep", "replay", "validate", "synth", "presets", "completions"] {
         let help = folder.ok(&format!("ladder {command} --help"));
         let examples =
             help.split_once("Examples:\n").unwrap().1.split("Exit codes").next().unwrap();

@@ -1,8 +1,8 @@
 //! `ladder sweep`.
 
-mod records;
-mod replay_command;
-mod summary;
+pub(super) mod records;
+pub(super) mod replay_command;
+pub(super) mod summary;
 
 use std::cell::RefCell;
 use std::io::IsTerminal;
@@ -13,7 +13,7 @@ use ladder::{Key, Leaderboard, Loaded, Row, Run, Settings, Study};
 
 use self::records::Records;
 use crate::failure::Failure;
-use crate::flags::{EngineFlags, StrategyFlags};
+use crate::flags::{EngineFlags, StrategyFlags, without_folds};
 use crate::input::{self, DataFile};
 use crate::interrupt::Deferred;
 use crate::output::{Format, OutputFlags, number};
@@ -47,7 +47,7 @@ pub(crate) struct Sweep {
 
 impl Sweep {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let settings = self.strategy.settings()?;
+        let settings = without_folds(self.strategy.settings()?);
         input::check_all(&self.data)?;
         let inputs = self.data.iter().map(DataFile::on_disk).chain(self.strategy.file.as_deref());
         let file = self.output.file(inputs)?;

@@ -114,7 +114,7 @@ impl Records {
 }
 
 /// The file where there are several, then the parameters, then the metrics.
-pub(super) fn headings(several_files: bool, params: &[&str], metrics: &[Metric]) -> Vec<String> {
+pub(crate) fn headings(several_files: bool, params: &[&str], metrics: &[Metric]) -> Vec<String> {
     let data = several_files.then_some("data");
     let metrics = metrics.iter().map(|metric| metric.name());
     let others: Vec<&str> = data.into_iter().chain(metrics.clone()).collect();
@@ -182,14 +182,7 @@ impl Layout {
         if self.several_files {
             self.sources(out)?;
         }
-        let run = json!({
-            "engine": run.engine.name(),
-            "threads": run.threads,
-            "points": run.points,
-            "seconds": run.seconds,
-            "partial": run.partial,
-        });
-        writeln!(out, "  \"run\": {run}\n}}")
+        writeln!(out, "  \"run\": {}\n}}", json::run(run))
     }
 
     fn sources(&self, out: &mut dyn Write) -> io::Result<()> {

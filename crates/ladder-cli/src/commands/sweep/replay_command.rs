@@ -9,7 +9,7 @@ use crate::input::DataFile;
 use crate::output::number::typed_param;
 use crate::output::shell::quote;
 
-pub(super) fn of(
+pub(crate) fn of(
     flags: &StrategyFlags<true>,
     file: &DataFile,
     bars: &Bars,

@@ -8,7 +8,7 @@ use crate::output::{number, table};
 use crate::terminal::printable;
 
 /// The metrics asked for, and the one that explains the rows' order.
-pub(super) fn metrics(study: &Study) -> Vec<Metric> {
+pub(crate) fn metrics(study: &Study) -> Vec<Metric> {
     let rank = Some(study.rank()).filter(|rank| !study.metrics().contains(rank));
     study.metrics().iter().copied().chain(rank).collect()
 }
@@ -56,7 +56,7 @@ pub(super) fn not_reached(file: &DataFile) -> String {
     format!("\npartial: interrupted before {}\n", printable(&file.name()))
 }
 
-pub(super) fn timing(run: &Run) -> String {
+pub(crate) fn timing(run: &Run) -> String {
     format!(
         "swept {} in {:.2} s ({} engine, {})",
         number::count(run.points, "point"),
