@@ -55,13 +55,15 @@ fn long_files_give_the_same_bits_as_series_make_way_for_each_other() {
         .with(Key::Trail, "k * atr(fast) / close")
         .with(Key::Size, "1 - k * std(close, slow) / close")
         .with(Key::FlatAt, "15:00")
-        .with(Key::Start, 4_200)
         .with_param("fast", "3..8")
         .with_param("slow", "20..60:10")
         .with_param("k", "1.0..4.0/500");
     let bars = bars(Prices::Gaps, 1, 13_000);
     for budget in [0, 600_000, 2 << 20, ROOMY_BYTES] {
-        let hits = with_engine(&bars, &settings, |m6| hits_of_agreeing_calls(m6, budget, 1, 40));
+        let hits = with_engine(&bars, &settings, |m6| {
+            let market = &m6.market.on(4_200..12_900, true);
+            hits_of_agreeing_calls(M6 { market, ..m6 }, budget, 1, 40)
+        });
         assert_eq!(hits.unwrap() > 0, budget > 0, "{budget} bytes");
     }
 }
@@ -124,7 +126,7 @@ fn threads_that_share_a_cache_get_their_own_answers() {
 #[test]
 fn another_market_neither_reads_nor_fills_a_cache() {
     let (bars, settings) = ema_cross();
-    let shorter = Market::new(&bars, &settings.clone().with(Key::End, 5_000)).unwrap();
+    let shorter = Market::new(&bars, &settings).unwrap().on(0..5_000, false);
     let cache = Cache::new(&shorter, ROOMY_BYTES);
     let test = |m6: M6| evaluate(M6 { cache: Some(&cache), ..m6 }, &[vec![5.0, 20.0]], Metric::ALL);
     assert!(with_engine(&bars, &settings, test).unwrap().is_ok());
