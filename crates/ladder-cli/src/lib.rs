@@ -21,8 +21,9 @@ use crate::failure::Failure;
 /// It takes over the process's handling of Ctrl-C.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     interrupt::install();
-    let outcome = match Cli::try_parse_from(args) {
-        Ok(cli) => cli.run(),
+    let words: Vec<OsString> = args.into_iter().map(Into::into).collect();
+    let outcome = match Cli::try_parse_from(&words) {
+        Ok(cli) => cli.run(&output::shell::command(&words)),
         Err(usage) if usage.use_stderr() => {
             let text = usage.render().to_string();
             match text.trim_end().strip_prefix("error: ") {

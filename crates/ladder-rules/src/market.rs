@@ -113,10 +113,14 @@ impl<'a> Market<'a> {
         fields[bar][field as usize].into()
     }
 
-    fn local(&self, times: &Times, bar: usize) -> DateTime {
-        let instant = instant(times, bar);
+    /// How far ahead of UTC the run's clock is at `bar`.
+    pub fn offset(&self, times: &Times, bar: usize) -> Offset {
         let written = || Offset::from_seconds(times.offset_seconds(bar)).unwrap_or(Offset::UTC);
-        self.zone.as_ref().map_or_else(written, |zone| zone.to_offset(instant)).to_datetime(instant)
+        self.zone.as_ref().map_or_else(written, |zone| zone.to_offset(instant(times, bar)))
+    }
+
+    fn local(&self, times: &Times, bar: usize) -> DateTime {
+        self.offset(times, bar).to_datetime(instant(times, bar))
     }
 
     /// From the first bar at or after a `start` or `end`, to one past the last bar at or before it.

@@ -26,9 +26,12 @@
 //! [`Reader`] loads a price file. [`Study::stream`] hands over every row in grid order without
 //! holding them, and [`RunOptions`] carries the engine, threads, progress and cancellation.
 
+mod axis;
 mod driver;
 mod engine;
 mod error;
+#[doc(hidden)]
+pub mod number;
 mod options;
 mod ranking;
 mod reader;
@@ -36,6 +39,7 @@ mod replay;
 mod study;
 mod validate;
 
+pub use axis::Axis;
 pub use error::Error;
 pub use ladder_core::synth::{Candle, candles as synthetic_candles};
 pub use ladder_core::{Bars, BarsError, Column, Fill, Metric, Metrics, Reason, Side, Times};

@@ -37,6 +37,7 @@ pub struct RunOptions<'a> {
     threads: Option<NonZeroUsize>,
     cancel: Option<&'a AtomicBool>,
     pub(crate) progress: Option<&'a dyn Fn(Progress)>,
+    pub(crate) on_row: Option<&'a dyn Fn(&crate::Row)>,
 }
 
 impl<'a> RunOptions<'a> {
@@ -69,9 +70,16 @@ impl<'a> RunOptions<'a> {
         Self { progress: Some(progress), ..self }
     }
 
+    /// Calls `watch` on the calling thread with each row of a sweep that has `min-trades`, in grid
+    /// order, whatever `top` keeps. Each holds the ranking metric too.
+    #[must_use]
+    pub fn on_row(self, watch: &'a dyn Fn(&crate::Row)) -> Self {
+        Self { on_row: Some(watch), ..self }
+    }
+
     /// The same engine and threads, for work that must finish and has no progress to show.
     pub(crate) fn unwatched(&self) -> Self {
-        Self { cancel: None, progress: None, ..*self }
+        Self { cancel: None, progress: None, on_row: None, ..*self }
     }
 
     pub(crate) fn thread_count(&self) -> usize {

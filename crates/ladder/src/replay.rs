@@ -5,6 +5,8 @@ use ladder_reference::Backtest;
 use ladder_reference::money::Account;
 use ladder_rules::Point;
 
+use crate::{Error, RunOptions, Study};
+
 /// All that one point did.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -35,6 +37,16 @@ pub struct Trade {
     pub trade_return: Option<f64>,
     /// Why it ended.
     pub reason: Reason,
+}
+
+impl Study<'_> {
+    /// The natural logarithm of one point's equity at each close of the [range](Self::range).
+    /// Equity starts at 1, and its logarithm is −∞ from a ruin on.
+    pub fn log_equity(&self, params: &[f64], options: &RunOptions) -> Result<Vec<f64>, Error> {
+        self.check_point(params)?;
+        let (point, backtest) = options.engine.resolve().backtest(self, params)?;
+        Ok(ladder_reference::money::curve(&self.market, &point, &backtest.positions).log_equity)
+    }
 }
 
 impl Replay {

@@ -74,6 +74,12 @@ impl<'a> Study<'a> {
         &self.selection.metrics
     }
 
+    /// The metrics that a ranked row holds: those asked for, then the ranking metric if it was not.
+    pub fn ranked_metrics(&self) -> Vec<Metric> {
+        let rank = Some(self.rank()).filter(|rank| !self.metrics().contains(rank));
+        self.metrics().iter().copied().chain(rank).collect()
+    }
+
     /// The metric that orders ranked rows.
     pub fn rank(&self) -> Metric {
         self.selection.rank
@@ -82,6 +88,18 @@ impl<'a> Study<'a> {
     /// The bars that are traded and scored.
     pub fn range(&self) -> Range<usize> {
         self.market.range.clone()
+    }
+
+    /// All the bars, those outside the range included.
+    pub fn bars(&self) -> &'a Bars {
+        self.market.bars
+    }
+
+    /// How far ahead of UTC the rules' clock is at `bar`: that of `tz`, or else the file's. It is
+    /// none without times, or past the last bar.
+    pub fn utc_offset_seconds(&self, bar: usize) -> Option<i32> {
+        let times = self.bars().times().filter(|_| bar < self.bars().count())?;
+        Some(self.market.offset(times, bar).seconds())
     }
 
     /// When decisions fill.
@@ -113,6 +131,7 @@ impl<'a> Study<'a> {
         let is_few =
             top.is_some_and(|top| (top as u64) < self.strategy.grid().product() / RERUN_SHARE);
         let twice = is_few
+            && options.on_row.is_none()
             && options.engine.resolve() != Engine::Reference
             && shown.iter().any(|&m| m != rank && m != Metric::Trades);
         let mut best = Leaderboard::new(rank, top);
@@ -197,13 +216,15 @@ impl<'a> Study<'a> {
     ) -> Result<Run, Error> {
         let (grid, cancelled) = (self.strategy.grid(), options.cancelled());
         let min_trades = self.selection.min_trades as f64;
-        let wanted = [shown, &[Metric::Trades]].concat();
+        let watched = options.on_row.map(|_| self.rank());
+        let wanted = [shown, &[Metric::Trades], watched.as_slice()].concat();
         let walk = grid.walk(&cancelled)?;
         let cut_short = cancelled();
         let mut run = driver::run(self, Points::Grid(walk), &wanted, options, |row| {
             if row.metrics.get(Metric::Trades) < Some(min_trades) {
                 return ControlFlow::Continue(());
             }
+            options.on_row.inspect(|watch| watch(&row));
             each(Row { metrics: row.metrics.only(shown), ..row })
         })?;
         run.partial |= cut_short;
@@ -213,7 +234,7 @@ impl<'a> Study<'a> {
         Ok(run)
     }
 
-    fn check_point(&self, values: &[f64]) -> Result<(), Error> {
+    pub(crate) fn check_point(&self, values: &[f64]) -> Result<(), Error> {
         let params = self.strategy.grid().axes().count();
         let whole = values.len() == params && values.iter().all(|value| value.is_finite());
         whole.then_some(()).ok_or_else(|| Error::Point { params, given: values.to_vec() })

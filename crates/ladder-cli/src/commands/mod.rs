@@ -49,10 +49,11 @@ pub(crate) enum Cli {
 }
 
 impl Cli {
-    pub(crate) fn run(self) -> Result<(), Failure> {
+    /// `command` is the whole command line, for a report to show.
+    pub(crate) fn run(self, command: &str) -> Result<(), Failure> {
         match self {
-            Self::Sweep(sweep) => sweep.run(),
-            Self::Replay(replay) => replay.run(),
+            Self::Sweep(sweep) => sweep.run(command),
+            Self::Replay(replay) => replay.run(command),
             Self::Inspect(inspect) => inspect.run(),
             Self::Synth(synth) => synth.run(),
             Self::Presets(presets) => presets.run(),

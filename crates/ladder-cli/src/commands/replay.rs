@@ -11,7 +11,7 @@ use crate::flags::{EngineFlags, StrategyFlags, without_selection};
 use crate::input::{self, DataFile};
 use crate::output::number::{self, Exact};
 use crate::output::parquet::{self, Cell, Kind};
-use crate::output::{Format, OutputFlags, csv, json, table};
+use crate::output::{Format, OutputFlags, ReportFlag, csv, json, table};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -42,14 +42,17 @@ pub(crate) struct Replay {
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     engine: EngineFlags,
 }
 
 impl Replay {
-    pub(super) fn run(self) -> Result<(), Failure> {
+    pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let settings = without_selection(self.strategy.settings()?);
         input::check_all(std::slice::from_ref(&self.data))?;
         let inputs = self.strategy.file.as_deref().into_iter().chain([self.data.on_disk()]);
+        let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(inputs)?;
         let loaded = self.data.read(&settings)?;
         loaded.notes.iter().for_each(|note| terminal::note(note));
@@ -75,6 +78,10 @@ impl Replay {
             sink.finish()?;
         }
         self.output.tell_written(&number::count(replay.trades.len() as u64, "trade"));
+        if let Some(report) = report {
+            let page = ladder_report::replay(&report.about(&self.data, &loaded), &study, &replay)?;
+            report.write(&page, false)?;
+        }
         Ok(())
     }
 }

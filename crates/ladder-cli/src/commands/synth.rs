@@ -53,7 +53,7 @@ impl Synth {
         let mut sink = match &self.out {
             Some(path) => {
                 output::format_of(path, &[("csv", Format::Csv)])?;
-                Sink::file(path, [])?
+                Sink::file("--out", path, [])?
             }
             None => Sink::stdout(false),
         };

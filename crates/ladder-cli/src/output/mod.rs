@@ -2,9 +2,9 @@
 
 pub(crate) mod csv;
 pub(crate) mod json;
-pub(crate) mod number;
 mod out_file;
 pub(crate) mod parquet;
+mod report;
 pub(crate) mod shell;
 mod sink;
 pub(crate) mod table;
@@ -12,7 +12,9 @@ pub(crate) mod table;
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
+pub(crate) use ladder::number;
 
+pub(crate) use self::report::{ReportFile, ReportFlag};
 pub(crate) use self::sink::Sink;
 use crate::failure::Failure;
 
@@ -35,6 +37,9 @@ pub(crate) struct OutputFlags {
     /// Write a .csv, .json or .parquet file, whole or not at all
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
+    /// Whether a `--report` is still to be written if the reader of standard output leaves.
+    #[arg(skip)]
+    has_report: bool,
 }
 
 impl OutputFlags {
@@ -44,7 +49,7 @@ impl OutputFlags {
     }
 
     pub(crate) fn stdout(&self) -> Sink {
-        Sink::stdout(self.out.is_some())
+        Sink::stdout(self.out.is_some() || self.has_report)
     }
 
     /// Starts the `--out` file, which may be none of `inputs`.
@@ -64,7 +69,7 @@ impl OutputFlags {
     ) -> Result<Option<(Format, Sink)>, Failure> {
         let Some(path) = &self.out else { return Ok(None) };
         let format = format_of(path, known)?;
-        Ok(Some((format, Sink::file(path, inputs)?)))
+        Ok(Some((format, Sink::file("--out", path, inputs)?)))
     }
 
     /// Says that `what` went to the file, where the command would otherwise seem to do nothing.

@@ -19,11 +19,12 @@ pub(super) struct OutFile {
 
 impl OutFile {
     pub(super) fn create<'a>(
+        flag: &str,
         path: &Path,
         inputs: impl IntoIterator<Item = &'a Path>,
         buffer_bytes: usize,
     ) -> Result<Self, Failure> {
-        let refuse = |cause: &str| Failure::Input(format!("--out {}: {cause}", path.display()));
+        let refuse = |cause: &str| Failure::Input(format!("{flag} {}: {cause}", path.display()));
         if let Some(input) = inputs.into_iter().find(|input| is_same_file(input, path)) {
             return Err(refuse(&format!("this would overwrite the input {}", input.display())));
         }
@@ -93,7 +94,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn is_same_file(a: &Path, b: &Path) -> bool {
+pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
     #[cfg(unix)]
     let identity = |path: &Path| {
         use std::os::unix::fs::MetadataExt;

@@ -1,6 +1,6 @@
 //! Words for a POSIX shell.
 
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fmt::Write;
 
 use crate::terminal::is_active;
@@ -28,6 +28,11 @@ pub(crate) fn quote(word: impl AsRef<OsStr>) -> String {
         }
     }
     quoted + "'"
+}
+
+/// A command line whose first word, the program's name or path, becomes `ladder`.
+pub(crate) fn command(words: &[OsString]) -> String {
+    words.iter().skip(1).fold("ladder".into(), |line, word| line + " " + &quote(word))
 }
 
 /// Steps out of the quotes for `printf`, since not every shell has `$'…'`.

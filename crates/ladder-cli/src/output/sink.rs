@@ -27,10 +27,11 @@ impl Sink {
     }
 
     pub(crate) fn file<'a>(
+        flag: &str,
         path: &Path,
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Self, Failure> {
-        OutFile::create(path, inputs, BUFFER_BYTES).map(|file| Self(Target::File(file)))
+        OutFile::create(flag, path, inputs, BUFFER_BYTES).map(|file| Self(Target::File(file)))
     }
 
     pub(crate) fn is_file(&self) -> bool {

@@ -27,7 +27,7 @@ pub(crate) fn aligned(rows: &[Vec<String>], text_columns: usize) -> String {
 pub(crate) fn heading(path: &str, bars: &Bars, study: &Study) -> String {
     let range = study.range();
     let label = |bar| json::time(bars, bar).unwrap_or_else(|| format!("bar {bar}"));
-    let year = bars_per_year(study.bars_per_year());
+    let year = number::bars_per_year(study.bars_per_year());
     format!(
         "{}: {}, {} to {}\nfill: {}, bars per year: {year}",
         printable(path),
@@ -38,21 +38,12 @@ pub(crate) fn heading(path: &str, bars: &Bars, study: &Study) -> String {
     )
 }
 
-pub(crate) fn bars_per_year(bars: f64) -> String {
-    if bars < 1.0 {
-        number::price(bars).to_string()
-    } else {
-        number::short(bars).trim_end_matches(".00").into()
-    }
-}
-
 /// The line that a strategy has to beat. It has those of `shown` that need no closed trade.
 pub(crate) fn buy_and_hold(study: &Study, shown: &[Metric]) -> String {
-    use Metric::{Cagr, Calmar, MaxDrawdown, Sharpe, Sortino, TotalReturn};
     let held = study.buy_and_hold();
-    let figures: Vec<String> = [TotalReturn, Cagr, Sharpe, Sortino, MaxDrawdown, Calmar]
+    let figures: Vec<String> = number::HOLD_METRICS
         .into_iter()
-        .filter(|metric| *metric == TotalReturn || shown.contains(metric))
+        .filter(|metric| *metric == Metric::TotalReturn || shown.contains(metric))
         .map(|metric| format!("{} {}", metric.name(), number::short_metric(&held, metric)))
         .collect();
     format!("buy and hold: {}\n", figures.join(", "))

@@ -35,7 +35,7 @@ impl<'a> Report<'a> {
         let count = number::count(bars.count() as u64, "bar");
         writeln!(out, "{}: {count}, {} to {}", printable(path), label(0), label(bars.count() - 1))?;
         if let Some(interval) = survey.interval_ns {
-            let year = table::bars_per_year(bars.bars_per_year());
+            let year = number::bars_per_year(bars.bars_per_year());
             writeln!(out, "usual interval: {}, bars per year: {year}", span(interval))?;
         }
 

@@ -9,14 +9,15 @@ use std::io::IsTerminal;
 use std::ops::ControlFlow;
 
 use clap::{Args, ValueHint};
-use ladder::{Key, Leaderboard, Loaded, Row, Run, Settings, Study};
+use ladder::{Key, Leaderboard, Loaded, Row, Run, RunOptions, Settings, Study};
+use ladder_report::{About, Sweeps};
 
 use self::records::Records;
 use crate::failure::Failure;
 use crate::flags::{EngineFlags, StrategyFlags};
 use crate::input::{self, DataFile};
 use crate::interrupt::Deferred;
-use crate::output::{Format, OutputFlags, number};
+use crate::output::{Format, OutputFlags, ReportFile, ReportFlag, number};
 use crate::{progress, terminal};
 
 /// The rows of a table, where `top` is not set.
@@ -29,7 +30,7 @@ Examples:
   ladder sweep prices.csv --long 'rsi(close, n) < 30' --exit-long 'rsi(close, n) > 60' \\
     --stop-loss stop --param n=2..20 --param stop=1%..3%:1% --top 5
 
-  ladder sweep prices.csv --preset macd --metrics all --out rows.csv";
+  ladder sweep prices.csv --preset macd --metrics all --out rows.csv --report sweep.html";
 
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
@@ -42,20 +43,29 @@ pub(crate) struct Sweep {
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
+    report: ReportFlag,
+    #[command(flatten)]
     engine: EngineFlags,
 }
 
 impl Sweep {
-    pub(super) fn run(self) -> Result<(), Failure> {
+    pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let settings = self.strategy.settings()?;
         input::check_all(&self.data)?;
         let inputs = self.data.iter().map(DataFile::on_disk).chain(self.strategy.file.as_deref());
+        let report = self.report.file(command, &mut self.output, inputs.clone())?;
+        let report = report.map(|file| (file, Sweeps::new(self.data.len())));
         let file = self.output.file(inputs)?;
         let format = self.output.stdout_format();
         let stdout = format.filter(|&f| f != Format::Table).map(|f| (f, self.output.stdout()));
         let records = Records::new(stdout.into_iter().chain(file).collect(), self.has_several());
-        let mut job =
-            Job { sweep: &self, settings: &settings, records, interrupt: Deferred::begin() };
+        let mut job = Job {
+            sweep: &self,
+            settings: &settings,
+            records,
+            report,
+            interrupt: Deferred::begin(),
+        };
 
         // Without `--format`, a run to a file shows its tables only if it is interrupted.
         let (mut tables, mut screen) = (String::new(), self.output.stdout());
@@ -84,6 +94,10 @@ impl Sweep {
         let total = total.ok_or(Failure::Interrupted)?;
 
         let rows = job.records.finish(&total);
+        let write_report = || {
+            let Some((file, sweeps)) = job.report else { return Ok(()) };
+            sweeps.page().map_or(Ok(()), |page| file.write(&page, total.partial))
+        };
         if total.partial {
             // The exit code is 130 even if the reader has gone.
             if self.has_table() {
@@ -95,14 +109,14 @@ impl Sweep {
             let (points, untouched) =
                 (number::count(total.points, "point"), untouched.unwrap_or_default());
             terminal::note(&format!("interrupted after {points}: the rows are partial{untouched}"));
-            return Err(Failure::Interrupted);
+            return write_report().and(Err(Failure::Interrupted));
         }
         let rows = rows?;
         if self.has_table() {
             terminal::say(&summary::timing(&total));
         }
         self.output.tell_written(&number::count(rows, "row"));
-        Ok(())
+        write_report()
     }
 
     fn has_several(&self) -> bool {
@@ -128,6 +142,7 @@ struct Job<'a> {
     sweep: &'a Sweep,
     settings: &'a Settings,
     records: Records,
+    report: Option<(ReportFile, Sweeps)>,
     interrupt: Deferred,
 }
 
@@ -142,19 +157,31 @@ impl Job<'_> {
         study.notes().iter().for_each(note);
         self.records.begin_file(&file.name(), loaded, &study);
 
+        let survey = self.report.as_ref().map(|(_, sweeps)| sweeps.survey(&study));
+        let watch = survey.as_ref().map(|survey| |row: &Row| survey.add(row));
+        let options = sweep.engine.options();
+        let options = watch.as_ref().map_or(options, |watch| options.on_row(watch));
+
         let has_top = settings.get(Key::Top).is_some();
         let (mut best, mut run) = if self.records.is_unused() && !has_top {
-            self.ranked(&Study::new(&loaded.bars, &settings.clone().with(Key::Top, TABLE_ROWS))?)?
+            let with_top = settings.clone().with(Key::Top, TABLE_ROWS);
+            self.ranked(&Study::new(&loaded.bars, &with_top)?, options)?
         } else if has_top || sweep.strategy.is_typed(Key::Rank) {
-            self.ranked(&study)?
-        } else if sweep.has_table() && !study.metrics().contains(&study.rank()) {
-            let names: Vec<_> = summary::metrics(&study).iter().map(|m| m.name()).collect();
+            self.ranked(&study, options)?
+        } else if self.needs_best() && !study.metrics().contains(&study.rank()) {
+            let names: Vec<_> = study.ranked_metrics().iter().map(|m| m.name()).collect();
             let with_rank = settings.clone().with(Key::Metrics, names.join(","));
-            self.streamed(&Study::new(&loaded.bars, &with_rank)?)?
+            self.streamed(&Study::new(&loaded.bars, &with_rank)?, options)?
         } else {
-            self.streamed(&study)?
+            self.streamed(&study, options)?
         };
         run.partial |= self.interrupt.pressed();
+        if let Some(((report, sweeps), survey)) = self.report.as_mut().zip(survey) {
+            let replay = |row| replay_command::of(&sweep.strategy, file, &loaded.bars, &study, row);
+            let about = report.about(file, loaded);
+            let about = best.first().map(replay).into_iter().fold(about, About::replay_command);
+            sweeps.add(&about, &study, survey, &run)?;
+        }
         if !sweep.has_table() {
             return Ok((String::new(), run));
         }
@@ -164,10 +191,15 @@ impl Job<'_> {
         Ok((summary::table(sweep, file, &loaded.bars, &study, &best, &run), run))
     }
 
-    fn ranked(&mut self, study: &Study) -> Result<(Vec<Row>, Run), Failure> {
+    /// Whether a table or a report will name the best row.
+    fn needs_best(&self) -> bool {
+        self.sweep.has_table() || self.report.is_some()
+    }
+
+    fn ranked(&mut self, study: &Study, options: RunOptions) -> Result<(Vec<Row>, Run), Failure> {
         let bar = progress::Bar::new(true);
         let show = |progress| bar.show(progress);
-        let options = self.sweep.engine.options().cancel_on(self.interrupt.flag());
+        let options = options.cancel_on(self.interrupt.flag());
         let (rows, run) = study.ranked(&options.on_progress(&show))?;
         drop(bar);
         if run.partial {
@@ -179,11 +211,12 @@ impl Job<'_> {
     }
 
     /// Writes every row as it comes, and returns the few that a table would show.
-    fn streamed(&mut self, study: &Study) -> Result<(Vec<Row>, Run), Failure> {
+    fn streamed(&mut self, study: &Study, options: RunOptions) -> Result<(Vec<Row>, Run), Failure> {
         let has_table = self.sweep.has_table();
         // Rows and a bar on one terminal would write over each other.
         let bar = progress::Bar::new(has_table || !std::io::stdout().is_terminal());
-        let mut leaders = has_table.then(|| Leaderboard::new(study.rank(), Some(TABLE_ROWS)));
+        let mut leaders =
+            self.needs_best().then(|| Leaderboard::new(study.rank(), Some(TABLE_ROWS)));
         let shared = RefCell::new((&mut self.records, Ok(())));
         let attempt = |step: &dyn Fn(&mut Records) -> Result<(), Failure>| {
             let (records, outcome) = &mut *shared.borrow_mut();
@@ -197,7 +230,7 @@ impl Job<'_> {
             // A failure here stops the run at its next row.
             let _ = attempt(&Records::flush_if_due);
         };
-        let options = self.sweep.engine.options().cancel_on(self.interrupt.flag());
+        let options = options.cancel_on(self.interrupt.flag());
         let run = study.stream(&options.on_progress(&show), |row| {
             attempt(&|records| records.write(&row))?;
             if let Some(leaders) = &mut leaders {

@@ -1,17 +1,11 @@
 //! A sweep's best rows, for people to read.
 
-use ladder::{Bars, Key, Metric, Row, Run, Study};
+use ladder::{Bars, Key, Row, Run, Study};
 
 use super::{Sweep, records, replay_command};
 use crate::input::DataFile;
 use crate::output::{number, table};
 use crate::terminal::printable;
-
-/// The metrics asked for, and the one that explains the rows' order.
-pub(super) fn metrics(study: &Study) -> Vec<Metric> {
-    let rank = Some(study.rank()).filter(|rank| !study.metrics().contains(rank));
-    study.metrics().iter().copied().chain(rank).collect()
-}
 
 pub(super) fn table(
     sweep: &Sweep,
@@ -21,7 +15,7 @@ pub(super) fn table(
     best: &[Row],
     run: &Run,
 ) -> String {
-    let (metrics, points) = (metrics(study), number::count(run.points, "point"));
+    let (metrics, points) = (study.ranked_metrics(), number::count(run.points, "point"));
     let heading = table::heading(&file.name(), bars, study);
     let mut text = format!("{heading}, rank: {}\n", study.rank().name());
     text += &match run.partial {

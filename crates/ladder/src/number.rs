@@ -1,28 +1,36 @@
 //! Numbers as text: exact for programs, and short for people.
+//!
+//! This serves the command and the report, and may change in any release.
 
 use std::fmt;
 
-use ladder::{Metric, Metrics};
+use crate::{Metric, Metrics};
+
+/// The metrics that need no closed trade, and so mean something for buy-and-hold.
+pub const HOLD_METRICS: [Metric; 6] = {
+    use Metric::{Cagr, Calmar, MaxDrawdown, Sharpe, Sortino, TotalReturn};
+    [TotalReturn, Cagr, Sharpe, Sortino, MaxDrawdown, Calmar]
+};
 
 /// A value that reads back as the same f64, in a form that CSV, JSON and `--param` all take.
 #[derive(Clone, Copy)]
-pub(crate) enum Exact {
+pub enum Exact {
     Float(f64),
     Integer(i64),
     Boolean(bool),
 }
 
 impl Exact {
-    pub(crate) fn param(value: f64) -> Self {
+    pub fn param(value: f64) -> Self {
         let whole = value.fract() == 0.0 && value.abs() < i64::MAX as f64;
         if whole { Self::Integer(value as i64) } else { Self::Float(value) }
     }
 
-    pub(crate) fn metric(metrics: &Metrics, metric: Metric) -> Option<Self> {
+    pub fn metric(metrics: &Metrics, metric: Metric) -> Option<Self> {
         metrics.get(metric).map(|value| Self::typed_as(metric, value))
     }
 
-    pub(crate) fn typed_as(metric: Metric, value: f64) -> Self {
+    pub fn typed_as(metric: Metric, value: f64) -> Self {
         match metric {
             Metric::Trades | Metric::Ambiguous => Self::Integer(value as i64),
             Metric::Ruined => Self::Boolean(value != 0.0),
@@ -44,8 +52,8 @@ impl fmt::Display for Exact {
 
 /// One of a parameter's `values` as the user would type it. The unit has to stay, because a fee of
 /// `1%` is taken and one of `0.01` is questioned.
-pub(crate) fn typed_param(value: f64, values: &str) -> String {
-    if !values.contains('%') && !values.contains("bp") {
+pub fn typed_param(value: f64, values: &str) -> String {
+    if !has_unit(values) {
         return Exact::param(value).to_string();
     }
     // Moving the decimal point is exact, and multiplying by 100 is not.
@@ -59,37 +67,49 @@ pub(crate) fn typed_param(value: f64, values: &str) -> String {
     }
 }
 
+/// Whether a parameter's `values` were typed in percent or basis points.
+pub fn has_unit(values: &str) -> bool {
+    values.contains('%') || values.contains("bp")
+}
+
 /// A metric for a table.
-pub(crate) fn short_metric(metrics: &Metrics, metric: Metric) -> String {
-    use Metric::{Cagr, Exposure, MaxDrawdown, TotalReturn, WinRate};
+pub fn short_metric(metrics: &Metrics, metric: Metric) -> String {
     match Exact::metric(metrics, metric) {
-        Some(Exact::Float(value)) => match metric {
-            TotalReturn | Cagr | MaxDrawdown | WinRate | Exposure => percent(Some(value)),
-            _ => short(value),
-        },
+        Some(Exact::Float(value)) if is_percent(metric) => percent(Some(value)),
+        Some(Exact::Float(value)) => short(value),
         Some(exact) => exact.to_string(),
         None => "-".into(),
     }
 }
 
-pub(crate) fn percent(fraction: Option<f64>) -> String {
+/// Whether people read `metric` as a percentage.
+pub fn is_percent(metric: Metric) -> bool {
+    use Metric::{Cagr, Exposure, MaxDrawdown, TotalReturn, WinRate};
+    matches!(metric, TotalReturn | Cagr | MaxDrawdown | WinRate | Exposure)
+}
+
+pub fn percent(fraction: Option<f64>) -> String {
     fraction.map_or("-".into(), |fraction| match 100.0 * fraction {
         percent if percent.is_finite() => short(percent) + "%",
         _ => short(fraction),
     })
 }
 
-pub(crate) fn short(value: f64) -> String {
+pub fn short(value: f64) -> String {
     if value.abs() < 1e9 { format!("{value:.2}") } else { format!("{value:.2e}") }
 }
 
 /// A price to eight significant digits. The rounding never swaps the order of two prices.
-pub(crate) fn price(value: f64) -> Exact {
+pub fn price(value: f64) -> Exact {
     Exact::Float(format!("{value:.7e}").parse().unwrap_or(value))
 }
 
+pub fn bars_per_year(bars: f64) -> String {
+    if bars < 1.0 { price(bars).to_string() } else { short(bars).trim_end_matches(".00").into() }
+}
+
 /// `1 row`, `2 rows`.
-pub(crate) fn count(number: u64, noun: &str) -> String {
+pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 

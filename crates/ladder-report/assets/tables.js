@@ -1,0 +1,46 @@
+// Sorting by a click on a heading, and copying a command.
+
+/** Calls `sort(column, direction)` on a click. A column starts highest first, but for the first. */
+function sortOnClick(table, sort) {
+  const headings = [...table.tHead.rows[0].cells];
+  headings.forEach((heading, column) =>
+    heading.addEventListener("click", () => {
+      const was = heading.getAttribute("aria-sort");
+      const rises = was ? was === "descending" : column === 0;
+      headings.forEach((other) => other.removeAttribute("aria-sort"));
+      heading.setAttribute("aria-sort", rises ? "ascending" : "descending");
+      sort(column, rises ? 1 : -1);
+    }),
+  );
+}
+
+/** Orders numbers or words. NaN comes last either way. */
+function compare(a, b, direction) {
+  return Number.isNaN(a) - Number.isNaN(b) || direction * (a < b ? -1 : a > b ? 1 : 0);
+}
+
+function mountTable(table) {
+  const rows = [...table.tBodies[0].rows];
+  const key = ({ dataset, textContent }) =>
+    dataset.key ? Number(dataset.key) : textContent === DASH ? NaN : textContent;
+  sortOnClick(table, (column, direction) => {
+    const sorted = [...rows].sort((a, b) => compare(key(a.cells[column]), key(b.cells[column]), direction));
+    table.tBodies[0].append(...sorted);
+    table.parentNode.scrollTop = 0;
+  });
+}
+
+function mountCopy(button) {
+  button.addEventListener("click", async () => {
+    const code = button.previousElementSibling;
+    try {
+      await navigator.clipboard.writeText(code.textContent);
+      button.textContent = "Copied";
+    } catch {
+      // A frame or a plain http page has no clipboard.
+      getSelection().selectAllChildren(code);
+      button.textContent = "Selected";
+    }
+    setTimeout(() => (button.textContent = "Copy"), 1500);
+  });
+}

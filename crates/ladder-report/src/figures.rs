@@ -1,0 +1,186 @@
+//! Metrics and parameters, as a page names and lists them.
+
+use ladder::{Key, Metric, Metrics, Row, Study, number};
+use serde::Serialize;
+
+/// A metric, for an axis or a legend.
+#[derive(Debug, Serialize)]
+pub(crate) struct Measure {
+    pub(crate) name: &'static str,
+    pub(crate) label: &'static str,
+    unit: &'static str,
+    percent: bool,
+    whole: bool,
+    lower_is_better: bool,
+}
+
+impl Measure {
+    pub(crate) fn new(study: &Study, metric: Metric) -> Self {
+        let has_years =
+            study.bars().times().is_some() || study.settings().get(Key::BarsPerYear).is_some();
+        let (ratio, rate) =
+            if has_years { ("annualised", "% a year") } else { ("per bar", "% a bar") };
+        let unit = match metric {
+            Metric::Trades | Metric::Ambiguous => "count",
+            Metric::PnlPp => "percentage points",
+            Metric::Cagr => rate,
+            Metric::Sharpe | Metric::Sortino | Metric::Calmar => ratio,
+            Metric::Exposure => "% of bars",
+            Metric::Ruined => "1 is yes",
+            _ if number::is_percent(metric) => "%",
+            _ => "ratio",
+        };
+        Self {
+            name: metric.name(),
+            label: label(metric),
+            unit,
+            percent: number::is_percent(metric),
+            whole: unit == "count" || metric == Metric::Ruined,
+            lower_is_better: metric.lower_is_better(),
+        }
+    }
+}
+
+pub(crate) fn label(metric: Metric) -> &'static str {
+    match metric {
+        Metric::Trades => "Trades",
+        Metric::PnlPp => "Profit and loss",
+        Metric::TotalReturn => "Total return",
+        Metric::Cagr => "Compound growth",
+        Metric::Sharpe => "Sharpe ratio",
+        Metric::Sortino => "Sortino ratio",
+        Metric::MaxDrawdown => "Max drawdown",
+        Metric::Calmar => "Calmar ratio",
+        Metric::WinRate => "Win rate",
+        Metric::ProfitFactor => "Profit factor",
+        Metric::Exposure => "Exposure",
+        Metric::Ambiguous => "Ambiguous exits",
+        Metric::Ruined => "Ruined",
+        _ => metric.name(),
+    }
+}
+
+/// A metric with its unit, or a dash.
+pub(crate) fn text(metrics: &Metrics, metric: Metric) -> String {
+    match (metric, metrics.get(metric)) {
+        (_, None) => "–".into(),
+        (Metric::Ruined, Some(value)) => if value == 0.0 { "no" } else { "yes" }.into(),
+        (Metric::Trades | Metric::Ambiguous, Some(value)) => grouped(value as u64),
+        (Metric::PnlPp, Some(value)) => number::short(value) + " pp",
+        _ => number::short_metric(metrics, metric),
+    }
+}
+
+/// Why `metric` has no value.
+fn why_none(metrics: &Metrics, metric: Metric) -> &'static str {
+    use Metric::{Calmar, MaxDrawdown, ProfitFactor, Sharpe, Sortino, Trades, WinRate};
+    match metric {
+        _ if !metrics.held_a_position() => "no position was held",
+        WinRate | ProfitFactor if metrics.get(Trades) == Some(0.0) => "no trade was closed",
+        Calmar | Sortino if metrics.get(MaxDrawdown) == Some(0.0) => "equity never fell",
+        ProfitFactor => "no losses to divide by",
+        Sharpe => "returns have no measurable spread",
+        _ => "too large to compute",
+    }
+}
+
+/// `1,000,000`.
+pub(crate) fn grouped(number: u64) -> String {
+    match number / 1000 {
+        0 => number.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), number % 1000),
+    }
+}
+
+/// `1 bar`, `2,000 bars`.
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    number::count(number, noun).replacen(&number.to_string(), &grouped(number), 1)
+}
+
+/// Each parameter's name, and its value as the user would type it.
+pub(crate) fn params<'a>(study: &'a Study, values: &[f64]) -> Vec<(&'a str, String)> {
+    let params = study.settings().params().zip(values);
+    params.map(|((name, typed), &value)| (name, number::typed_param(value, typed))).collect()
+}
+
+/// `fast = 40, slow = 190`.
+pub(crate) fn point(study: &Study, values: &[f64]) -> String {
+    let pair = |(name, value)| format!("{name}\u{a0}=\u{a0}{value}");
+    params(study, values).into_iter().map(pair).collect::<Vec<_>>().join(", ")
+}
+
+/// One figure in large type.
+pub(crate) struct Tile {
+    pub(crate) label: &'static str,
+    pub(crate) value: String,
+    pub(crate) aside: String,
+}
+
+/// The `shown` metrics, with buy-and-hold's beside those that need no closed trade.
+pub(crate) fn tiles(metrics: &Metrics, hold: Option<&Metrics>, shown: &[Metric]) -> Vec<Tile> {
+    let tile = |&metric: &Metric| {
+        let hold = hold.filter(|_| number::HOLD_METRICS.contains(&metric));
+        let aside = match (metrics.get(metric), hold) {
+            (None, _) => why_none(metrics, metric).into(),
+            (_, Some(hold)) => format!("buy and hold {}", text(hold, metric)),
+            _ => String::new(),
+        };
+        Tile { label: label(metric), value: text(metrics, metric), aside }
+    };
+    shown.iter().map(tile).collect()
+}
+
+/// What a reader must be told before trusting one run's figures.
+pub(crate) fn warning(metrics: &Metrics) -> Option<String> {
+    if !metrics.held_a_position() {
+        Some("The strategy never opened a position, so equity stays where it began. Its entry rule never held, or a window is longer than the prices.".into())
+    } else if metrics.get(Metric::Ruined) == Some(1.0) {
+        Some("This run was ruined: equity reached zero and stays there. Later trades are still counted.".into())
+    } else {
+        None
+    }
+}
+
+/// Rows that a click on a heading sorts.
+#[derive(Default)]
+pub(crate) struct Table {
+    pub(crate) headings: Vec<String>,
+    pub(crate) rows: Vec<Vec<Cell>>,
+}
+
+pub(crate) struct Cell {
+    pub(crate) text: String,
+    /// What it sorts by. A dash has none and sorts last, and a word sorts by its letters.
+    pub(crate) key: Option<f64>,
+}
+
+impl Cell {
+    pub(crate) fn word(text: impl Into<String>) -> Self {
+        Self { text: text.into(), key: None }
+    }
+
+    /// The place of a row, from 1.
+    pub(crate) fn place(at: usize) -> Self {
+        Self { text: (at + 1).to_string(), key: Some(at as f64) }
+    }
+
+    pub(crate) fn metric(metrics: &Metrics, metric: Metric) -> Self {
+        Self { text: text(metrics, metric), key: metrics.get(metric) }
+    }
+
+    pub(crate) fn params(study: &Study, values: &[f64]) -> Vec<Self> {
+        let cell = |((_, text), &value)| Self { text, key: Some(value) };
+        params(study, values).into_iter().zip(values).map(cell).collect()
+    }
+
+    pub(crate) fn row(study: &Study, row: &Row, shown: &[Metric]) -> Vec<Self> {
+        let metrics = shown.iter().map(|&metric| Self::metric(&row.metrics, metric));
+        Self::params(study, &row.params).into_iter().chain(metrics).collect()
+    }
+}
+
+/// `first`, then the headings of [`Cell::row`].
+pub(crate) fn headings(first: &[&str], study: &Study, shown: &[Metric]) -> Vec<String> {
+    let names = first.iter().copied().chain(study.param_names());
+    names.chain(shown.iter().map(|&metric| label(metric))).map(String::from).collect()
+}

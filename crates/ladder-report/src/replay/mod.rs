@@ -1,0 +1,51 @@
+//! The page of one point: price, trades, equity and months.
+
+mod months;
+mod trades;
+
+use askama::Template;
+use ladder::{Error, Metric, Replay, RunOptions, Study};
+
+use self::months::Year;
+use self::trades::Trades;
+use crate::About;
+use crate::figures::{self, Tile};
+use crate::page::{self, Head};
+use crate::timeline::Timeline;
+
+/// 2.6 MB of the page.
+const MOST_SAMPLES: usize = 60_000;
+
+/// The figures that a reader looks for first. The others follow in their usual order.
+const LEADING: [Metric; 4] =
+    [Metric::TotalReturn, Metric::Sharpe, Metric::MaxDrawdown, Metric::Trades];
+
+#[derive(Template)]
+#[template(path = "replay.html")]
+struct Page {
+    head: Head,
+    point: String,
+    warning: Option<String>,
+    tiles: Vec<Tile>,
+    timeline: Timeline,
+    /// Empty without times.
+    years: Vec<Year>,
+    trades: Trades,
+}
+
+/// The page of a `replay` that `study` gave. It runs that point once more, for its equity.
+pub fn replay(about: &About, study: &Study, replay: &Replay) -> Result<String, Error> {
+    let log_equity = study.log_equity(&replay.params, &RunOptions::new())?;
+    // The warning tells of a ruin.
+    let rest = Metric::ALL.iter().filter(|&m| !LEADING.contains(m) && *m != Metric::Ruined);
+    let shown: Vec<Metric> = LEADING.iter().chain(rest).copied().collect();
+    Ok(page::render(&Page {
+        head: Head::new("Replay", about, study, Some(&replay.params)),
+        point: figures::point(study, &replay.params),
+        warning: figures::warning(&replay.metrics),
+        tiles: figures::tiles(&replay.metrics, Some(&study.buy_and_hold()), &shown),
+        timeline: Timeline::new("Strategy", study, study.range().start, &log_equity, MOST_SAMPLES),
+        years: months::years(study, &log_equity),
+        trades: Trades::new(study, &replay.trades),
+    }))
+}
