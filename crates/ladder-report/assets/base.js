@@ -70,6 +70,15 @@ function digits(value, most = 8) {
   return (value + 0).toLocaleString("en-US", { maximumSignificantDigits: most });
 }
 
+/** A format with as many decimals as the longest of `values` needs, so that they line up. */
+function alignedText(values) {
+  const texts = Array.from(values, (value) => digits(value));
+  const decimals = texts.reduce((most, text) => Math.max(most, text.split(".")[1]?.length ?? 0), 0);
+  if (decimals > 8 || texts.some((text) => text.includes("e"))) return digits;
+  const format = new Intl.NumberFormat("en-US", { minimumFractionDigits: decimals, maximumFractionDigits: decimals });
+  return (value) => format.format(Number(value.toPrecision(8)));
+}
+
 /** Two decimals, as the tables have. */
 function fixed(value) {
   if (!Number.isFinite(value)) return DASH;

@@ -13,7 +13,7 @@ function padded([low, high], share = 0.06) {
 function roundValues([low, high], count, least = 0) {
   const rough = Math.max((high - low) / Math.max(count, 1), least);
   const power = 10 ** Math.floor(Math.log10(rough));
-  const step = power * [1, 2, 5, 10].find((times) => times * power >= rough * 0.85);
+  const step = power * [1, 2, 5, 10].find((times) => times * power >= Math.max(rough * 0.66, least));
   const first = Math.ceil(low / step);
   const length = clamp(Math.floor(high / step + 1e-9) - first + 1, 0, 50) || 0;
   return Array.from({ length }, (_, at) => (first + at) * step);
@@ -21,6 +21,13 @@ function roundValues([low, high], count, least = 0) {
 
 const roundTicks = (range, count, text = digits, least = 0) =>
   roundValues(range, count, least).map((value) => [value, text(value)]);
+
+/** Ticks that all have the same number of decimals. */
+function evenTicks(range, count) {
+  const values = roundValues(range, count);
+  const text = alignedText(values);
+  return values.map((value) => [value, text(value)]);
+}
 
 const percentTick = (fraction) => `${digits(100 * fraction)}%`;
 

@@ -31,8 +31,11 @@ function mountTable(table) {
 }
 
 function mountCopy(button) {
+  const code = button.previousElementSibling;
+  // A line may not break at the hyphens of a flag.
+  const word = (text) => (text.includes("-") && text.length < 30 ? html("span", {}, text) : text);
+  code.replaceChildren(...code.textContent.split(/(\s+)/).map(word));
   button.addEventListener("click", async () => {
-    const code = button.previousElementSibling;
     try {
       await navigator.clipboard.writeText(code.textContent);
       button.textContent = "Copied";

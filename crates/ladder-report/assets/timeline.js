@@ -11,7 +11,7 @@ function levelAxis(lists, label, count) {
     return { range, ticks: logTicks(range, count), label: `${label}, log scale`, place: (log) => log };
   }
   const range = padded(extent(...lists.map((list) => list.map(Math.exp))));
-  return { range, ticks: roundTicks(range, count), label, place: Math.exp };
+  return { range, ticks: evenTicks(range, count), label, place: Math.exp };
 }
 
 class Timeline {

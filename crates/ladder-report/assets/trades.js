@@ -91,15 +91,16 @@ class Trades {
     const link = (at) => html("button", { type: "button", class: "link", onclick: () => this.zoomTo(at) }, whole(data.number[at]));
     const held = data.exit_bar.map((bar, at) => bar - data.entry_bar[at]);
     const figure = (values, text) => [(at) => values[at], (at) => text(values[at])];
+    let price;
     // A heading, what its column sorts by, and what it shows.
     const columns = [
       ["#", (at) => at, link],
       ["Side", (at) => this.kind(at)[0]],
       ["Return", ...figure(data.gain, percent)],
       ["Entry", (at) => at, (at) => this.when("entry", at)],
-      ["Entry price", ...figure(data.entry_price, digits)],
+      ["Entry price", ...figure(data.entry_price, (value) => price(value))],
       ["Exit", (at) => at, (at) => this.when("exit", at)],
-      ["Exit price", ...figure(data.exit_price, digits)],
+      ["Exit price", ...figure(data.exit_price, (value) => price(value))],
       ["Bars", ...figure(held, whole)],
       ["Reason", (at) => this.kind(at)[1]],
     ];
@@ -114,6 +115,7 @@ class Trades {
     const show = (to) => {
       page = to;
       const rows = order.slice(page * TRADES_A_PAGE, (page + 1) * TRADES_A_PAGE);
+      price = alignedText(rows.flatMap((at) => [data.entry_price[at], data.exit_price[at]]));
       const cells = (at) => columns.map(([, key, text = key]) => html("td", {}, text(at)));
       body.replaceChildren(...rows.map((at) => html("tr", {}, cells(at))));
       const first = page * TRADES_A_PAGE;

@@ -73,6 +73,13 @@ impl Head {
         self
     }
 
+    /// The settings that most often decide a result, to show while the others are folded away.
+    pub(crate) fn costs(&self) -> String {
+        let keys = [Key::Fill, Key::Fee, Key::Slippage].map(Key::name);
+        let shown = self.settings.iter().filter(|(name, _)| keys.contains(&name.as_str()));
+        shown.map(|(name, text)| format!(" · {name} {text}")).collect()
+    }
+
     pub(crate) fn style(&self) -> &'static str {
         STYLE
     }
@@ -93,7 +100,10 @@ fn span(study: &Study) -> String {
     let bars = figures::count(range.len() as u64, "bar");
     match clock::name(study) {
         Some(clock) => {
-            let year = number::bars_per_year(study.bars_per_year());
+            let year = match study.bars_per_year() {
+                many @ 1e3..1e15 => figures::grouped(many.round() as u64),
+                few => number::bars_per_year(few),
+            };
             format!("{bars}, {first} to {last} ({clock}) · {year} bars a year")
         }
         None => format!("{bars}, {first} to {last}"),

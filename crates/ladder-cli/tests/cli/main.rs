@@ -9,6 +9,7 @@ mod out_file;
 mod parquet;
 mod reading;
 mod replay;
+mod report;
 mod signals;
 mod small_commands;
 mod support;

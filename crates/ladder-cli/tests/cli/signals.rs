@@ -92,6 +92,21 @@ fn ctrl_c_marks_a_ranked_table_as_partial() {
 }
 
 #[test]
+fn ctrl_c_writes_a_report_that_is_marked_as_partial() {
+    let folder = Folder::new();
+    Running::writing(&folder, &format!("{ENDLESS} --report page.html")).interrupted();
+    let page = folder.read("page.html");
+    assert!(page.contains("The run was interrupted after") && page.contains("Best rows"));
+    assert!(page.trim_end().ends_with("</html>") && folder.temporary_files().is_empty());
+
+    let script = "ladder sweep data/example.csv - --preset sma-cross --report page.html";
+    let mut running = Running::start(&folder, script);
+    running.feed_without_end();
+    running.interrupted();
+    assert!(folder.read("page.html").contains("having reached 1 of the 2 files"));
+}
+
+#[test]
 fn ctrl_c_leaves_whole_json_that_is_marked_as_partial() {
     let folder = Folder::new();
     let mut running = Running::start(&folder, &format!("{ENDLESS} --format json"));

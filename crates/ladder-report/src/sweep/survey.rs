@@ -160,14 +160,11 @@ impl Gathered {
                 grouped(1 << self.cells.halvings)
             ));
         }
-        let narrowing = [Key::Where, Key::Sample, Key::Shard].into_iter();
-        let narrowing = narrowing.filter(|&key| study.settings().get(key).is_some()).map(Key::name);
-        let narrowing: Vec<&str> = narrowing.collect();
-        if !narrowing.is_empty() {
-            notes.push(format!(
-                "Only the points that “{}” kept were run.",
-                narrowing.join("” and “")
-            ));
+        let flag = |key: Key| Some(format!("{} {}", key.name(), study.settings().get(key)?));
+        let flags: Vec<_> =
+            [Key::Where, Key::Sample, Key::Shard].into_iter().filter_map(flag).collect();
+        if !flags.is_empty() {
+            notes.push(format!("Only some of the grid was run: {}.", flags.join("; ")));
         }
         if run.points > self.rows {
             let cause = study.settings().get(Key::MinTrades).map_or("no row".into(), |least| {

@@ -1,0 +1,5 @@
+//! What the pages hold. `../browser` tests how they behave.
+
+mod maps;
+mod size;
+mod support;
