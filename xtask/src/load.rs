@@ -83,7 +83,7 @@ pub(crate) fn run(bars: usize) -> Result<LoadReport> {
     })
 }
 
-fn peak_memory_bytes() -> Option<u64> {
+pub(crate) fn peak_memory_bytes() -> Option<u64> {
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
     let kilobytes =
         status.lines().find_map(|line| line.strip_prefix("VmHWM:")?.strip_suffix("kB"))?;

@@ -15,6 +15,7 @@ mod tables;
 mod text;
 mod timing;
 mod trap;
+mod validate;
 mod workload;
 
 use std::num::NonZeroUsize;
@@ -67,6 +68,18 @@ enum Command {
         /// The rows of the file
         #[arg(long, value_name = "N", default_value_t = 5_000_000, value_parser = clap::value_parser!(u32).range(1..=100_000_000))]
         bars: u32,
+        /// Also write the results here
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+    },
+    /// Times a validation beside the plain sweep, on the suite's workloads
+    Validate {
+        /// The bars of each workload
+        #[arg(long, value_name = "N", default_value_t = 150_000, value_parser = clap::value_parser!(u32).range(2_000..=100_000_000))]
+        bars: u32,
+        /// The threads of both
+        #[arg(long, value_name = "N", default_value = "1")]
+        threads: NonZeroUsize,
         /// Also write the results here
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
@@ -155,6 +168,11 @@ fn run(command: Command) -> Result<bool> {
         Command::Load { bars, json } => {
             let report = load::run(bars as usize)?;
             text::print(&load::tables(&report))?;
+            save(json.as_deref(), &report).map(|()| true)
+        }
+        Command::Validate { bars, threads, json } => {
+            let report = validate::run(bars as usize, threads)?;
+            text::print(&validate::tables(&report))?;
             save(json.as_deref(), &report).map(|()| true)
         }
         Command::Docs { check } => docs::run(check),

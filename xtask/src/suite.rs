@@ -2,7 +2,7 @@
 
 mod peers;
 pub(crate) mod tables;
-mod workloads;
+pub(crate) mod workloads;
 
 use std::num::NonZeroUsize;
 use std::ops::ControlFlow;

@@ -95,3 +95,13 @@ fn the_docs_tables_and_chart_come_from_the_committed_results() {
     let output = xtask("docs --check").output().unwrap();
     assert!(output.status.success(), "{}", text(&output));
 }
+
+#[test]
+fn a_validation_is_timed_three_times_beside_each_sweep() {
+    let report = report("validate --bars 2000 --threads 2", "");
+    let runs = |timed: &Value| timed["anchored_seconds"].as_array().unwrap().len();
+    assert_eq!(
+        report["workloads"].as_array().unwrap().iter().map(runs).collect::<Vec<_>>(),
+        [3; 4]
+    );
+}

@@ -96,7 +96,7 @@ impl Judge<'_> {
         Ok((
             grade,
             format!(
-                "The winner's Sharpe ratio of {own} beats the {luck} that luck gives the best of {points} points with {chance} confidence. Similar points count as independent, which is the cautious side."
+                "The winner's Sharpe ratio is {own}, and luck gives the best of {points} points about {luck}. The chance that it is truly above that is {chance}. Similar points count as independent, which is the cautious side."
             ),
         ))
     }
@@ -113,10 +113,10 @@ impl Judge<'_> {
             });
         };
         let sentence = format!(
-            "The best point on half of the bars was no better than the median on the other half {} of the time. Pure luck gives about 50%.",
+            "In {} of the ways to halve the bars, the best point of one half was no better than the median in the other. Pure luck gives about 50%.",
             share(found.probability)
         );
-        Ok(self.if_it_gains(graded(found.probability <= 0.1, found.probability < 0.4), sentence))
+        Ok(self.if_it_gains(graded(found.probability < 0.05, found.probability < 0.4), sentence))
     }
 
     fn plateau(&self) -> Finding {

@@ -28,7 +28,8 @@ impl Page<'_> {
         text += &self.runs();
         if !validation.run.partial {
             let rows: Vec<_> = validation.verdicts.iter().flat_map(verdict_rows).collect();
-            text += &(table::aligned(&rows, 3) + "\n");
+            text += &table::aligned(&rows, 3);
+            text += "The first three test for luck. A lucky winner can pass the last three.\n\n";
         }
         text += &table::buy_and_hold(study, &summary::metrics(study));
         if let Some(row) = &validation.winner {

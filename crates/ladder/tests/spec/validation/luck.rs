@@ -48,6 +48,6 @@ fn both_find_a_planted_edge_and_so_does_the_walk_forward() {
 fn nothing_is_good_about_a_grid_that_only_loses() {
     let found =
         validate(&noise(1, 1_500), &format!("{LAGS} --fee '(n + 20) * 0.1bp' --size 'n + 1'"));
-    assert!(both(&found)[0] < 0.1, "the dearest points stay the worst");
+    assert!(both(&found)[0] < 0.05, "the dearest points stay the worst");
     assert!(found.verdicts.iter().all(|verdict| verdict.grade != Grade::Good), "{found:?}");
 }
