@@ -14,3 +14,4 @@ mod signals;
 mod small_commands;
 mod support;
 mod sweep;
+mod validate;

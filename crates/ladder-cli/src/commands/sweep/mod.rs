@@ -1,8 +1,8 @@
 //! `ladder sweep`.
 
-mod records;
-mod replay_command;
-mod summary;
+pub(super) mod records;
+pub(super) mod replay_command;
+pub(super) mod summary;
 
 use std::cell::RefCell;
 use std::io::IsTerminal;
@@ -14,7 +14,7 @@ use ladder_report::{About, Sweeps};
 
 use self::records::Records;
 use crate::failure::Failure;
-use crate::flags::{EngineFlags, StrategyFlags};
+use crate::flags::{EngineFlags, StrategyFlags, without_folds};
 use crate::input::{self, DataFile};
 use crate::interrupt::Deferred;
 use crate::output::{Format, OutputFlags, ReportFile, ReportFlag, number};
@@ -50,7 +50,7 @@ pub(crate) struct Sweep {
 
 impl Sweep {
     pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
-        let settings = self.strategy.settings()?;
+        let settings = without_folds(self.strategy.settings()?);
         input::check_all(&self.data)?;
         let inputs = self.data.iter().map(DataFile::on_disk).chain(self.strategy.file.as_deref());
         let report = self.report.file(command, &mut self.output, inputs.clone())?;

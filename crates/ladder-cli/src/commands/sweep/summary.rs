@@ -50,7 +50,7 @@ pub(super) fn not_reached(file: &DataFile) -> String {
     format!("\npartial: interrupted before {}\n", printable(&file.name()))
 }
 
-pub(super) fn timing(run: &Run) -> String {
+pub(crate) fn timing(run: &Run) -> String {
     format!(
         "swept {} in {:.2} s ({} engine, {})",
         number::count(run.points, "point"),
