@@ -7,19 +7,20 @@ use std::io::{self, Write};
 
 use clap::{Args, ValueHint};
 use ladder::{Key, Loaded, Settings, Study, Validation};
+use ladder_report::About;
 use serde_json::json;
 
 use crate::failure::Failure;
 use crate::flags::{EngineFlags, StrategyFlags};
 use crate::input::{self, DataFile};
 use crate::interrupt::Deferred;
-use crate::output::{Format, OutputFlags, Sink, json, number};
+use crate::output::{Format, OutputFlags, ReportFile, ReportFlag, Sink, json, number};
 use crate::{progress, terminal};
 
 const EXAMPLES: &str = "\
 Examples:
   ladder validate prices.csv --preset sma-cross --fee 0.05%
-  ladder validate prices.csv --preset macd --folds 6 --anchored --out checks.json";
+  ladder validate prices.csv --preset macd --folds 6 --anchored --report checks.html";
 
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
@@ -33,6 +34,8 @@ pub(crate) struct Validate {
     folds: FoldFlags,
     #[command(flatten)]
     output: OutputFlags,
+    #[command(flatten)]
+    report: ReportFlag,
     #[command(flatten)]
     engine: EngineFlags,
 }
@@ -63,10 +66,11 @@ impl FoldFlags {
 }
 
 impl Validate {
-    pub(super) fn run(self) -> Result<(), Failure> {
+    pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let settings = self.folds.over(self.strategy.settings()?);
         input::check_all(std::slice::from_ref(&self.data))?;
         let inputs = self.strategy.file.as_deref().into_iter().chain([self.data.on_disk()]);
+        let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(inputs)?;
         let interrupt = Deferred::begin();
         let loaded = self.data.read_unless_pressed(&settings, &interrupt)?;
@@ -91,6 +95,7 @@ impl Validate {
             let (points, untouched) =
                 (number::count(run.points, "point"), untouched.unwrap_or_default());
             terminal::note(&format!("interrupted after {points}: no check was made{untouched}"));
+            report.map(|report| page.report(report)).transpose()?;
             return Err(Failure::Interrupted);
         }
         let stdout = format.map(|format| (format, self.output.stdout()));
@@ -99,7 +104,7 @@ impl Validate {
             terminal::say(&super::sweep::summary::timing(run));
         }
         self.output.tell_written("the validation");
-        Ok(())
+        report.map_or(Ok(()), |report| page.report(report))
     }
 }
 
@@ -119,6 +124,13 @@ impl Page<'_> {
             Format::Parquet => self.parquet(out),
         })?;
         sink.finish()
+    }
+
+    fn report(&self, file: ReportFile) -> Result<(), Failure> {
+        let about = file.about(&self.command.data, self.loaded);
+        let about = self.replay_command().into_iter().fold(about, About::replay_command);
+        let page = ladder_report::validation(&about, self.study, self.validation);
+        file.write(&page, self.validation.run.partial)
     }
 
     fn json(&self, out: &mut dyn Write) -> io::Result<()> {

@@ -3,7 +3,7 @@
 use ladder::{Check, Key, Metrics, Verdict};
 
 use super::Page;
-use crate::commands::sweep::{records, replay_command, summary};
+use crate::commands::sweep::{records, replay_command};
 use crate::output::{number, table};
 
 /// The columns of a verdict's sentence, which with its title and grade make 100.
@@ -28,21 +28,27 @@ impl Page<'_> {
         text += &self.runs();
         if !validation.run.partial {
             let rows: Vec<_> = validation.verdicts.iter().flat_map(verdict_rows).collect();
-            text += &(table::aligned(&rows, 3) + "\n");
+            text += &table::aligned(&rows, 3);
+            text += "The first three test for luck. A lucky winner can pass the last three.\n\n";
         }
-        text += &table::buy_and_hold(study, &summary::metrics(study));
-        if let Some(row) = &validation.winner {
-            let replay =
-                replay_command::of(&command.strategy, &command.data, &loaded.bars, study, row);
+        text += &table::buy_and_hold(study, &study.ranked_metrics());
+        if let Some(replay) = self.replay_command() {
             text += &format!("replay the winner:\n  {replay}\n");
         }
         text
     }
 
+    /// The command that replays the winner, if there is one.
+    pub(super) fn replay_command(&self) -> Option<String> {
+        let Self { command, loaded, study, validation } = self;
+        let row = validation.winner.as_ref()?;
+        Some(replay_command::of(&command.strategy, &command.data, &loaded.bars, study, row))
+    }
+
     /// The winner, and the runs to hold it against. It is empty if there are none.
     fn runs(&self) -> String {
         let Self { study, validation, .. } = self;
-        let metrics = summary::metrics(study);
+        let metrics = study.ranked_metrics();
         let line = |label: &str, params: &[f64], figures: &Metrics| -> Vec<String> {
             let params = study.settings().params().enumerate().map(|(at, (_, values))| {
                 params.get(at).map_or(String::new(), |&value| number::typed_param(value, values))
