@@ -8,12 +8,14 @@ pub(crate) const FAILED: u8 = 1;
 pub(crate) const BAD_INPUT: u8 = 2;
 pub(crate) const INTERRUPTED: u8 = 130;
 
+/// Why a command ends early.
 #[derive(Debug)]
-pub(crate) enum Failure {
+pub enum Failure {
     /// A flag, a rule or a file is at fault.
     Input(String),
     /// The machine is at fault.
     Run(String),
+    /// Ctrl-C was pressed.
     Interrupted,
     /// Whoever reads standard output has all that they want, which is no error.
     ClosedPipe,

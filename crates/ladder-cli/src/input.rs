@@ -87,7 +87,8 @@ pub(crate) fn check_all(files: &[DataFile]) -> Result<(), Failure> {
     Ok(())
 }
 
-pub(crate) fn read_strategy(path: &Path) -> Result<Settings, Failure> {
+/// The settings of a strategy file.
+pub fn read_strategy(path: &Path) -> Result<Settings, Failure> {
     let name = path.to_string_lossy();
     let refuse = |cause: &str| Failure::Input(cause.into()).in_file(&name);
     let mut bytes = Vec::new();

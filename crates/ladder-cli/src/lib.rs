@@ -7,6 +7,8 @@ mod input;
 mod interrupt;
 mod output;
 mod progress;
+#[doc(hidden)]
+pub mod shared;
 mod terminal;
 
 use std::ffi::OsString;

@@ -17,6 +17,8 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
+#[cfg(feature = "columnar")]
+pub use arrow_array::RecordBatch;
 pub use cell::time::format_time;
 pub use error::ReadError;
 use ladder_core::Bars;
@@ -61,6 +63,16 @@ pub fn read_from(
     options: &ReadOptions,
 ) -> Result<Loaded, ReadError> {
     load(Input::Stream(Box::new(&mut source)), options).map_err(|error| error.in_file(name))
+}
+
+/// Reads columns that are in memory, as it would a Feather file of them. Errors call it `name`.
+#[cfg(feature = "columnar")]
+pub fn read_frame(
+    frame: RecordBatch,
+    name: &str,
+    options: &ReadOptions,
+) -> Result<Loaded, ReadError> {
+    load(Input::Frame(frame), options).map_err(|error| error.in_file(name))
 }
 
 fn load(input: Input, options: &ReadOptions) -> Result<Loaded, ReadError> {

@@ -27,6 +27,8 @@ pub(crate) type Findings = Vec<(String, String)>;
 pub(crate) enum Input<'a> {
     File(File),
     Stream(Box<dyn Read + 'a>),
+    #[cfg(feature = "columnar")]
+    Frame(crate::RecordBatch),
 }
 
 /// A row, and its line or its place among the rows, from 1.
@@ -89,6 +91,11 @@ impl<'a> Source<'a> {
                         true,
                         "row",
                     )
+                }
+                #[cfg(feature = "columnar")]
+                Unpacked::Frame(frame) => {
+                    let rows = columnar::of_frame(frame, progress)?;
+                    (Box::new(rows), DecimalHint::Sure(Decimal::Point), true, "row")
                 }
                 Unpacked::Text { head, rest } if json::is_json(&head) => {
                     found("format", "JSON rows");

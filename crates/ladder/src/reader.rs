@@ -46,6 +46,12 @@ impl<'a> Reader<'a> {
         Ok(ladder_data::read_from(source, name, &self.options()?)?)
     }
 
+    /// Reads Arrow columns. This serves the Python package, and may change in any release.
+    #[doc(hidden)]
+    pub fn read_frame(&self, frame: ladder_data::RecordBatch, name: &str) -> Result<Loaded, Error> {
+        Ok(ladder_data::read_frame(frame, name, &self.options()?)?)
+    }
+
     fn options(&self) -> Result<ReadOptions<'a>, Error> {
         let (settings, mut options) = (self.settings, ReadOptions::default());
         options.columns = settings.get(Key::Columns);

@@ -3,7 +3,7 @@
 mod inspect;
 mod presets;
 mod replay;
-mod sweep;
+pub(crate) mod sweep;
 mod synth;
 mod validate;
 

@@ -12,6 +12,7 @@ use crate::input::{self, DataFile};
 use crate::output::number::{self, Exact};
 use crate::output::parquet::{self, Cell, Kind};
 use crate::output::{Format, OutputFlags, ReportFlag, csv, json, table};
+use crate::shared::replay_study;
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -57,12 +58,7 @@ impl Replay {
         let loaded = self.data.read(&settings)?;
         loaded.notes.iter().for_each(|note| terminal::note(note));
 
-        // A file's `where` shapes its grid and should not forbid a look at a point outside it. It
-        // has to stay where it is the only rule that uses some parameter.
-        let unfiltered = (!self.strategy.is_typed(Key::Where)
-            && settings.get(Key::Where).is_some())
-        .then(|| Study::new(&loaded.bars, &settings.clone().without(Key::Where)).ok());
-        let study = unfiltered.flatten().map_or_else(|| Study::new(&loaded.bars, &settings), Ok)?;
+        let study = replay_study(&loaded.bars, &settings, self.strategy.is_typed(Key::Where))?;
         let replay = study.replay(&study.only_point()?, &self.engine.options())?;
         study.notes().iter().for_each(|note| terminal::note(note));
 

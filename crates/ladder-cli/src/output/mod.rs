@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 pub(crate) use ladder::number;
 
-pub(crate) use self::report::{ReportFile, ReportFlag};
+pub(crate) use self::report::{ReportFile, ReportFlag, page_sink};
 pub(crate) use self::sink::Sink;
 use crate::failure::Failure;
 

@@ -35,19 +35,30 @@ impl ReportFlag {
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Option<ReportFile>, Failure> {
         let Some(path) = &self.report else { return Ok(None) };
-        let refuse = |cause| Failure::Input(format!("--report {}: {cause}", path.display()));
-        let extension = path.extension().unwrap_or_default();
-        if !["html", "htm"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-            return Err(refuse("the name must end in .html"));
-        }
+        let sink = page_sink(path, inputs)?;
         // Their endings differ, so only a link can make them one file.
         if output.out().is_some_and(|out| out_file::is_same_file(out, path)) {
-            return Err(refuse("this is the same file as --out"));
+            return Err(refuse(path, "this is the same file as --out"));
         }
-        let sink = Sink::file("--report", path, inputs)?;
         output.has_report = true;
         Ok(Some(ReportFile { sink, path: path.clone(), command: command.into() }))
     }
+}
+
+/// Starts a page's file, which may be none of `inputs`.
+pub(crate) fn page_sink<'a>(
+    path: &Path,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<Sink, Failure> {
+    let extension = path.extension().unwrap_or_default();
+    if !["html", "htm"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
+        return Err(refuse(path, "the name must end in .html"));
+    }
+    Sink::file("--report", path, inputs)
+}
+
+fn refuse(path: &Path, cause: &str) -> Failure {
+    Failure::Input(format!("--report {}: {cause}", path.display()))
 }
 
 impl ReportFile {

@@ -91,6 +91,24 @@ pub(super) fn open<'a>(
             return Err(error.advise("save it again as version 2, or as Parquet"));
         }
     };
+    rows_of(format, batches, progress)
+}
+
+/// The same, of columns that are in memory.
+pub(super) fn of_frame(
+    frame: crate::RecordBatch,
+    progress: Progress<'_>,
+) -> Result<impl Rows + '_, ReadError> {
+    let (rows, schema) = (frame.num_rows() as u64, frame.schema());
+    let reader = Box::new(arrow_array::RecordBatchIterator::new([Ok(frame)], schema));
+    rows_of(Format::ArrowStream, Batches { reader, rows }, progress)
+}
+
+fn rows_of(
+    format: Format,
+    batches: Batches,
+    progress: Progress<'_>,
+) -> Result<Columnar<'_>, ReadError> {
     let schema = batches.reader.schema();
     let fields = schema.fields();
     if fields.len() > MAX_COLUMNS {

@@ -22,6 +22,8 @@ pub(super) enum Unpacked<'a> {
     Text { head: Vec<u8>, rest: Stream<'a> },
     #[cfg(feature = "columnar")]
     Columnar(Format, File),
+    #[cfg(feature = "columnar")]
+    Frame(crate::RecordBatch),
 }
 
 pub(super) fn unpack<'a>(
@@ -36,6 +38,8 @@ pub(super) fn unpack<'a>(
         }
         Input::File(pipe) => (None, counted(None, pipe, progress)),
         Input::Stream(stream) => (None, counted(None, stream, progress)),
+        #[cfg(feature = "columnar")]
+        Input::Frame(frame) => return Ok(Unpacked::Frame(frame)),
     };
     for _ in 0..=MAX_WRAPPERS {
         let head = head_of(&mut stream)?;

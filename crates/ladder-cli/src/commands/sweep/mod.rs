@@ -1,6 +1,6 @@
 //! `ladder sweep`.
 
-pub(super) mod records;
+pub(crate) mod records;
 pub(super) mod replay_command;
 pub(super) mod summary;
 

@@ -1,0 +1,46 @@
+"""Backtest parameter sweeps, with exactly the trades of a plain reference.
+
+    import ladder
+
+    rows = ladder.sweep(df, preset="sma-cross", fee="0.05%", top=20)
+    ladder.replay(df, preset="sma-cross", params={"fast": 10, "slow": 50}).trades
+    ladder.validate(df, preset="sma-cross").verdicts
+
+Keywords are the `ladder` command's flags, with `_` for `-`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from ladder._engine import VERSION
+from ladder._errors import InputError, LadderError, Note, RunError
+
+__version__: str = VERSION
+__all__ = [
+    "InputError",
+    "LadderError",
+    "Note",
+    "Replay",
+    "RunError",
+    "Study",
+    "Validation",
+    "read",
+    "replay",
+    "sweep",
+    "validate",
+]
+
+if TYPE_CHECKING:
+    from ladder._calls import read, replay, sweep, validate
+    from ladder._results import Replay, Validation
+    from ladder._study import Study
+else:
+    # The command and Dask's workers import this package too, and should not wait for pandas.
+    def __getattr__(name: str) -> object:
+        if name not in __all__:
+            raise AttributeError(f"module 'ladder' has no attribute {name!r}")
+        home = "_calls" if name.islower() else "_study" if name == "Study" else "_results"
+        return globals().setdefault(name, getattr(import_module(f"ladder.{home}"), name))
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -1,0 +1,133 @@
+"""A sweep on a Dask cluster. Each task is a shard of the grid, and Dask does all the scheduling."""
+
+import time
+import uuid
+from collections import deque
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing
+from itertools import islice
+from typing import Any
+
+from distributed import Client, WorkerPlugin, get_worker
+
+from ladder import _engine
+from ladder._errors import RunError
+
+TASKS_PER_THREAD = 8
+# The engine needs some dozens of points to share its series between.
+LEAST_TASK_POINTS = 128
+MOST_TASK_POINTS = 1 << 20
+# Some seconds' work, which is all that a worker's death can cost.
+MOST_TASK_BAR_POINTS = {"cpu": 1 << 33, "gpu": 1 << 41}
+# Enough waiting tasks for a cluster that scales to its load to start from no workers.
+LEAST_TASKS_OUT = 256
+TASKS_OUT_PER_THREAD = 8
+
+Slice = tuple[bytearray, "_engine.Run"]
+
+
+class SharedBars(WorkerPlugin):
+    """Dask sends a plugin once to each worker, and to any that joins or restarts later.
+
+    Scattered data would be lost for good with the last worker that held it.
+    """
+
+    def __init__(self, bars: _engine.Bars) -> None:
+        self.version = _engine.VERSION
+        self.parts: Any = bars.columns(), bars.times()
+        self.is_over = False
+
+    def setup(self, worker: object) -> None:
+        if self.version != _engine.VERSION:
+            raise RunError(f"a worker has Ladder {_engine.VERSION}, and the client {self.version}")
+        (columns, times), self.parts = self.parts, None
+        self.bars = _engine.Bars(
+            [(name, memoryview(values).cast("d")) for name, values in columns],
+            times and (memoryview(times[0]).cast("q"), memoryview(times[1]).cast("i")),
+        )
+
+    def teardown(self, worker: object) -> None:
+        self.is_over = True
+
+    def watch(self, done: int, total: int) -> None:
+        """Dask cannot stop a task that is running, so this does."""
+        if self.is_over:
+            raise RunError("the sweep is over")
+
+
+def run_slice(plugin: str, flags: dict[str, str], tables: Any, options: dict[str, Any]) -> Slice:
+    shared = get_worker().plugins[plugin]
+    assert isinstance(shared, SharedBars)
+    study = _engine.Study(shared.bars, (list(flags.items()), *tables))
+    tally, error = study.sweep("top" in flags, False, _engine.Options(**options), shared.watch)
+    if error:
+        raise error
+    return tally.take(), tally.run
+
+
+def sweep(
+    client: Client,
+    bars: _engine.Bars,
+    study: _engine.Study,
+    total: int,
+    ranked: bool,
+    surveyed: bool,
+    options: dict[str, Any],
+    bar: Callable[[int, int], None],
+) -> tuple[_engine.Tally, BaseException | None]:
+    """As `Study.sweep` of the engine. Slices are merged in grid order, so a fault is the first."""
+    began, (listed, *tables) = time.perf_counter(), study.texts
+    flags = dict(listed)
+    if surveyed or (ranked and "top" not in flags):
+        flags.pop("top", None)
+        flags["metrics"] += "," + flags["rank"] if flags["metrics"].strip() != "all" else ""
+    part, parts = map(int, flags.get("shard", "1/1").split("/"))
+    threads = max(sum(client.nthreads().values()), 1)
+    count = task_count(total, threads, len(bars), options.get("engine"))
+    # Shard I of N is exactly these shards of N × count.
+    shards = (f"{(part - 1) * count + at + 1}/{parts * count}" for at in range(count))
+    # Dask runs a task on each of a worker's threads already.
+    options = {"threads": 1} | options
+    tasks = ((flags | {"shard": shard}, tables, options) for shard in shards)
+
+    tally, interruption = _engine.Tally(study, ranked, surveyed), None
+    engine, points = "cpu", 0
+    bar(0, total)
+    try:
+        with closing(results(client, bars, tasks, threads)) as slices:
+            for done, (matrix, run) in enumerate(slices, 1):
+                tally.merge(memoryview(matrix).cast("d"))
+                engine, points = run[0], points + run[2]
+                bar(total * done // count, total)
+    except KeyboardInterrupt as error:
+        interruption = error
+    seconds = time.perf_counter() - began
+    tally.finish((engine, threads * options["threads"], points, seconds, interruption is not None))
+    return tally, interruption
+
+
+def task_count(points: int, threads: int, bars: int, engine: str | None) -> int:
+    most = MOST_TASK_BAR_POINTS["gpu" if engine == "gpu" else "cpu"] // bars
+    size = min(points // (TASKS_PER_THREAD * threads), most, MOST_TASK_POINTS)
+    return -(-points // max(size, LEAST_TASK_POINTS))
+
+
+def results(
+    client: Client, bars: _engine.Bars, tasks: Iterator[tuple[Any, ...]], threads: int
+) -> Generator[Slice, None, None]:
+    """Each task's result, in order. Only so many are out at once, however large the grid."""
+    name, futures = f"ladder-{uuid.uuid4().hex}", deque[Any]()
+    keyed = ((f"{name}-{at}", task) for at, task in enumerate(tasks))
+    most_out = max(TASKS_OUT_PER_THREAD * threads, LEAST_TASKS_OUT)
+    try:
+        client.register_plugin(SharedBars(bars), name=name)
+        while True:
+            for key, task in islice(keyed, most_out - len(futures)):
+                futures.append(client.submit(run_slice, name, *task, key=key))
+            if not futures:
+                return
+            yield futures[0].result()
+            futures.popleft()
+    finally:
+        client.cancel(list(futures))
+        client.unregister_worker_plugin(name)

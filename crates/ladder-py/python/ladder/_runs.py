@@ -1,0 +1,109 @@
+"""A sweep, a replay or a validation of bars that are loaded."""
+
+import math
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from ladder import _engine, _report
+from ladder._errors import InputError, tell
+from ladder._keywords import Path
+from ladder._prices import Prices
+from ladder._progress import Bar
+from ladder._results import Replay, Validation
+from ladder._rows import Columns, strategy_of
+from ladder._settings import Settings
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+RUN_KEYS = ("engine", "threads", "points", "seconds", "partial")
+# Each row of a tally starts with its place in the grid, and whether it held a position.
+HIDDEN_COLUMNS = 2
+# Some 25 GB on the way to a frame. Running out of memory would take a notebook's state with it.
+MOST_ROWS = 100_000_000
+
+
+def sweep(
+    prices: Prices, settings: Settings, client: "Client | None", report: Path | bool | None
+) -> pd.DataFrame:
+    options, study = _engine.Options(**settings.engine_keywords), compiled(prices, settings)
+    points = most_points(study)
+    if points > MOST_ROWS and not settings.flags.keys() & {"top", "where", "min-trades"}:
+        raise InputError(
+            f"{points:,} rows are more than the limit of {MOST_ROWS:,} for a frame: "
+            "keep the best with `top`, or let `ladder sweep --out` write them all"
+        )
+    deliver = _report.destination(report, prices, settings)
+    ranked, surveyed = settings.is_ranked, deliver is not None
+    with Bar(settings, "sweeping") as bar:
+        if client is None:
+            tally, interruption = study.sweep(ranked, surveyed, options, bar)
+        else:
+            from ladder import _cluster
+
+            tally, interruption = _cluster.sweep(
+                client, prices.bars, study, points, ranked, surveyed, settings.engine_keywords, bar
+            )
+    matrix = np.frombuffer(tally.take()).reshape(-1, tally.width)
+    rows = Columns(study).frame(matrix[:, HIDDEN_COLUMNS:])
+    rows.attrs = {
+        "strategy": strategy_of(study.texts, "sweep"),
+        "notes": prices.bars.notes + study.notes,
+        "run": dict(zip(RUN_KEYS, tally.run, strict=True)),
+    }
+    if interruption is not None:
+        interruption.rows = rows  # type: ignore[attr-defined]
+        done = rows.attrs["run"]["points"]
+        interruption.add_note(f"The exception's `rows` are those of the first {done:,} points.")
+        raise interruption
+    if deliver:
+        deliver(tally.page(partial(about, "sweep", prices, settings)))
+    return rows
+
+
+def replay(prices: Prices, settings: Settings, report: Path | bool | None) -> Replay:
+    options = _engine.Options(**settings.engine_keywords)
+    texts = settings.for_call("replay").texts
+    study = _engine.Study.for_replay(prices.bars, texts, "where" in settings.keywords)
+    tell(study.notes)
+    deliver = _report.destination(report, prices, settings)
+    settings = Settings(*map(dict, study.texts))
+    result = Replay(study.replay(options), study, prices, about("replay", prices, settings, None))
+    if deliver:
+        deliver(result.to_html())
+    return result
+
+
+def validate(prices: Prices, settings: Settings, report: Path | bool | None) -> Validation:
+    options, study = _engine.Options(**settings.engine_keywords), compiled(prices, settings)
+    deliver = _report.destination(report, prices, settings)
+    with Bar(settings, "validating") as bar:
+        found = study.validate(options, bar)
+    result = Validation(found, study, prices, about("validate", prices, settings, found.best))
+    if deliver:
+        deliver(result.to_html())
+    return result
+
+
+def compiled(prices: Prices, settings: Settings) -> _engine.Study:
+    study = _engine.Study(prices.bars, settings.texts)
+    tell(study.notes)
+    return study
+
+
+def most_points(study: _engine.Study) -> int:
+    """The points of its sample and shard, of which `where` may drop some."""
+    flags = dict(study.texts[0])
+    points = math.prod(count for count, _ in study.axes)
+    parts = int(flags.get("shard", "1/1").split("/")[1])
+    return -(-min(points, int(flags.get("sample", points))) // parts)
+
+
+def about(
+    call: str, prices: Prices, settings: Settings, best: list[float] | None
+) -> "_engine.About":
+    again = None if best is None else settings.at_point(best).code("replay", prices.code)
+    return prices.name, settings.code(call, prices.code), again, prices.bars.notes

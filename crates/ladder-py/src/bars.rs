@@ -1,0 +1,104 @@
+//! Checked bars: from a file, from a frame's columns, and to and from another process.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ladder::{Column, Loaded, ReadProgress, Reader, Settings, Times};
+use pyo3::buffer::{Element, PyBuffer};
+use pyo3::prelude::*;
+use pyo3::types::PyByteArray;
+
+use crate::error::{InputError, raised};
+use crate::frame::{self, Given};
+use crate::settings::Texts;
+use crate::watch::{Job, Watcher};
+
+pub(crate) type Buffer<'py> = Bound<'py, PyByteArray>;
+
+/// The values' bytes, for `numpy.frombuffer`.
+pub(crate) fn buffer<'py, T: bytemuck::NoUninit>(py: Python<'py>, values: &[T]) -> Buffer<'py> {
+    PyByteArray::new(py, bytemuck::cast_slice(values))
+}
+
+pub(crate) fn copied<T: Element>(array: &Bound<PyAny>) -> PyResult<Vec<T>> {
+    PyBuffer::<T>::get(array)?.to_vec(array.py())
+}
+
+#[pyclass(frozen, module = "ladder._engine")]
+pub(crate) struct Bars {
+    pub(crate) bars: Arc<ladder::Bars>,
+    #[pyo3(get)]
+    notes: Vec<String>,
+}
+
+#[pymethods]
+impl Bars {
+    /// The bars that [`columns`](Self::columns) and [`times`](Self::times) describe.
+    #[new]
+    fn new(
+        columns: Vec<(String, Bound<PyAny>)>,
+        times: Option<(Bound<PyAny>, Bound<PyAny>)>,
+    ) -> PyResult<Self> {
+        let column =
+            |(name, values): (String, Bound<PyAny>)| Ok(Column::new(name, copied(&values)?));
+        let columns = columns.into_iter().map(column).collect::<PyResult<_>>()?;
+        let times = match times {
+            Some((ns, offsets)) => Some(Times::with_offsets(copied(&ns)?, copied(&offsets)?)),
+            None => None,
+        };
+        let bars = ladder::Bars::new(times, columns);
+        let bars = bars.map_err(|error| InputError::new_err(error.to_string()))?;
+        Ok(Self { bars: Arc::new(bars), notes: Vec::new() })
+    }
+
+    #[staticmethod]
+    fn of_file(py: Python, path: PathBuf, texts: Texts, watcher: Watcher) -> PyResult<Self> {
+        load(py, texts.settings()?, &watcher, |reader| reader.read(path))
+    }
+
+    #[staticmethod]
+    fn of_frame(
+        py: Python,
+        name: String,
+        columns: Vec<Given>,
+        texts: Texts,
+        watcher: Watcher,
+    ) -> PyResult<Self> {
+        let frame = frame::of(&name, columns)?;
+        load(py, texts.settings()?, &watcher, move |reader| reader.read_frame(frame, &name))
+    }
+
+    fn __len__(&self) -> usize {
+        self.bars.count()
+    }
+
+    /// Each column's name and f64 values, with NaN for one that is missing.
+    fn columns<'py>(&self, py: Python<'py>) -> Vec<(String, Buffer<'py>)> {
+        let values = |column: &Column| -> Vec<f64> {
+            (0..self.bars.count()).map(|bar| column.get(bar).unwrap_or(f64::NAN)).collect()
+        };
+        let columns = self.bars.columns().iter();
+        columns.map(|column| (column.name().into(), buffer(py, &values(column)))).collect()
+    }
+
+    /// Each bar's i64 nanoseconds since 1970, and its source's i32 seconds ahead of UTC.
+    fn times<'py>(&self, py: Python<'py>) -> Option<(Buffer<'py>, Buffer<'py>)> {
+        let times = self.bars.times()?;
+        let offsets: Vec<_> = (0..self.bars.count()).map(|bar| times.offset_seconds(bar)).collect();
+        Some((buffer(py, times.epoch_ns()), buffer(py, &offsets)))
+    }
+}
+
+fn load(
+    py: Python,
+    settings: Settings,
+    watcher: &Watcher,
+    read: impl FnOnce(Reader) -> Result<Loaded, ladder::Error> + Send + 'static,
+) -> PyResult<Bars> {
+    let mut job = Job::start(move |watch| {
+        let show = |progress: ReadProgress| watch.show(progress.done, progress.total.unwrap_or(0));
+        read(Reader::new(&settings).on_progress(&show))
+    })?;
+    let Loaded { bars, notes, .. } = job.wait(py, watcher)?.map_err(raised)?;
+    Ok(Bars { bars: Arc::new(bars), notes })
+}

@@ -1,0 +1,47 @@
+//! How a study is run.
+
+use std::num::NonZeroUsize;
+
+use ladder::{Engine, RunOptions};
+use pyo3::prelude::*;
+
+use crate::error::InputError;
+
+/// The checked `engine` and `threads`.
+#[pyclass(frozen, from_py_object, module = "ladder._engine")]
+#[derive(Clone)]
+pub(crate) struct Options {
+    engine: Engine,
+    threads: Option<NonZeroUsize>,
+}
+
+#[pymethods]
+impl Options {
+    #[new]
+    #[pyo3(signature = (*, engine = None, threads = None))]
+    fn new(engine: Option<&str>, threads: Option<i64>) -> PyResult<Self> {
+        let count = |threads: i64| {
+            usize::try_from(threads).ok().and_then(NonZeroUsize::new).ok_or_else(|| {
+                InputError::new_err(format!("`threads` must be 1 or more, and is {threads}"))
+            })
+        };
+        Ok(Self {
+            engine: engine.map_or(Ok(Engine::default()), engine_named)?,
+            threads: threads.map(count).transpose()?,
+        })
+    }
+}
+
+impl Options {
+    pub(crate) fn get(&self) -> RunOptions<'_> {
+        let options = RunOptions::new().engine(self.engine);
+        self.threads.map_or(options, |threads| options.threads(threads))
+    }
+}
+
+pub(crate) fn engine_named(name: &str) -> PyResult<Engine> {
+    Engine::ALL.iter().copied().find(|engine| engine.name() == name).ok_or_else(|| {
+        let names: Vec<_> = Engine::ALL.iter().map(|engine| engine.name()).collect();
+        InputError::new_err(format!("unknown engine `{name}`: it is one of {}", names.join(", ")))
+    })
+}

@@ -1,0 +1,66 @@
+//! Settings as three lists of names and texts: the flags, the lets and the parameters.
+
+use std::path::PathBuf;
+
+use ladder::{Key, Metric, Settings};
+use pyo3::prelude::*;
+
+use crate::error::{InputError, failed, raised};
+
+type Pairs = Vec<(String, String)>;
+
+#[derive(FromPyObject, IntoPyObject)]
+pub(crate) struct Texts(Pairs, Pairs, Pairs);
+
+impl Texts {
+    pub(crate) fn of(settings: &Settings) -> Self {
+        let owned = |(name, text): (&str, &str)| (name.into(), text.into());
+        Self(
+            settings.iter().map(|(key, text)| owned((key.name(), text))).collect(),
+            settings.lets().map(owned).collect(),
+            settings.params().map(owned).collect(),
+        )
+    }
+
+    pub(crate) fn settings(&self) -> PyResult<Settings> {
+        let mut settings = Settings::new();
+        for (name, text) in &self.0 {
+            let key = Key::ALL.iter().find(|key| key.name() == name);
+            let key =
+                key.ok_or_else(|| InputError::new_err(format!("unknown setting `{name}`")))?;
+            settings = settings.with(*key, text);
+        }
+        let settings = self.1.iter().fold(settings, |all, (name, text)| all.with_let(name, text));
+        Ok(self.2.iter().fold(settings, |all, (name, text)| all.with_param(name, text)))
+    }
+}
+
+/// The name of every setting.
+#[pyfunction]
+pub(crate) fn keys() -> Vec<&'static str> {
+    Key::ALL.iter().map(|key| key.name()).collect()
+}
+
+/// The name of every metric.
+#[pyfunction]
+pub(crate) fn metrics() -> Vec<&'static str> {
+    Metric::ALL.iter().map(|metric| metric.name()).collect()
+}
+
+/// The settings of a built-in strategy.
+#[pyfunction]
+pub(crate) fn preset(name: &str) -> PyResult<Texts> {
+    Ok(Texts::of(&Settings::preset(name).map_err(raised)?))
+}
+
+/// The settings of a strategy file.
+#[pyfunction]
+pub(crate) fn strategy_file(path: PathBuf) -> PyResult<Texts> {
+    Ok(Texts::of(&ladder_cli::shared::read_strategy(&path).map_err(failed)?))
+}
+
+/// One of a parameter's `values` as text that reads back exactly, in the unit that they have.
+#[pyfunction]
+pub(crate) fn param_text(value: f64, values: &str) -> String {
+    ladder::number::typed_param(value, values)
+}
