@@ -2,7 +2,7 @@
 
 use crate::support::{ENDLESS, Folder, SMA};
 
-const COMMANDS: [&str; 2] = ["sweep", "replay"];
+const COMMANDS: [&str; 3] = ["sweep", "replay", "validate"];
 const RULE: &str = "--long 'close > open' --max-bars 3";
 
 #[test]

@@ -171,10 +171,13 @@ fn ctrl_c_during_synth_keeps_the_earlier_file() {
 fn ctrl_c_leaves_a_validation_partial_and_its_file_alone() {
     let folder = Folder::new();
     let long = ENDLESS.replace("sweep", "validate") + " --sample 2000000 --engine reference";
-    for (flags, mark) in [("", "\npartial: the best of "), ("--format json", "\"partial\":true")] {
+    for (flags, mark) in
+        [("--report page.html", "\npartial: the best of "), ("--format json", "\"partial\":true")]
+    {
         let mut running = Running::start(&folder, &format!("{long} {flags} --out checks.json"));
         running.await_note();
         assert!(running.interrupted().contains(mark));
         assert!(folder.temporary_files().is_empty() && !folder.path("checks.json").exists());
     }
+    assert!(folder.read("page.html").contains("The run was interrupted before its checks."));
 }

@@ -117,3 +117,18 @@ fn five_million_bars_and_a_million_trades_fit_with_their_extremes() {
     let last = numbers(&timeline["log_equity"]).pop().unwrap();
     assert!(is_close(last, replay.metrics.get(Metric::TotalReturn).map(f64::ln_1p)));
 }
+
+#[test]
+fn a_validation_with_the_most_folds_and_parameters_fits_and_keeps_its_worst_fold() {
+    let bars = walk(100_000, 60);
+    let settings = grid(&["1,2"; 32]).with(Key::Sample, 3).with(Key::Folds, 1_000);
+    let study = Study::new(&bars, &settings).unwrap();
+    let found = study.validate(&RunOptions::new()).unwrap();
+    let page = ladder_report::validation(&About::new("prices"), &study, &found);
+    assert!(page.len() < LIMIT_BYTES, "{} bytes", page.len());
+    assert!(page.contains("of the 1,000 folds are listed"));
+
+    let folds = found.walk_forward.unwrap().folds.into_iter();
+    let gains = folds.filter_map(|fold| fold.choice?.out_of_sample.get(Metric::TotalReturn));
+    assert!(page.contains(&format!("data-key=\"{:e}\"", gains.fold(0.0, f64::min))));
+}

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::{Check, Fold, Validation};
 use crate::Row;
+use crate::number::Exact;
 
 impl Serialize for Validation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -61,12 +62,8 @@ impl Validation {
     }
 
     fn params(&self, values: &[f64]) -> Map<String, Value> {
-        let number = |value: f64| match value.fract() == 0.0 && value.abs() < i64::MAX as f64 {
-            true => json!(value as i64),
-            false => json!(value),
-        };
         let pairs = self.settings.params().zip(values);
-        pairs.map(|((name, _), &value)| (name.into(), number(value))).collect()
+        pairs.map(|((name, _), &value)| (name.into(), typed(Exact::param(value)))).collect()
     }
 }
 
@@ -75,10 +72,14 @@ fn all(metrics: &Metrics) -> Map<String, Value> {
 }
 
 fn some(metrics: &Metrics, wanted: &[Metric]) -> Map<String, Value> {
-    let typed = |metric| match (metric, metrics.get(metric)) {
-        (Metric::Trades | Metric::Ambiguous, Some(count)) => json!(count as u64),
-        (Metric::Ruined, Some(flag)) => json!(flag != 0.0),
-        (_, value) => json!(value),
-    };
-    wanted.iter().map(|&metric| (metric.name().into(), typed(metric))).collect()
+    let value = |metric| Exact::metric(metrics, metric).map_or(Value::Null, typed);
+    wanted.iter().map(|&metric| (metric.name().into(), value(metric))).collect()
+}
+
+fn typed(exact: Exact) -> Value {
+    match exact {
+        Exact::Float(value) => value.into(),
+        Exact::Integer(value) => value.into(),
+        Exact::Boolean(value) => value.into(),
+    }
 }

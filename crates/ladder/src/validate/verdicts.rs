@@ -8,7 +8,7 @@ use super::Grade::{Bad, Doubtful, Good, Unknown};
 use super::overfitting::BLOCKS;
 use super::trial::Trial;
 use super::{Check, Grade, Validation, Verdict};
-use crate::Study;
+use crate::{Study, number};
 
 /// Luck gives a mean this many standard errors above 0 one time in twenty.
 const CLEAR_STANDARD_ERRORS: f64 = 1.645;
@@ -217,14 +217,10 @@ fn gains(metrics: &Metrics) -> bool {
 }
 
 fn shown(metric: Metric, value: Option<f64>) -> String {
-    use Metric::{Cagr, Exposure, MaxDrawdown, TotalReturn, WinRate};
-    match (metric, value) {
-        (_, None) => "an undefined amount".into(),
-        (_, Some(value)) if value.abs() >= 1e7 => format!("{value:.2e}"),
-        (TotalReturn | Cagr | MaxDrawdown | WinRate | Exposure, Some(value)) => {
-            format!("{:.2}%", 100.0 * value)
-        }
-        (_, Some(value)) => format!("{value:.2}"),
+    match value {
+        None => "an undefined amount".into(),
+        Some(_) if number::is_percent(metric) => number::percent(value),
+        Some(value) => number::short(value),
     }
 }
 
