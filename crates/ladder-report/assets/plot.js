@@ -62,7 +62,7 @@ class Plot {
     let taken = 0;
     for (const [value, text] of x.ticks) {
       const [at, half] = [Math.round(this.x(value)) + 0.5, (text.length * CHARACTER) / 2];
-      const middle = Math.min(at, this.width - half);
+      const middle = Math.min(at, this.width - half - 3);
       if (at < left - 1 || at > right + 1 || middle - half < taken) continue;
       taken = middle + half + 6;
       parts.push(svg("line", { class: "axis", x1: at, x2: at, y1: bottom, y2: bottom + 4 }));

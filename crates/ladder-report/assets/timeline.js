@@ -51,7 +51,9 @@ class Timeline {
   across(from, to, width) {
     const { bars, times, clock } = this.data;
     const [range, count] = [this.zoom.range, Math.max(width / 85, 3)];
-    const instants = times ? calendarTicks(times[from], times[to - 1], count) : [];
+    // A narrow chart's step can pass the whole span. The frame drops the ticks that do not fit.
+    const tries = times ? [count, 2 * count].map((most) => calendarTicks(times[from], times[to - 1], most)) : [];
+    const instants = tries.find((ticks) => ticks.length > 2) ?? tries.at(-1) ?? [];
     if (instants.length < 2) return { range, ticks: roundTicks(range, count, whole, 1), label: "Bar number" };
     const byBar = new Map();
     for (const [ms, text] of instants) {

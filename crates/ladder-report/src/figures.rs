@@ -3,6 +3,9 @@
 use ladder::{Key, Metric, Metrics, Row, Study, number};
 use serde::Serialize;
 
+/// Stands for a figure that has no value.
+pub(crate) const DASH: &str = "–";
+
 /// A metric, for an axis or a legend.
 #[derive(Debug, Serialize)]
 pub(crate) struct Measure {
@@ -60,10 +63,16 @@ pub(crate) fn label(metric: Metric) -> &'static str {
     }
 }
 
+/// Its label within a sentence. The ratios are named after people or firms.
+pub(crate) fn noun(metric: Metric) -> String {
+    let label = label(metric);
+    if label.ends_with(" ratio") { label.into() } else { label.to_lowercase() }
+}
+
 /// A metric with its unit, or a dash.
 pub(crate) fn text(metrics: &Metrics, metric: Metric) -> String {
     match (metric, metrics.get(metric)) {
-        (_, None) => "–".into(),
+        (_, None) => DASH.into(),
         (Metric::Ruined, Some(value)) => if value == 0.0 { "no" } else { "yes" }.into(),
         (Metric::Trades | Metric::Ambiguous, Some(value)) => grouped(value as u64),
         (Metric::PnlPp, Some(value)) => number::short(value) + " pp",
@@ -146,6 +155,12 @@ pub(crate) fn warning(metrics: &Metrics) -> Option<String> {
 pub(crate) struct Table {
     pub(crate) headings: Vec<String>,
     pub(crate) rows: Vec<Vec<Cell>>,
+}
+
+impl Table {
+    pub(crate) fn has_a_dash(&self) -> bool {
+        self.rows.iter().flatten().any(|cell| cell.text == DASH)
+    }
 }
 
 pub(crate) struct Cell {

@@ -4,7 +4,7 @@ use askama::Template;
 use ladder::{Fold, Metric, Metrics, Overfitting, Study, Validation, Verdict, WalkForward};
 use serde::Serialize;
 
-use crate::figures::{self, Cell, Table, Tile, count, grouped};
+use crate::figures::{self, Cell, DASH, Table, Tile, count, grouped};
 use crate::pack::Packed;
 use crate::page::{self, Head};
 use crate::thin::thin;
@@ -100,8 +100,8 @@ impl Walk {
 
         let rank = study.rank();
         let mut caption = format!(
-            "Each fold picks the best point by {} on its training bars (in sample), then trades it on the test bars that follow (out of sample).",
-            rank.name()
+            "Each fold picks the best point by {} on its training bars (“in”), then trades it on the test bars that follow (“out”).",
+            figures::noun(rank)
         );
         if walk.folds.iter().any(|fold| fold.choice.is_none()) {
             caption += " A fold with no choice had no point with enough trades, and stayed out of the market.";
@@ -117,21 +117,21 @@ impl Walk {
 
         let mut tested = vec![rank, Metric::TotalReturn];
         tested.dedup();
-        let mut headings = figures::headings(&["Fold", "Tested from"], study, &[]);
+        let mut headings = figures::headings(&["Fold"], study, &[]);
         headings.push(format!("{} in", figures::label(rank)));
         headings.extend(tested.iter().map(|&metric| format!("{} out", figures::label(metric))));
-        headings.extend(["Trained from", "Tested to"].map(String::from));
+        headings.extend(["Trained from", "Tested from", "Tested to"].map(String::from));
         let time = |bar: usize| Cell { text: clock::label(study, bar), key: Some(bar as f64) };
         let row = |&at: &usize| {
             let fold = &walk.folds[at];
-            let mut cells = vec![Cell::place(at), time(fold.test.start)];
+            let mut cells = vec![Cell::place(at)];
             if let Some(choice) = &fold.choice {
                 cells.extend(Cell::params(study, &choice.params));
                 cells.push(Cell::metric(&choice.in_sample, rank));
                 cells.extend(tested.iter().map(|&m| Cell::metric(&choice.out_of_sample, m)));
             }
-            cells.resize_with(headings.len() - 2, || Cell::word("–"));
-            cells.extend([time(fold.train.start), time(fold.test.end - 1)]);
+            cells.resize_with(headings.len() - 3, || Cell::word(DASH));
+            cells.extend([fold.train.start, fold.test.start, fold.test.end - 1].map(time));
             cells
         };
         let rows = kept.iter().map(row).collect();

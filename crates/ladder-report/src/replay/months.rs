@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use ladder::{Study, number};
 
 use crate::clock;
+use crate::figures::DASH;
 
 /// The strongest of the page's tints.
 const SHADES: f64 = 4.0;
@@ -38,7 +39,7 @@ pub(super) fn years(study: &Study, log_equity: &[f64]) -> Vec<Year> {
     let months = spans.values().flat_map(|year| &year[..12]);
     let largest = months.filter_map(|&span| gain(span?)).map(f64::abs).fold(0.0, f64::max);
     let change = |span| match gain(span) {
-        None => Change { text: "–".into(), tint: "flat".into() },
+        None => Change { text: DASH.into(), tint: "flat".into() },
         Some(gain) => {
             let shade = (SHADES * gain.abs() / largest).ceil().min(SHADES);
             let side = if gain > 0.0 { "up" } else { "down" };

@@ -11,7 +11,7 @@ use ladder::{Error, Leaderboard, Metric, Run, Study};
 use self::section::Section;
 pub use self::survey::Survey;
 use crate::About;
-use crate::figures::{self, Cell, Table, count, grouped};
+use crate::figures::{self, Cell, DASH, Table, count, grouped};
 use crate::page::{self, Head};
 
 /// The files that have charts, and those that have a line in the overview.
@@ -104,7 +104,7 @@ impl Sweeps {
         best.iter_mut().for_each(|row| row.index = self.added as u64);
         let mut line = vec![Cell::word(&about.title)];
         line.extend(best.iter().flat_map(|row| Cell::row(study, row, &shown)));
-        line.resize_with(self.headings.len(), || Cell::word("–"));
+        line.resize_with(self.headings.len(), || Cell::word(DASH));
         let at = self.place_of(best.as_ref());
         self.files.insert(at, File { best, line, section: Some(section) });
         self.files.truncate(MOST_LINES);
@@ -136,7 +136,8 @@ impl Sweeps {
             settings: self.settings,
             notes: Vec::new(),
         };
-        let mut overview_caption = format!("Each file's best row, by {}.", self.rank.name());
+        let mut overview_caption =
+            format!("Each file's best row, by {}.", figures::noun(self.rank));
         if sections.len() < self.added {
             overview_caption += &format!(
                 " Of the {} files, the best {} are listed here, and the best {} have charts below.",

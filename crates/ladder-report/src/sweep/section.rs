@@ -60,7 +60,7 @@ impl Section {
             table_caption: format!(
                 "The best {} of {points}, by {}.",
                 grouped(best.len() as u64),
-                study.rank().name()
+                figures::noun(study.rank())
             ),
         })
     }
@@ -110,7 +110,7 @@ fn explanation(study: &Study, run: &Run, best: Option<&Row>, has_map: bool) -> O
         (Some(row), _) if !row.metrics.held_a_position() => "No point ever opened a position, so there is no winner and nothing to map. The entry rule never held, or a window is longer than the prices.".into(),
         (Some(row), _) if row.metrics.get(rank).is_none() => format!(
             "No point has a value for {}, so the rows are in the grid's order and the first is no better than the rest.",
-            rank.name()
+            figures::noun(rank)
         ),
         _ if has_map => return None,
         _ if study.param_names().is_empty() => "The strategy has no parameters, so there is one result and nothing to map.".into(),

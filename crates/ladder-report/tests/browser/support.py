@@ -47,7 +47,7 @@ def labels(plot):
 
 def spot(plot, across, up):
     """The place in the window that is these shares of the way through a chart's frame."""
-    plot.scroll_into_view_if_needed()
+    plot.evaluate("(plot) => plot.scrollIntoView({ block: 'center' })")
     # A scroll hides the tooltip, and is told of in the next frame.
     plot.evaluate("() => new Promise((go) => requestAnimationFrame(() => setTimeout(go)))")
     box, frame = plot.bounding_box(), plot.locator("clipPath rect")

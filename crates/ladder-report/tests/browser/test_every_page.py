@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from support import PHONE, REPLAY, SWEEP, VALIDATE, Tab, hover, spot, tooltip
+from support import PHONE, REPLAY, SWEEP, VALIDATE, Tab, hover, labels, spot, tooltip
 
 KINDS = {"sweep": (SWEEP, 3), "replay": (REPLAY, 3), "validate": (VALIDATE, 4)}
 SCREENS = {"light": {}, "dark": {"color_scheme": "dark"}, "phone": PHONE}
@@ -62,7 +62,7 @@ def test_markup_in_the_name_of_a_file_or_a_column_shows_as_text(report, tmp_path
         (f"{SWEEP} --param fast=10 --param slow=50", "the grid is one point"),
         (f"{SWEEP} --param slow=5000,6000", "No point ever opened a position"),
         (f"{SWEEP} --min-trades 5000", "No point made the minimum of 5000 closed trades"),
-        (f"{REPLAY} --param slow=5000", "The strategy never opened a position"),
+        (REPLAY.replace("slow=50", "slow=5000"), "The strategy never opened a position"),
         (f"{REPLAY} --end 2020-01-01T00:00", "There were no trades"),
         (f"{REPLAY} --size 900", "This run was ruined"),
         (f"{VALIDATE} --param fast=10 --param slow=50", "The grid has one point"),
@@ -77,6 +77,13 @@ def test_a_run_with_little_to_show_says_why(report, line, words):
     for plot in page.locator(".plot").all():
         page.mouse.move(*spot(plot, 0.01, 0.5))
     assert_all_numbers_are_numbers(page)
+
+
+def test_a_phone_still_has_dates_under_seven_years_of_bars(report, ladder):
+    ladder("synth --bars 2500 --interval 1d --out days.csv")
+    page = report(f"replay days.csv {RULE} --param n=1 --start 2020-02-01", **PHONE)
+    assert labels(page.locator(".plot").last)[0] == "Time in UTC"
+    assert not page.get_by_text("Drag to zoom").is_visible()
 
 
 def test_prices_without_times_are_charted_by_bar(report, tmp_path):
