@@ -33,6 +33,7 @@ mod error;
 #[doc(hidden)]
 pub mod number;
 mod options;
+mod points;
 mod ranking;
 mod reader;
 mod replay;

@@ -15,6 +15,13 @@ pub struct Leaderboard {
     rows: Vec<Row>,
 }
 
+impl Row {
+    /// A row that another process worked out, for a [`Leaderboard`] to merge.
+    pub fn new(index: u64, params: Vec<f64>, metrics: Metrics) -> Self {
+        Self { index, params, metrics }
+    }
+}
+
 impl Leaderboard {
     /// Keeps the `top` rows by `rank`, or all of them.
     pub fn new(rank: Metric, top: Option<usize>) -> Self {
