@@ -21,7 +21,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
         "ladder",
         &["ladder-core", "ladder-data", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
     ),
-    ("ladder-cli", &["ladder"]),
+    ("ladder-cli", &["ladder", "ladder-core"]),
     ("ladder-cases", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd"]),
 ];
 

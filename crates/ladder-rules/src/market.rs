@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Timestamp};
+use ladder_core::clock::{self, instant};
 use ladder_core::{Bars, Column, Fill, Times};
 
 use crate::error::{Place, RuleError};
@@ -114,7 +114,7 @@ impl<'a> Market<'a> {
     }
 
     fn local(&self, times: &Times, bar: usize) -> DateTime {
-        let instant = instant(times, bar);
+        let instant = instant(times.epoch_ns()[bar]);
         let written = || Offset::from_seconds(times.offset_seconds(bar)).unwrap_or(Offset::UTC);
         self.zone.as_ref().map_or_else(written, |zone| zone.to_offset(instant)).to_datetime(instant)
     }
@@ -140,7 +140,7 @@ impl<'a> Market<'a> {
         let time = |bar| {
             pieces.to_numeric_offset().map_or_else(
                 || self.local(times, bar),
-                |offset| offset.to_datetime(instant(times, bar)),
+                |offset| offset.to_datetime(instant(times.epoch_ns()[bar])),
             )
         };
         // Searched from each end, since a local clock can step back.
@@ -179,10 +179,6 @@ impl<'a> Market<'a> {
     }
 }
 
-fn instant(times: &Times, bar: usize) -> Timestamp {
-    Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(times.epoch_ns()[bar])
-}
-
 fn fill(bars: &Bars, settings: &Settings) -> Result<Fill, RuleError> {
     let has_opens = bars.column("open").is_some();
     let Some(place) = settings.place(Key::Fill) else {
@@ -204,13 +200,7 @@ fn positive(place: Place) -> Result<f64, RuleError> {
 
 fn zone(place: Place) -> Result<TimeZone, RuleError> {
     let name = place.text().trim();
-    let offset = || {
-        jiff::fmt::temporal::DateTimeParser::new()
-            .parse_time_zone(name)
-            .ok()
-            .filter(|_| name.starts_with(['+', '-']))
-    };
-    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).or_else(offset).ok_or_else(|| {
+    clock::zone(name).ok_or_else(|| {
         let known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();
         let error = place
             .error(format!("unknown time zone `{name}`"))

@@ -1,8 +1,8 @@
 //! Bars' times on the clock of their file, or of a zone.
 
 use jiff::tz::{Offset, TimeZone};
-use jiff::{SignedDuration, Timestamp};
 use ladder::Times;
+use ladder_core::clock::{instant, whole_minutes, zone};
 
 use crate::failure::Failure;
 
@@ -22,26 +22,19 @@ const EXCHANGE_ZONES: [&str; 10] = [
 
 pub(super) fn of_flag(name: &str) -> Result<TimeZone, Failure> {
     let name = name.trim();
-    let offset = || jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name).ok();
-    let named = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown());
-    named.or_else(|| offset().filter(|_| name.starts_with(['+', '-']))).ok_or_else(|| {
+    zone(name).ok_or_else(|| {
         let wanted = "a zone such as America/New_York, or an offset such as -05:00";
         Failure::Input(format!("--tz must be {wanted}, and is `{name}`"))
     })
 }
 
-fn instant(times: &Times, bar: usize) -> Timestamp {
-    Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(times.epoch_ns()[bar])
-}
-
 /// A bar's time as RFC 3339, on the clock of `zone` or else of its file.
 pub(super) fn text(times: &Times, bar: usize, zone: Option<&TimeZone>) -> String {
-    let instant = instant(times, bar);
-    let seconds = zone.map_or(times.offset_seconds(bar), |zone| zone.to_offset(instant).seconds());
-    // RFC 3339 has no room for the seconds of an old local mean time. The instant is kept.
-    match Offset::from_seconds(seconds / 60 * 60) {
-        Ok(offset) if !offset.is_zero() => instant.display_with_offset(offset).to_string(),
-        _ => instant.to_string(),
+    let instant = instant(times.epoch_ns()[bar]);
+    let written = || Offset::from_seconds(times.offset_seconds(bar)).unwrap_or(Offset::UTC);
+    match whole_minutes(zone.map_or_else(written, |zone| zone.to_offset(instant))) {
+        Offset::UTC => instant.to_string(),
+        offset => instant.display_with_offset(offset).to_string(),
     }
 }
 
@@ -53,11 +46,10 @@ pub(super) fn fitting_zone<'a>(
     let (bars, first) = (0..times.epoch_ns().len(), times.offset_seconds(0));
     let is_fixed = first % 60 == 0 && bars.clone().all(|bar| times.offset_seconds(bar) == first);
     let fits = |zone: &TimeZone| {
-        let offset = |bar| zone.to_offset(instant(times, bar)).seconds();
+        let offset = |bar| zone.to_offset(instant(times.epoch_ns()[bar])).seconds();
         bars.clone().all(|bar| offset(bar) == times.offset_seconds(bar))
     };
-    let named =
-        |name: &str| TimeZone::get(name.trim()).ok().filter(fits)?.iana_name().map(String::from);
+    let named = |name: &str| zone(name.trim()).filter(fits)?.iana_name().map(String::from);
     let fixed = || match first / 60 {
         0 => "UTC".into(),
         minutes => {
