@@ -55,8 +55,11 @@ impl Column {
     /// A column in which each value that is not finite is missing.
     pub fn new(name: impl Into<String>, mut values: Vec<f64>) -> Self {
         let first_bar = values.iter().position(|v| v.is_finite()).unwrap_or(values.len());
-        let holes = (first_bar..values.len()).filter(|&bar| !values[bar].is_finite()).collect();
-        values.iter_mut().filter(|v| !v.is_finite()).for_each(|v| *v = 0.0);
+        let mut holes = Vec::new();
+        if !all_finite(&values) {
+            holes.extend((first_bar..values.len()).filter(|&bar| !values[bar].is_finite()));
+            values.iter_mut().filter(|v| !v.is_finite()).for_each(|v| *v = 0.0);
+        }
         Self { name: name.into(), values, first_bar, holes }
     }
 
@@ -206,7 +209,8 @@ impl Bars {
 
     fn check_prices(&self) -> Result<(), BarsError> {
         for column in PRICE_COLUMNS.iter().filter_map(|name| self.column(name)) {
-            if let Some(bar) = column.values.iter().position(|&price| price <= 0.0) {
+            if let Some(bar) = first_where(&column.values, &column.values, |price, _| price <= 0.0)
+            {
                 let value = column.get(bar).unwrap_or(f64::NAN);
                 return Err(BarsError::BadPrice { column: column.name.clone(), bar, value });
             }
@@ -214,12 +218,30 @@ impl Bars {
         let or_close = |name| self.column(name).map_or(self.close(), Column::values);
         let (open, close) = (or_close("open"), self.close());
         let (high, low) = (self.column("high"), self.column("low"));
-        let uncovered = (0..self.count()).find(|&bar| {
-            high.is_some_and(|high| high.values[bar] < open[bar].max(close[bar]))
-                || low.is_some_and(|low| low.values[bar] > open[bar].min(close[bar]))
+        let uncovered = [open, close].into_iter().flat_map(|body| {
+            let above = high.and_then(|high| first_where(body, &high.values, |a, b| a > b));
+            above
+                .into_iter()
+                .chain(low.and_then(|low| first_where(body, &low.values, |a, b| a < b)))
         });
-        uncovered.map_or(Ok(()), |bar| Err(BarsError::Uncovered(bar)))
+        uncovered.min().map_or(Ok(()), |bar| Err(BarsError::Uncovered(bar)))
     }
+}
+
+/// Whether every value is finite. Only those give a zero when multiplied by zero, which SIMD lanes test
+/// much faster than `is_finite`.
+pub fn all_finite(values: &[f64]) -> bool {
+    values.iter().fold(0, |bits, value| bits | (value * 0.0).to_bits()) << 1 == 0
+}
+
+/// The first bar whose two values pass `test`. Mostly none does, and a pass that cannot stop early
+/// shows that in SIMD lanes.
+fn first_where(a: &[f64], b: &[f64], test: impl Fn(f64, f64) -> bool) -> Option<usize> {
+    let mut tests = a.iter().zip(b).map(|(&a, &b)| test(a, b));
+    tests
+        .clone()
+        .fold(false, |any, passes| any | passes)
+        .then(|| tests.position(|passes| passes))?
 }
 
 #[cfg(test)]

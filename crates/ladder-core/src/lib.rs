@@ -14,7 +14,7 @@ pub mod synth;
 pub mod ties;
 mod trade;
 
-pub use bars::{Bars, BarsError, Column, Times};
+pub use bars::{Bars, BarsError, Column, Times, all_finite};
 pub use execution::{Fill, Position, Reason};
 pub use metrics::{Metric, Metrics};
 pub use trade::{Row, Side, Trade, TradeDigest, extract_trades, trade_pnl_pp};
