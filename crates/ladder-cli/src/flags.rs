@@ -230,7 +230,7 @@ pub(crate) struct EngineFlags {
     engine: Engine,
     /// The most threads to use [default: all cores]
     #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    pub(crate) threads: Option<NonZeroUsize>,
 }
 
 impl EngineFlags {

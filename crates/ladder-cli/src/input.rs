@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::Read;
+use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use ladder::{Loaded, Reader, Settings};
@@ -42,25 +43,38 @@ impl DataFile {
         if self.is_stdin() { Path::new("/dev/stdin") } else { &self.0 }
     }
 
-    pub(crate) fn read(&self, settings: &Settings) -> Result<Loaded, Failure> {
-        self.read_watched(settings, &Loading::new())
+    pub(crate) fn read(
+        &self,
+        settings: &Settings,
+        threads: Option<NonZeroUsize>,
+    ) -> Result<Loaded, Failure> {
+        self.read_watched(settings, threads, &Loading::new())
     }
 
     /// Reads on a thread of its own, so that the first Ctrl-C can end the wait. It then gives None.
     pub(crate) fn read_unless_pressed(
         &self,
         settings: &Settings,
+        threads: Option<NonZeroUsize>,
         interrupt: &Deferred,
     ) -> Result<Option<Loaded>, Failure> {
         // The thread may be left behind, so this one keeps a handle that clears the bar.
         let bar = Loading::new();
         let (file, settings, watcher) = (self.clone(), settings.clone(), bar.clone());
-        interrupt.unless_pressed(move || file.read_watched(&settings, &watcher))?.transpose()
+        interrupt
+            .unless_pressed(move || file.read_watched(&settings, threads, &watcher))?
+            .transpose()
     }
 
-    fn read_watched(&self, settings: &Settings, bar: &Loading) -> Result<Loaded, Failure> {
+    fn read_watched(
+        &self,
+        settings: &Settings,
+        threads: Option<NonZeroUsize>,
+        bar: &Loading,
+    ) -> Result<Loaded, Failure> {
         let show = |progress| bar.show(progress);
         let reader = Reader::new(settings).on_progress(&show);
+        let reader = threads.map_or(reader, |threads| reader.threads(threads));
         Ok(match self.is_stdin() {
             true => reader.read_from(std::io::stdin().lock(), "standard input")?,
             false => reader.read(&self.0)?,

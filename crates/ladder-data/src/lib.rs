@@ -4,7 +4,11 @@
 //! what each column holds (`layout`). Each row then goes into columns (`table`), by the rules for
 //! numbers and times in `cell`. What the first rows leave open is settled by the later ones, and what
 //! the whole file leaves open is an error that names the option to settle it.
+//!
+//! That plain path defines the result. After the first rows, a quick one (`batch`) takes over every row
+//! that it is sure of.
 
+mod batch;
 mod cell;
 mod error;
 mod layout;
@@ -20,7 +24,7 @@ use std::path::Path;
 pub use cell::time::format_time;
 pub use error::ReadError;
 use ladder_core::Bars;
-pub use options::{ReadOptions, ReadProgress};
+pub use options::{ReadOptions, ReadProgress, Trial};
 
 use crate::layout::Layout;
 use crate::source::{Input, Source};
@@ -65,7 +69,7 @@ pub fn read_from(
 
 fn load(input: Input, options: &ReadOptions) -> Result<Loaded, ReadError> {
     let choices = options.checked()?;
-    let mut source = Source::open(input, options.progress)?;
+    let mut source = Source::open(input, options.progress, options.pace())?;
     let unit = source.unit();
     let mut read = || {
         let sample = source.sample()?;
@@ -75,7 +79,13 @@ fn load(input: Input, options: &ReadOptions) -> Result<Loaded, ReadError> {
             table.push(&row.cells, row.line)?;
         }
         let mut cells = csv::ByteRecord::new();
-        while let Some(line) = source.next(&mut cells)? {
+        loop {
+            match options.trial.map(|trial| trial.quick_rows) {
+                None => _ = table.take_from(&mut source),
+                Some(Some(rows)) => rows.set(rows.get() + table.take_from(&mut source)),
+                Some(None) => {}
+            }
+            let Some(line) = source.next(&mut cells)? else { break };
             table.push(&cells, line)?;
         }
         source.cut_off().map_or(Ok(()), |line| table.cut_off(line))?;

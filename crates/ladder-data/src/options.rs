@@ -1,6 +1,10 @@
 //! What the user says about a file that its content cannot.
 
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+
 use jiff::tz::TimeZone;
+use ladder_core::clock::zone;
 
 use crate::cell::number::Decimal;
 use crate::cell::time::DateOrder;
@@ -38,6 +42,30 @@ pub struct ReadOptions<'a> {
     pub max_bars: Option<usize>,
     /// Called as the file is read.
     pub progress: Option<&'a dyn Fn(ReadProgress)>,
+    /// The most threads to use. All cores by default.
+    pub threads: Option<NonZeroUsize>,
+    #[doc(hidden)]
+    pub trial: Option<Trial<'a>>,
+}
+
+/// For tests and fuzzing, which hold the quick path against the plain one on small files.
+#[doc(hidden)]
+#[derive(Clone, Copy)]
+pub struct Trial<'a> {
+    pub sample_rows: usize,
+    pub chunk_bytes: usize,
+    /// Counts the rows that the quick path takes. Without it, that path is off.
+    pub quick_rows: Option<&'a Cell<usize>>,
+}
+
+/// How much is read at once.
+#[derive(Clone, Copy)]
+pub(crate) struct Pace {
+    /// The rows that the layout is found from.
+    pub(crate) sample_rows: usize,
+    /// Small enough to stay in cache, and under the limit on a line, which the quick path does not check.
+    pub(crate) chunk_bytes: usize,
+    pub(crate) threads: usize,
 }
 
 /// How far a read has come, in bytes or in rows.
@@ -72,6 +100,15 @@ pub(crate) struct Choices<'a> {
 }
 
 impl<'a> ReadOptions<'a> {
+    pub(crate) fn pace(&self) -> Pace {
+        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
+        Pace {
+            sample_rows: self.trial.map_or(1_000, |trial| trial.sample_rows),
+            chunk_bytes: self.trial.map_or(128 << 10, |trial| trial.chunk_bytes),
+            threads: threads.map_or(1, NonZeroUsize::get),
+        }
+    }
+
     pub(crate) fn checked(&self) -> Result<Choices<'a>, ReadError> {
         const ZONE: &str = "a zone such as America/New_York, or an offset such as -05:00";
         let roles = Role::ALL.map(Role::name).join(", ");
@@ -133,16 +170,6 @@ fn one_of<T: Copy>(choices: [(&'static str, T); 2]) -> impl Fn(&str) -> Option<T
     move |text| {
         choices.iter().find(|(name, _)| text.eq_ignore_ascii_case(name)).map(|&(_, choice)| choice)
     }
-}
-
-fn zone(name: &str) -> Option<TimeZone> {
-    let offset = || {
-        jiff::fmt::temporal::DateTimeParser::new()
-            .parse_time_zone(name)
-            .ok()
-            .filter(|_| name.starts_with(['+', '-']))
-    };
-    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).or_else(offset)
 }
 
 fn columns(text: &str) -> Option<Vec<(Role, &str)>> {

@@ -2,9 +2,10 @@
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
+use ladder_core::clock::instant;
 use ladder_core::{Bars, Column, Times};
 
-use crate::cell::time::{DAY_NS, OUT_OF_RANGE, SECOND_NS, civil, instant, midnight_ns};
+use crate::cell::time::{DAY_NS, OUT_OF_RANGE, SECOND_NS, civil, midnight_ns};
 use crate::options::Choices;
 use crate::{Loaded, ReadError};
 

@@ -4,7 +4,6 @@
 mod columnar;
 mod delimited;
 mod json;
-mod lines;
 mod unpack;
 
 use std::fs::File;
@@ -13,11 +12,12 @@ use std::io::Read;
 use csv::ByteRecord;
 
 use self::unpack::Unpacked;
+use crate::batch::Taker;
 use crate::cell::number::Decimal;
+use crate::options::Pace;
 use crate::{MAX_COLUMNS, ReadError, ReadProgress, cell};
 
-/// The layout is found from this many rows, or from fewer if they pass this many bytes.
-const SAMPLE_ROWS: usize = 1_000;
+/// The layout is found from fewer rows than usual if they pass this many bytes.
 const SAMPLE_BYTES: usize = 4 << 20;
 
 pub(crate) type Progress<'a> = Option<&'a dyn Fn(ReadProgress)>;
@@ -60,6 +60,11 @@ trait Rows {
     /// Fills `cells` with the next row, and returns its line.
     fn next(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>, ReadError>;
 
+    /// Offers the rows that come next to the quick path, and returns how many it took.
+    fn offer(&mut self, _taker: &mut dyn Taker) -> usize {
+        0
+    }
+
     /// The last line, if it was kept back because it ends within a cell.
     fn cut_off(&self) -> Option<u64> {
         None
@@ -72,10 +77,15 @@ pub(crate) struct Source<'a> {
     decimal: DecimalHint,
     has_header: bool,
     unit: &'static str,
+    sample_rows: usize,
 }
 
 impl<'a> Source<'a> {
-    pub(crate) fn open(input: Input<'a>, progress: Progress<'a>) -> Result<Self, ReadError> {
+    pub(crate) fn open(
+        input: Input<'a>,
+        progress: Progress<'a>,
+        pace: Pace,
+    ) -> Result<Self, ReadError> {
         let mut findings = Findings::new();
         let mut found = |topic: &str, finding: &str| findings.push((topic.into(), finding.into()));
         let (rows, decimal, has_header, unit): (Box<dyn Rows>, _, _, _) =
@@ -111,6 +121,7 @@ impl<'a> Source<'a> {
                         Box::new(delimited::Delimited::new(
                             std::io::Cursor::new(head).chain(rest),
                             separator,
+                            pace,
                         )),
                         decimal,
                         false,
@@ -118,7 +129,7 @@ impl<'a> Source<'a> {
                     )
                 }
             };
-        Ok(Self { rows, findings, decimal, has_header, unit })
+        Ok(Self { rows, findings, decimal, has_header, unit, sample_rows: pace.sample_rows })
     }
 
     /// The next row that is not blank.
@@ -138,13 +149,18 @@ impl<'a> Source<'a> {
     /// The first rows, of which there is at least one.
     pub(crate) fn sample(&mut self) -> Result<Vec<Row>, ReadError> {
         let (mut sample, mut bytes, mut cells) = (Vec::new(), 0, ByteRecord::new());
-        while sample.len() < SAMPLE_ROWS && bytes < SAMPLE_BYTES {
+        while sample.len() < self.sample_rows && bytes < SAMPLE_BYTES {
             let Some(line) = self.next(&mut cells)? else { break };
             bytes += cells.as_slice().len() + 8 * cells.len();
             // Cell by cell, since a clone would keep the room that the longest row needed.
             sample.push(Row { line, cells: cells.iter().collect() });
         }
         if sample.is_empty() { Err(ReadError::new("the file is empty")) } else { Ok(sample) }
+    }
+
+    /// See [`Rows::offer`].
+    pub(crate) fn offer(&mut self, taker: &mut dyn Taker) -> usize {
+        self.rows.offer(taker)
     }
 
     /// See [`Rows::cut_off`].

@@ -1,10 +1,14 @@
-//! Takes a file's rows in, one by one, and keeps them as columns.
+//! Takes a file's rows in, one by one or in batches, and keeps them as columns.
 
 mod finish;
 mod numbers;
 mod order;
 pub(crate) mod symbols;
+mod take;
 mod times;
+
+use std::collections::TryReserveError;
+use std::sync::Arc;
 
 use csv::ByteRecord;
 
@@ -12,9 +16,10 @@ use self::numbers::Numbers;
 use self::symbols::Symbols;
 use self::times::Clock;
 use crate::ReadError;
+use crate::batch::Plan;
 use crate::cell::{self, is_missing};
 use crate::error::quoted;
-use crate::layout::{Layout, Role};
+use crate::layout::{Layout, Role, usual_width};
 use crate::options::Choices;
 use crate::source::{DecimalHint, Row};
 
@@ -41,6 +46,9 @@ pub(crate) struct Table<'a> {
     footer: Option<(ReadError, usize)>,
     bad_rows: Option<(ReadError, usize)>,
     empty_rows: usize,
+    /// The cells in a usual row, and how the quick path last read such rows.
+    width: usize,
+    plan: Option<Arc<Plan>>,
 }
 
 /// Why a row made no bar.
@@ -81,6 +89,8 @@ impl<'a> Table<'a> {
             footer: None,
             bad_rows: None,
             empty_rows: 0,
+            width: usual_width(sample[layout.first_row..].iter().map(|row| &row.cells)),
+            plan: None,
         }
     }
 
@@ -155,19 +165,23 @@ impl<'a> Table<'a> {
         if self.bars == self.choices.max_bars {
             return refuse(format!("there are more bars than the limit of {}", self.bars));
         }
-        if self
-            .numbers
-            .keep()
+        if reserve(&mut self.lines, 1)
+            .and_then(|()| self.numbers.keep())
             .and_then(|()| self.clock.as_mut().map_or(Ok(()), |clock| clock.keep(line)))
             .is_err()
         {
             return refuse(format!("there is not enough memory for more than {} bars", self.bars));
         }
+        self.count(1, line);
+        Ok(())
+    }
+
+    /// Counts bars that stand on one line each, from `line` on.
+    fn count(&mut self, bars: usize, line: u64) {
         if line != self.next_line {
             self.lines.push((self.bars, line));
         }
-        (self.bars, self.next_line) = (self.bars + 1, line + 1);
-        Ok(())
+        (self.bars, self.next_line) = (self.bars + bars, line + bars as u64);
     }
 
     fn line_of(&self, bar: usize) -> u64 {
@@ -247,12 +261,16 @@ fn shape(cell: &[u8]) -> Vec<u8> {
     .collect()
 }
 
-/// Pushes `value`, and fails where the plain way would end the process.
+/// Makes room for `more` values, and fails where the plain way would end the process.
 #[inline]
-fn try_push<T>(values: &mut Vec<T>, value: T) -> Result<(), std::collections::TryReserveError> {
-    if values.len() == values.capacity() {
-        values.try_reserve_exact(values.len() / 4 + 1_024)?;
+fn reserve<T>(values: &mut Vec<T>, more: usize) -> Result<(), TryReserveError> {
+    if values.capacity() - values.len() < more {
+        values.try_reserve_exact(more.max(values.len() / 4 + 1_024))?;
     }
-    values.push(value);
     Ok(())
+}
+
+#[inline]
+fn try_push<T>(values: &mut Vec<T>, value: T) -> Result<(), TryReserveError> {
+    reserve(values, 1).map(|()| values.push(value))
 }

@@ -1,6 +1,7 @@
 //! Price files, read as the settings say.
 
 use std::io::Read;
+use std::num::NonZeroUsize;
 use std::path::Path;
 
 use ladder_data::ReadOptions;
@@ -22,12 +23,19 @@ use crate::{Error, Key, Loaded, ReadProgress, Settings};
 pub struct Reader<'a> {
     settings: &'a Settings,
     progress: Option<&'a dyn Fn(ReadProgress)>,
+    threads: Option<NonZeroUsize>,
 }
 
 impl<'a> Reader<'a> {
     /// A reader with these settings.
     pub fn new(settings: &'a Settings) -> Self {
-        Self { settings, progress: None }
+        Self { settings, progress: None, threads: None }
+    }
+
+    /// Reads on at most this many threads. The bars are the same on any number.
+    #[must_use]
+    pub fn threads(self, threads: NonZeroUsize) -> Self {
+        Self { threads: Some(threads), ..self }
     }
 
     /// Calls `progress` on the calling thread, often, as a file is read.
@@ -59,6 +67,7 @@ impl<'a> Reader<'a> {
         options.skip_bad_rows = settings.is_on(Key::SkipBadRows)?;
         options.adjusted = settings.is_on(Key::Adjusted)?;
         options.progress = self.progress;
+        options.threads = self.threads;
         Ok(options)
     }
 }

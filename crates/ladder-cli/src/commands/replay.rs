@@ -51,7 +51,7 @@ impl Replay {
         input::check_all(std::slice::from_ref(&self.data))?;
         let inputs = self.strategy.file.as_deref().into_iter().chain([self.data.on_disk()]);
         let file = self.output.file(inputs)?;
-        let loaded = self.data.read(&settings)?;
+        let loaded = self.data.read(&settings, self.engine.threads)?;
         loaded.notes.iter().for_each(|note| terminal::note(note));
 
         // A file's `where` shapes its grid and should not forbid a look at a point outside it. It

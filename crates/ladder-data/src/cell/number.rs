@@ -1,6 +1,6 @@
 //! Numbers as people write them: `1,234.5`, `1.234,5`, `$12`, `1.2K`, `(3)`, `4%`, `1e-3`.
 
-use super::text;
+use super::{is_missing, text};
 
 /// The mark before a fraction. The other one, if it is there at all, separates thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +45,17 @@ pub(crate) fn parse(cell: &[u8], decimal: Decimal) -> Option<f64> {
         return Some(value);
     }
     parse_dressed(cell, decimal)
+}
+
+/// NaN for a cell that says that there is no value, and 1 and 0 for true and false.
+pub(crate) fn of_word(cell: &[u8]) -> Option<f64> {
+    let truth = [&b"false"[..], b"true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
+    if is_missing(cell) { Some(f64::NAN) } else { truth.map(|truth| truth as f64) }
+}
+
+#[inline]
+pub(crate) fn is_price(value: f64) -> bool {
+    value > 0.0 && value.is_finite()
 }
 
 const CURRENCY_SIGNS: &[char] = &['$', '€', '£', '¥', '₹', '₽', '₩', '₺', '₿'];

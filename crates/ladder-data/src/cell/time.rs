@@ -3,7 +3,7 @@
 mod spelled;
 
 use jiff::civil::Date;
-use jiff::{SignedDuration, Timestamp};
+use ladder_core::clock::instant;
 
 pub(crate) use self::spelled::time_of_day;
 use super::number::{self, Decimal};
@@ -42,11 +42,21 @@ pub(crate) struct Written {
     pub(crate) offset_seconds: Option<i32>,
     /// The year has two digits, and was taken to be the last number.
     pub(crate) has_short_year: bool,
+    pub(crate) hands: Hands,
 }
+
+/// How many of a cell's bytes follow the two digits of its minutes, and those of its seconds. Any
+/// others under 60 in their place would move the time by just that much.
+pub(crate) type Hands = [Option<u8>; 2];
 
 impl Written {
     fn at(local_ns: i64, offset_seconds: Option<i32>) -> Self {
-        Self { local_ns: [Some(local_ns); 2], offset_seconds, has_short_year: false }
+        Self {
+            local_ns: [Some(local_ns); 2],
+            offset_seconds,
+            has_short_year: false,
+            hands: [None; 2],
+        }
     }
 
     pub(crate) fn any(self) -> i64 {
@@ -85,6 +95,21 @@ impl TimeReader {
         }
     }
 
+    /// The nanoseconds in the unit of the last epoch time.
+    pub(crate) fn unit_ns(&self) -> Option<i64> {
+        self.epoch.map(|(_, unit_ns)| unit_ns)
+    }
+
+    /// Whether a cell that gives this time in that unit is sure to be read so. True of other forms.
+    pub(crate) fn keeps_unit(&self, epoch_ns: i64) -> bool {
+        self.epoch.is_none_or(|(last_ns, _)| is_near(epoch_ns, last_ns))
+    }
+
+    /// Goes on as if it had read such cells up to this time.
+    pub(crate) fn skip_to(&mut self, epoch_ns: i64) {
+        self.epoch = self.epoch.map(|(_, unit_ns)| (epoch_ns, unit_ns));
+    }
+
     #[inline]
     fn on_same_day(&self, cell: &[u8]) -> Option<Written> {
         let (date, &[b'T' | b' ', h1, h0, b':', m1, m0, b':', s1, s0, ref zone @ ..]) =
@@ -106,7 +131,9 @@ impl TimeReader {
             _ => return None,
         };
         let seconds = 3_600 * pair(h1, h0, 24)? + 60 * pair(m1, m0, 60)? + pair(s1, s0, 60)?;
-        (*date == self.day.0).then(|| Written::at(self.day.1 + seconds * SECOND_NS, offset))
+        let hands = [3, 0].map(|after| Some(after + zone.len() as u8));
+        (*date == self.day.0)
+            .then(|| Written { hands, ..Written::at(self.day.1 + seconds * SECOND_NS, offset) })
     }
 
     fn on_new_day(&mut self, cell: &[u8]) -> Result<Written, &'static str> {
@@ -135,7 +162,7 @@ impl TimeReader {
         };
         // The coarsest unit that gives a time in range. Near 1970 several do, and the last row's wins.
         let near = |&(last_ns, unit_ns): &(i64, i64)| {
-            in_unit(unit_ns).is_some_and(|ns| ns.abs_diff(last_ns) < 400 * DAY_NS as u64)
+            in_unit(unit_ns).is_some_and(|ns| is_near(ns, last_ns))
         };
         let units = self
             .epoch
@@ -151,8 +178,23 @@ impl TimeReader {
     }
 }
 
+/// Whether two epoch times are close enough to be in one unit.
+pub(crate) fn is_near(a_ns: i64, b_ns: i64) -> bool {
+    a_ns.abs_diff(b_ns) < 400 * DAY_NS as u64
+}
+
+/// A time of day, with zeros put before it to make `digits`. A spreadsheet drops those of 093000.
+pub(crate) fn padded_time_of_day(cell: &[u8], digits: usize) -> Option<Written> {
+    if !(1..digits.min(7)).contains(&cell.len()) {
+        return time_of_day(cell);
+    }
+    let mut padded = [b'0'; 6];
+    padded[6 - cell.len()..].copy_from_slice(cell);
+    time_of_day(&padded[6 - digits.min(6)..])
+}
+
 /// From 1678 to 2261, which leaves room in an i64 to add offsets and times of day.
-fn is_in_range(epoch_ns: i64) -> bool {
+pub(crate) fn is_in_range(epoch_ns: i64) -> bool {
     (-9_214_560_000 * SECOND_NS..9_214_646_400 * SECOND_NS).contains(&epoch_ns)
 }
 
@@ -160,10 +202,6 @@ fn is_in_range(epoch_ns: i64) -> bool {
 pub(crate) fn midnight_ns(date: Date) -> Option<i64> {
     let since = date.duration_since(jiff::civil::date(1970, 1, 1));
     since.as_secs().checked_mul(SECOND_NS).filter(|&ns| is_in_range(ns))
-}
-
-pub(crate) fn instant(epoch_ns: i64) -> Timestamp {
-    Timestamp::UNIX_EPOCH + SignedDuration::from_nanos(epoch_ns)
 }
 
 /// The calendar date and time of nanoseconds since 1970 on some clock.

@@ -18,7 +18,9 @@ pub(super) fn roles(
         let mut reader = TimeReader::new(time.form);
         let time_of = |row: &Row| {
             let clock = time.clock.and_then(|(column, _)| time_of_day(row.cell(column)));
-            Some(reader.read(row.cell(time.date)).ok()?.any() + clock.map_or(0, |(ns, _)| ns))
+            Some(
+                reader.read(row.cell(time.date)).ok()?.any() + clock.map_or(0, |clock| clock.any()),
+            )
         };
         let times: Vec<i64> = sheet.rows.iter().filter_map(time_of).collect();
         let steps = |is_back: bool| {

@@ -1,24 +1,28 @@
-//! Parquet and Arrow files as rows of text cells, decoded a batch at a time.
+//! Parquet and Arrow files, decoded a batch at a time: as rows of text cells for the plain path, and
+//! as typed columns for the quick one.
 
 mod cells;
 mod ipc;
 mod names;
 mod parquet;
+mod typed;
 mod unwind;
 
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
 
-use arrow_array::RecordBatchReader;
+use arrow_array::{RecordBatch, RecordBatchReader};
 use arrow_schema::DataType;
 use csv::ByteRecord;
 
 use self::cells::Cells;
 use super::{Progress, Rows, too_many_columns};
+use crate::batch::{Batch, Taker};
 use crate::{MAX_COLUMNS, ReadError, ReadProgress};
 
-const ROWS_PER_REPORT: u64 = 4_096;
+/// A file's batches are cut to this many rows, so that the quick path's copy stays in cache.
+const BATCH_ROWS: usize = 2_048;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Format {
@@ -107,7 +111,9 @@ pub(super) fn open<'a>(
         progress,
         order,
         header: header.into_iter(),
+        rest: None,
         columns: Vec::new(),
+        batch: None,
         unread: 0..0,
         line: 0,
         cell: Vec::new(),
@@ -121,8 +127,11 @@ struct Columnar<'a> {
     /// The place in the file of each column that is yielded.
     order: Vec<usize>,
     header: std::vec::IntoIter<Vec<String>>,
-    /// The current batch, and its rows that are still to come.
+    /// What is left of the file's batch after the current one.
+    rest: Option<RecordBatch>,
+    /// The current batch, what the quick path made of it, and its rows that are still to come.
     columns: Vec<Cells>,
+    batch: Option<Batch>,
     unread: std::ops::Range<usize>,
     line: u64,
     cell: Vec<u8>,
@@ -133,11 +142,19 @@ impl Columnar<'_> {
     fn next_batch(&mut self) -> Result<bool, ReadError> {
         // So that two batches are never held at once.
         self.columns.clear();
+        self.batch = None;
         let Batches { reader, rows } = &mut self.batches;
-        let Some(batch) = self.format.decode(|| Ok(reader.next().transpose()?))? else {
+        if let Some(progress) = self.progress {
+            progress(ReadProgress { done: self.line, total: Some(*rows) });
+        }
+        let decode = || self.format.decode(|| Ok(reader.next().transpose()?));
+        let Some(whole) = self.rest.take().map_or_else(decode, |rest| Ok(Some(rest)))? else {
             let cause = || format!("it declares {rows} rows and holds {}", self.line);
             return if self.line == *rows { Ok(false) } else { Err(self.format.damaged(cause())) };
         };
+        let (count, left) = (whole.num_rows(), whole.num_rows().saturating_sub(BATCH_ROWS));
+        let batch = if left > 0 { whole.slice(0, BATCH_ROWS) } else { whole.clone() };
+        self.rest = (left > 0).then(|| whole.slice(count - left, left));
         for &at in &self.order {
             let field = batch.schema_ref().field(at);
             let cells = Cells::of_field(field, batch.column(at));
@@ -168,12 +185,22 @@ impl Rows for Columnar<'_> {
             cells.push_field(&self.cell);
         }
         self.line += 1;
-        if let Some(progress) = self.progress
-            && (self.line.is_multiple_of(ROWS_PER_REPORT) || self.line == self.batches.rows)
-        {
-            progress(ReadProgress { done: self.line, total: Some(self.batches.rows) });
-        }
         Ok(Some(self.line))
+    }
+
+    fn offer(&mut self, taker: &mut dyn Taker) -> usize {
+        if self.unread.is_empty() {
+            return 0;
+        }
+        let batch = self.batch.get_or_insert_with(|| {
+            let mut batch = Batch::default();
+            batch.read(&typed::Columns(&self.columns, self.unread.end), taker.plan());
+            batch
+        });
+        let taken = taker.take(batch, self.unread.clone(), self.line + 1);
+        self.unread.start += taken;
+        self.line += taken as u64;
+        taken
     }
 }
 

@@ -1,11 +1,20 @@
 //! CSV and its kin.
 
+mod chunk;
+mod crew;
+mod feed;
+mod lines;
+mod marks;
+
 use std::io::{Chain, Read};
 
 use csv::ByteRecord;
 
+use self::feed::Feed;
+use self::lines::Lines;
 use super::Rows;
-use super::lines::Lines;
+use crate::batch::Taker;
+use crate::options::Pace;
 use crate::{ReadError, layout};
 
 /// Each separator, and what to call a file that has it. No file has the last, so it stands for none.
@@ -19,46 +28,68 @@ const SEPARATORS: [(u8, &str); 6] = [
 ];
 const TRIED_ROWS: usize = 60;
 
-pub(super) struct Delimited<R>(csv::Reader<Lines<Chain<R, &'static [u8]>>>);
+/// A last line without an ending gets one, so that every record ends a line.
+type Ended<R> = Chain<R, &'static [u8]>;
+
+pub(super) struct Delimited<R> {
+    parser: csv::Reader<Lines<Feed<Ended<R>>>>,
+    /// The lines that the quick path took, which the parser never saw.
+    taken: u64,
+}
 
 impl<R: Read> Delimited<R> {
-    /// The line on which the record that is being read began.
-    fn unfinished_line(&self) -> u64 {
-        self.0.position().line() - self.0.get_ref().quoted_breaks
-    }
-
-    pub(super) fn new(source: R, separator: u8) -> Self {
+    pub(super) fn new(source: R, separator: u8, pace: Pace) -> Self {
         let mut builder = csv::ReaderBuilder::new();
         builder.has_headers(false).flexible(true).delimiter(separator).buffer_capacity(1 << 16);
-        // A last line without an ending gets one, so that every record ends a line.
-        Self(builder.from_reader(Lines::new(source.chain(&b"\n"[..]), separator)))
+        let feed = Feed::new(source.chain(&b"\n"[..]), separator, pace);
+        Self { parser: builder.from_reader(Lines::new(feed, separator)), taken: 0 }
+    }
+
+    /// The line that the parser has come to.
+    fn line(&self) -> u64 {
+        self.parser.position().line() + self.taken
+    }
+
+    /// The line on which the record that is being read began.
+    fn unfinished_line(&self) -> u64 {
+        self.line() - self.parser.get_ref().quoted_breaks
     }
 }
 
 impl<R: Read> Rows for Delimited<R> {
     fn cut_off(&self) -> Option<u64> {
         // The one break is that which `new` adds. With more, the quote has swallowed other rows.
-        let lines = self.0.get_ref();
+        let lines = self.parser.get_ref();
         (lines.ended_in_quotes && lines.quoted_breaks == 1).then(|| self.unfinished_line())
     }
 
     #[inline]
     fn next(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>, ReadError> {
-        match self.0.read_byte_record(cells) {
+        match self.parser.read_byte_record(cells) {
             // The parser skips empty lines as part of the record after them, so count from its end.
-            Ok(more) => Ok(more.then(|| self.0.position().line() - 1)),
+            Ok(more) => Ok(more.then(|| self.line() - 1)),
             Err(_) if self.cut_off().is_some() => Ok(None),
             Err(error) => Err(ReadError::new(error.to_string()).at_line(self.unfinished_line())),
         }
+    }
+
+    fn offer(&mut self, taker: &mut dyn Taker) -> usize {
+        let (line, lines) = (self.line(), self.parser.get_mut());
+        let taken = lines.source.offer(taker, line);
+        // An LF that comes next no longer follows the parser's last CR.
+        lines.after_return &= taken == 0;
+        self.taken += taken as u64;
+        taken
     }
 }
 
 /// The separator under which the most of `head` reads as times, numbers and known names, in rows of
 /// one width. Of two that are as good, the one that cuts less wins: `1,5` alone on each line is a number.
 pub(super) fn separator(head: &[u8]) -> (u8, &'static str) {
+    let pace = Pace { sample_rows: TRIED_ROWS, chunk_bytes: 4 << 10, threads: 1 };
     let fit = |separator: u8| {
         let (mut reader, mut rows, mut cells) =
-            (Delimited::new(head, separator), Vec::new(), ByteRecord::new());
+            (Delimited::new(head, separator, pace), Vec::new(), ByteRecord::new());
         while rows.len() < TRIED_ROWS && matches!(reader.next(&mut cells), Ok(Some(_))) {
             rows.push(cells.iter().collect::<ByteRecord>());
         }

@@ -70,12 +70,20 @@ fn head_of(stream: &mut Stream) -> io::Result<Vec<u8>> {
     Ok(head)
 }
 
+/// A zip, Parquet or Feather file has its directory at its end, so a stream of one is copied to disk.
 fn seekable(on_disk: Option<File>, mut whole: impl Read) -> io::Result<File> {
+    let no_copy = |error: io::Error| {
+        let folder = std::env::temp_dir();
+        io::Error::other(format!("it could not be copied to {}: {error}", folder.display()))
+    };
     let mut file = match on_disk {
         Some(file) => file,
         None => {
-            let mut copy = tempfile::tempfile()?;
-            io::copy(&mut whole, &mut copy)?;
+            let mut copy = tempfile::tempfile().map_err(no_copy)?;
+            io::copy(&mut whole, &mut copy).map_err(|error| match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => no_copy(error),
+                _ => error,
+            })?;
             copy
         }
     };

@@ -107,7 +107,7 @@ impl Table<'_> {
     /// Vendors round each price on its own, so a high can fall just short of its close.
     fn cover_open_and_close(&mut self, notes: &mut Vec<String>) {
         let [open, high, low, close] = Role::PRICES.map(|role| self.place_of(role));
-        let mut widened = vec![false; self.bars];
+        let mut widened = Vec::new();
         for (edge, sign) in [(high, 1.0), (low, -1.0)] {
             for (edge, body) in [open, close].into_iter().filter_map(|body| edge.zip(body)) {
                 let [edge, body] = self
@@ -115,6 +115,12 @@ impl Table<'_> {
                     .columns
                     .get_disjoint_mut([edge, body])
                     .expect("they are two columns");
+                // Mostly there is none, which a pass without a branch shows much sooner.
+                let pairs = edge.values.iter().zip(&body.values);
+                if !pairs.fold(false, |any, (edge, price)| any | (sign * (price - edge) > 0.0)) {
+                    continue;
+                }
+                widened.resize(self.bars, false);
                 for ((edge, &price), widened) in
                     edge.values.iter_mut().zip(&body.values).zip(&mut widened)
                 {

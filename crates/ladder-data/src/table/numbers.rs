@@ -4,11 +4,13 @@
 //! cell is kept as the larger, with a note of which mark it has, and is divided once the mark is known.
 
 use std::collections::TryReserveError;
+use std::ops::Range;
 
-use super::try_push;
+use super::{reserve, try_push};
 use crate::ReadError;
+use crate::batch::Batch;
 use crate::cell::is_missing;
-use crate::cell::number::{self, Decimal, Readings};
+use crate::cell::number::{self, Decimal, Readings, is_price};
 use crate::error::quoted;
 use crate::layout::{Field, Layout, Role};
 use crate::options::Choices;
@@ -40,9 +42,9 @@ pub(super) struct Numbers {
     pub(super) decimal: Option<Decimal>,
     hint: DecimalHint,
     /// The first cell with two values that has a dot, and the first that has a comma.
-    open: [Option<Example>; 2],
+    pub(super) open: [Option<Example>; 2],
     /// Some number of four digits or more has no mark, so the file does not seem to mark thousands.
-    has_unmarked_thousands: bool,
+    pub(super) has_unmarked_thousands: bool,
 }
 
 impl Numbers {
@@ -83,6 +85,11 @@ impl Numbers {
         }
     }
 
+    /// Whether the column at this place must hold a price in every row.
+    pub(super) fn is_price(&self, at: usize) -> bool {
+        at < self.prices || Some(at) == self.adjusted
+    }
+
     /// Reads a row. The error is a price's column, and what is wrong with its cell.
     #[inline]
     pub(super) fn read<'a>(
@@ -98,7 +105,7 @@ impl Numbers {
                 Some(decimal) => number::parse(cell, decimal).map(|value| (value, None)),
                 None => self.read_unsettled(cell, line, column),
             };
-            let is_other = at >= self.prices && Some(at) != self.adjusted;
+            let is_other = !self.is_price(at);
             self.columns[at].next = match read {
                 Some(read) if is_other || is_price(read.0) => read,
                 _ if is_other => (self.columns[at].other(cell, line, column), None),
@@ -162,6 +169,30 @@ impl Numbers {
         Ok(())
     }
 
+    /// Makes room for [`keep_all`](Self::keep_all).
+    pub(super) fn reserve(&mut self, bars: usize) -> Result<(), TryReserveError> {
+        for column in self.columns.iter_mut().filter(|column| column.text.is_none()) {
+            reserve(&mut column.values, bars)?;
+            if self.open.iter().any(Option::is_some) && self.decimal.is_none() {
+                let marks = column.values.len() + bars - column.smaller_under.len();
+                reserve(&mut column.smaller_under, marks)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn keep_all(&mut self, batch: &Batch, rows: Range<usize>) {
+        let columns = self.columns.iter_mut().filter(|column| column.text.is_none());
+        for (column, read) in columns.zip(&batch.columns) {
+            let marks = read.smaller_under.get(rows.clone()).unwrap_or_default();
+            if marks.iter().any(Option::is_some) {
+                column.smaller_under.resize(column.values.len(), None);
+                column.smaller_under.extend_from_slice(marks);
+            }
+            column.values.extend_from_slice(&read.values[rows.clone()]);
+        }
+    }
+
     /// Settles the cells that had two values. Returns a note if no cell proved the mark.
     pub(super) fn settle(&mut self, titles: &[String]) -> Result<Option<String>, ReadError> {
         let is_comma_separated = self.hint == DecimalHint::CommaSeparated;
@@ -217,12 +248,7 @@ impl Values {
     /// The value of a cell that is no number under the file's mark.
     #[cold]
     fn other(&mut self, cell: &[u8], line: u64, column: usize) -> f64 {
-        if is_missing(cell) {
-            return f64::NAN;
-        }
-        let truth =
-            [&b"false"[..], b"true"].iter().position(|word| cell.eq_ignore_ascii_case(word));
-        truth.map(|truth| truth as f64).or_else(|| Readings::of(cell).any()).unwrap_or_else(|| {
+        number::of_word(cell).or_else(|| Readings::of(cell).any()).unwrap_or_else(|| {
             *self = Self {
                 text: Some(Example { line, column, cell: quoted(cell) }),
                 ..Self::default()
@@ -230,9 +256,4 @@ impl Values {
             f64::NAN
         })
     }
-}
-
-#[inline]
-fn is_price(value: f64) -> bool {
-    value > 0.0 && value.is_finite()
 }

@@ -20,7 +20,9 @@ impl Table<'_> {
         if let Some(kept) = kept {
             // One column at a time, so that only one is ever held twice.
             pick(&mut clock.times_ns, &kept);
-            pick(&mut clock.offsets, &kept);
+            if !clock.offsets.is_empty() {
+                pick(&mut clock.offsets, &kept);
+            }
             self.numbers
                 .columns
                 .iter_mut()

@@ -8,7 +8,8 @@ use crate::layout::Layout;
 /// The symbols that an error lists.
 const MAX_LISTED: usize = 40;
 
-pub(super) struct Symbols {
+#[derive(Clone)]
+pub(crate) struct Symbols {
     /// The column of symbols, or failing that one whose text may explain repeated times.
     column: Option<usize>,
     is_sure: bool,
@@ -49,6 +50,28 @@ impl Symbols {
             });
         self.last = Some((cell.into(), is_wanted));
         is_wanted
+    }
+
+    /// The column that decides whether a row is wanted, or that may yet add to the list.
+    pub(crate) fn telling_column(&self) -> Option<usize> {
+        self.column.filter(|_| self.is_sure || self.seen.len() <= MAX_LISTED)
+    }
+
+    /// Whether a row with this cell is wanted, unless it would add to the list or end the read.
+    #[inline]
+    pub(crate) fn would_want(&mut self, cell: &[u8]) -> Option<bool> {
+        let count = self.count();
+        let is_wanted = self.wants(|_| cell);
+        if self.count() > count {
+            self.seen.truncate(count);
+            self.last = None;
+            return None;
+        }
+        (is_wanted || self.wanted.is_some() || count <= MAX_LISTED).then_some(is_wanted)
+    }
+
+    pub(super) fn count(&self) -> usize {
+        self.seen.len()
     }
 
     /// Fails as soon as there are as many symbols as an error would list.

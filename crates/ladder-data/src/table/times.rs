@@ -4,13 +4,15 @@
 //! how far the other reading lies from that one.
 
 use std::collections::TryReserveError;
+use std::ops::Range;
 
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
-use super::try_push;
+use super::{reserve, try_push};
 use crate::ReadError;
+use crate::batch::Batch;
 use crate::cell::time::{
-    DAY_NS, DateOrder, OUT_OF_RANGE, SECOND_NS, TimeReader, civil, time_of_day,
+    DAY_NS, DateOrder, OUT_OF_RANGE, SECOND_NS, TimeReader, civil, padded_time_of_day,
 };
 use crate::layout::TimeColumns;
 
@@ -22,13 +24,15 @@ pub(super) const OTHER_ORDER: &str =
 
 pub(super) struct Clock {
     columns: TimeColumns,
-    reader: TimeReader,
+    pub(super) reader: TimeReader,
     pub(super) order: Option<DateOrder>,
     /// On each bar's own clock while the file is read, and in UTC after [`settle`](Self::settle).
     pub(super) times_ns: Vec<i64>,
+    /// It ends early where the last one holds for all later bars, as in most files the first does.
+    /// After [`settle`](Self::settle) it has one for each bar, or none if all are 0.
     pub(super) offsets: Vec<i32>,
     /// The runs of bars whose day and month are open, each with the step to its other reading.
-    open: Vec<(std::ops::Range<usize>, i64)>,
+    open: Vec<(Range<usize>, i64)>,
     open_line: u64,
     pub(super) has_short_years: bool,
     /// The row being read: its time, its offset, the step to its other reading, and the order that it proves.
@@ -71,16 +75,9 @@ impl Clock {
         };
         let mut offset = written.offset_seconds;
         if let Some((column, digits)) = self.columns.clock {
-            // A spreadsheet drops the zeros that lead 093000.
-            let (cell, mut padded) = (cell(column), [b'0'; 6]);
-            let whole = if (1..digits.min(7)).contains(&cell.len()) {
-                padded[6 - cell.len()..].copy_from_slice(cell);
-                &padded[6 - digits.min(6)..]
-            } else {
-                cell
-            };
-            let (ns, zone) = time_of_day(whole).ok_or((column, "is not a time of day"))?;
-            (local_ns, offset) = (local_ns + ns, zone.or(offset));
+            let clock =
+                padded_time_of_day(cell(column), digits).ok_or((column, "is not a time of day"))?;
+            (local_ns, offset) = (local_ns + clock.any(), clock.offset_seconds.or(offset));
         }
         self.has_short_years |= written.has_short_year;
         self.next = (local_ns, offset.unwrap_or(NO_OFFSET), step_ns, proves);
@@ -99,8 +96,40 @@ impl Clock {
                 try_push(&mut self.open, (bar..bar + 1, step_ns))?;
             }
         }
-        try_push(&mut self.times_ns, local_ns)?;
-        try_push(&mut self.offsets, offset)
+        self.keep_offset(bar, offset)?;
+        try_push(&mut self.times_ns, local_ns)
+    }
+
+    #[inline]
+    fn keep_offset(&mut self, bar: usize, offset: i32) -> Result<(), TryReserveError> {
+        if self.offsets.last() != Some(&offset) {
+            let more = bar + 1 - self.offsets.len();
+            reserve(&mut self.offsets, more)?;
+            self.fill_offsets(bar);
+            self.offsets.push(offset);
+        }
+        Ok(())
+    }
+
+    /// Gives each of the first `bars` its own offset.
+    fn fill_offsets(&mut self, bars: usize) {
+        self.offsets.resize(bars, self.offsets.last().copied().unwrap_or_default());
+    }
+
+    /// Keeps all of `rows`, or none.
+    pub(super) fn keep_all(
+        &mut self,
+        batch: &Batch,
+        rows: Range<usize>,
+    ) -> Result<(), TryReserveError> {
+        reserve(&mut self.times_ns, rows.len())?;
+        let known = self.offsets.len();
+        let mut offsets = (self.times_ns.len()..).zip(&batch.offsets[rows.clone()]);
+        offsets
+            .try_for_each(|(bar, offset)| self.keep_offset(bar, offset.unwrap_or(NO_OFFSET)))
+            .inspect_err(|_| self.offsets.truncate(known))?;
+        self.times_ns.extend_from_slice(&batch.times_ns[rows]);
+        Ok(())
     }
 
     /// Settles day and month, and turns the times into UTC. An error comes with its bar, if it has one.
@@ -158,6 +187,11 @@ impl Clock {
 
     fn place_in(&mut self, zone: Option<&TimeZone>) -> Result<(), (ReadError, Option<usize>)> {
         let (bars, mut last_ns) = (self.times_ns.len(), i64::MIN);
+        if let ([0], _) | ([NO_OFFSET], None) = (&self.offsets[..], zone) {
+            self.offsets.clear();
+            return Ok(());
+        }
+        self.fill_offsets(bars);
         let is_newest_first = self.times_ns.first() > self.times_ns.last();
         for bar in (0..bars).map(|at| if is_newest_first { bars - 1 - at } else { at }) {
             let local_ns = self.times_ns[bar];

@@ -1,6 +1,8 @@
 //! Parquet and Arrow files as pandas and Polars write them. `make_files.py` makes those in `files/`.
 #![cfg(feature = "columnar")]
 
+mod quick;
+
 use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -167,8 +169,10 @@ fn a_page_that_claims_gigabytes_is_refused_before_they_are_taken() {
 fn written(columns: usize, rows: u32) -> [Vec<u8>; 3] {
     let values: ArrayRef = Arc::new(Float64Array::from_iter_values((1..=rows).map(f64::from)));
     let name = |at| if at == 0 { "close".into() } else { format!("x{at}") };
-    let batch =
-        RecordBatch::try_from_iter((0..columns).map(|at| (name(at), values.clone()))).unwrap();
+    saved(RecordBatch::try_from_iter((0..columns).map(|at| (name(at), values.clone()))).unwrap())
+}
+
+fn saved(batch: RecordBatch) -> [Vec<u8>; 3] {
     let schema = batch.schema();
     let mut parquet =
         parquet::arrow::ArrowWriter::try_new(Vec::new(), schema.clone(), None).unwrap();

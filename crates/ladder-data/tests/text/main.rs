@@ -7,6 +7,7 @@ mod layouts;
 mod limits;
 mod mutations;
 mod numbers;
+mod quick;
 mod real_files;
 mod resample;
 mod rows;

@@ -27,7 +27,7 @@ const SPLICES: [&str; 22] = [
     "Ticker",
     "2261-12-31 24:00-23:59",
 ];
-const FLAGS: [&str; 9] = [
+pub(crate) const FLAGS: [&str; 9] = [
     "",
     "--skip-bad-rows",
     "--skip-bad-rows --adjusted --columns adj_close=6",
@@ -44,7 +44,7 @@ const OTHER_SHAPES: [&str; 3] = [
     "Price,Close,Close,Open,Open\nTicker,A,B,A,B\nDate,,,,\n2021-03-15,1,2,3,4\n",
 ];
 
-fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
+pub(crate) fn damage(bytes: &mut Vec<u8>, dice: &mut Dice) {
     // Mostly near the start, where the layout is found.
     let reach = dice.pick(&[80, 300, usize::MAX]).min(bytes.len());
     let from = dice.below(reach + 1);

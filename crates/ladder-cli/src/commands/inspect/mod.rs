@@ -42,7 +42,7 @@ impl Inspect {
         input::check_all(std::slice::from_ref(&self.data))?;
         let known = [("csv", Format::Csv), ("parquet", Format::Parquet)];
         let file = self.output.file_of(&known, [self.data.on_disk()])?;
-        let loaded = self.data.read(settings)?;
+        let loaded = self.data.read(settings, None)?;
         let format = self.output.stdout_format();
         // The table has the notes in it.
         if format != Some(Format::Table) {

@@ -61,7 +61,9 @@ impl Sweep {
         let (mut tables, mut screen) = (String::new(), self.output.stdout());
         let mut total: Option<Run> = None;
         for file in &self.data {
-            let Some(loaded) = file.read_unless_pressed(&settings, &job.interrupt)? else {
+            let Some(loaded) =
+                file.read_unless_pressed(&settings, self.engine.threads, &job.interrupt)?
+            else {
                 total.iter_mut().for_each(|total| total.partial = true);
                 tables += &summary::not_reached(file);
                 break;

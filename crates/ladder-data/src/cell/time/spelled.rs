@@ -3,7 +3,7 @@
 
 use jiff::civil::Date;
 
-use super::{NOT_A_TIME, OUT_OF_RANGE, SECOND_NS, Written, midnight_ns};
+use super::{Hands, NOT_A_TIME, OUT_OF_RANGE, SECOND_NS, Written, midnight_ns};
 
 const MAX_BYTES: usize = 80;
 /// How each month's name starts, without accents, in English, German, French, Spanish, Portuguese,
@@ -66,10 +66,11 @@ impl<'a> Cursor<'a> {
     }
 
     /// A time of day in nanoseconds, which starts with `first`: `9:30`, `09:30:00.25`, `0930`, `093000`.
-    fn clock(&mut self, (first, length): Digits) -> Option<i64> {
+    fn clock(&mut self, (first, length): Digits) -> Option<(i64, Hands)> {
         let two = |cursor: &mut Self| {
             cursor.digits().filter(|&(_, length)| length == 2).map(|(value, _)| value)
         };
+        let before = self.0.len();
         let (hour, minute, second) = match length {
             1 | 2 if self.take(b":.h") => {
                 (first, Some(two(self)?), if self.take(b":.") { Some(two(self)?) } else { None })
@@ -81,6 +82,12 @@ impl<'a> Cursor<'a> {
             5 | 6 => (first / 10_000, Some(first / 100 % 100), Some(first % 100)),
             _ => return None,
         };
+        // After an hour and its mark, the minutes end three bytes on. Otherwise they are in `first`.
+        let after_minutes =
+            if length <= 2 { before.saturating_sub(3) } else { before + (length - 3) / 2 * 2 };
+        let hand =
+            |value: Option<i64>, after: usize| value.filter(|_| hour < 24).map(|_| after as u8);
+        let hands = [hand(minute, after_minutes), hand(second, self.0.len())];
         let mut fraction_ns = 0;
         if second.is_some()
             && matches!(self.0, [b'.' | b',' | b':', b'0'..=b'9', ..])
@@ -91,13 +98,13 @@ impl<'a> Cursor<'a> {
         }
         let (minute, second) = (minute.unwrap_or(0), second.unwrap_or(0));
         let ns = (3_600 * hour + 60 * minute + second) * SECOND_NS + fraction_ns;
-        (minute < 60 && second < 60 && ns <= 86_400 * SECOND_NS).then_some(ns)
+        (minute < 60 && second < 60 && ns <= 86_400 * SECOND_NS).then_some((ns, hands))
     }
 
     /// `05`, `0530` or `05:30`, in seconds.
     fn offset(&mut self) -> Option<i32> {
         let first = self.digits().filter(|&(_, length)| length <= 4)?;
-        self.clock(first).map(|ns| (ns / SECOND_NS) as i32).filter(|&seconds| seconds < 86_400)
+        self.clock(first).map(|(ns, _)| (ns / SECOND_NS) as i32).filter(|&seconds| seconds < 86_400)
     }
 }
 
@@ -107,6 +114,7 @@ struct Parts {
     count: usize,
     month: Option<i64>,
     clock_ns: Option<i64>,
+    hands: Hands,
     offset_seconds: Option<i32>,
 }
 
@@ -120,7 +128,8 @@ impl Parts {
                 let is_date_whole =
                     !has_date || parts.count + usize::from(parts.month.is_some()) == 3;
                 if is_date_whole || cursor.0.starts_with(b":") {
-                    parts.clock_ns.replace(cursor.clock(digits)?).is_none().then_some(())?;
+                    let (ns, hands) = cursor.clock(digits).filter(|_| parts.clock_ns.is_none())?;
+                    (parts.clock_ns, parts.hands) = (Some(ns), hands);
                 } else {
                     parts.push(digits, &mut cursor)?;
                 }
@@ -154,7 +163,8 @@ impl Parts {
         (self.numbers, self.count) =
             ([(date / 10_000, 4), (date / 100 % 100, 2), (date % 100, 2)], 3);
         if length > 8 {
-            self.clock_ns = Some(cursor.clock((value % split, length - 8))?);
+            let (ns, hands) = cursor.clock((value % split, length - 8))?;
+            (self.clock_ns, self.hands) = (Some(ns), hands);
         }
         Some(())
     }
@@ -208,7 +218,8 @@ fn parts(cell: &[u8], has_date: bool) -> Option<Parts> {
     match cell {
         _ if cell.len() > MAX_BYTES => None,
         _ if cell.is_ascii() => Parts::read(cell, has_date),
-        _ => Parts::read(deunicode::deunicode(&crate::cell::text(cell)).as_bytes(), has_date),
+        _ => Parts::read(deunicode::deunicode(&crate::cell::text(cell)).as_bytes(), has_date)
+            .map(|parts| Parts { hands: [None; 2], ..parts }),
     }
 }
 
@@ -226,12 +237,13 @@ pub(super) fn date_time(cell: &[u8]) -> Result<Written, &'static str> {
             local_ns,
             offset_seconds: parts.offset_seconds,
             has_short_year: year_digits == 2,
+            hands: parts.hands,
         }),
     }
 }
 
-/// A time of day alone, in nanoseconds, and its offset from UTC if it has one.
-pub(crate) fn time_of_day(cell: &[u8]) -> Option<(i64, Option<i32>)> {
+/// A time of day alone, as that time on the first day of 1970.
+pub(crate) fn time_of_day(cell: &[u8]) -> Option<Written> {
     let parts = parts(cell, false).filter(|parts| parts.month.is_none())?;
-    Some((parts.clock_ns?, parts.offset_seconds))
+    Some(Written { hands: parts.hands, ..Written::at(parts.clock_ns?, parts.offset_seconds) })
 }

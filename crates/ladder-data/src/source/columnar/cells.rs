@@ -9,13 +9,14 @@ use arrow_schema::{DataType, Field, TimeUnit};
 use jiff::civil::Time;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
+use ladder_core::clock::{self, whole_minutes};
 
 use crate::ReadError;
 use crate::cell::time::{DAY_NS, SECOND_NS};
 use crate::error::quoted;
 
-const MILLISECOND_NS: i64 = 1_000_000;
-const MICROSECOND_NS: i64 = 1_000;
+pub(super) const MILLISECOND_NS: i64 = 1_000_000;
+pub(super) const MICROSECOND_NS: i64 = 1_000;
 const OUT_OF_RANGE: &[u8] = b"[out of range]";
 
 type Writer = Box<dyn Fn(usize, &mut Vec<u8>) -> io::Result<()>>;
@@ -24,6 +25,8 @@ type Writer = Box<dyn Fn(usize, &mut Vec<u8>) -> io::Result<()>>;
 pub(super) struct Cells {
     array: ArrayRef,
     writer: Writer,
+    /// Whether its values mean what their type says.
+    is_typed: bool,
 }
 
 impl Cells {
@@ -36,7 +39,11 @@ impl Cells {
             },
             _ => writer(array)?,
         };
-        Ok(Self { array: array.clone(), writer })
+        Ok(Self { array: array.clone(), writer, is_typed: field.extension_type_name().is_none() })
+    }
+
+    pub(super) fn typed(&self) -> Option<&ArrayRef> {
+        self.is_typed.then_some(&self.array)
     }
 
     /// Writes nothing for a null.
@@ -83,7 +90,7 @@ fn writer(array: &ArrayRef) -> Result<Writer, ReadError> {
         }
         DataType::Time64(Nanosecond) => clocks::<types::Time64NanosecondType>(array, 1),
         DataType::Timestamp(unit, name) => {
-            let zone = name.as_deref().filter(|name| !name.is_empty()).map(zone).transpose()?;
+            let zone = zone(name.as_deref())?;
             match unit {
                 Second => times::<types::TimestampSecondType>(array, SECOND_NS, zone),
                 Millisecond => {
@@ -99,7 +106,8 @@ fn writer(array: &ArrayRef) -> Result<Writer, ReadError> {
             dictionary if dictionary.values().is_empty() => constant(""),
             dictionary => {
                 let (keys, values) = (dictionary.normalized_keys(), dictionary.values());
-                let values = Cells { array: values.clone(), writer: writer(values)? };
+                let values =
+                    Cells { array: values.clone(), writer: writer(values)?, is_typed: true };
                 Box::new(move |row, out| values.write(keys[row], out))
             }
         },
@@ -145,12 +153,13 @@ fn decimals<T: DecimalType<Native: std::fmt::Display>>(array: &ArrayRef, scale: 
     })
 }
 
-fn instant(count: impl Into<i64>, unit_ns: i64) -> Option<Timestamp> {
+/// None past the years 9999 either way.
+fn counted(count: impl Into<i64>, unit_ns: i64) -> Option<Timestamp> {
     Timestamp::from_nanosecond(i128::from(count.into()) * i128::from(unit_ns)).ok()
 }
 
 fn dates<T: ArrowPrimitiveType<Native: Into<i64>>>(array: &ArrayRef, unit_ns: i64) -> Writer {
-    each::<T>(array, move |count, out| match instant(count, unit_ns) {
+    each::<T>(array, move |count, out| match counted(count, unit_ns) {
         Some(instant) => write!(out, "{}", Offset::UTC.to_datetime(instant).date()),
         None => out.write_all(OUT_OF_RANGE),
     })
@@ -172,20 +181,17 @@ fn times<T: ArrowPrimitiveType<Native = i64>>(
     zone: Option<TimeZone>,
 ) -> Writer {
     each::<T>(array, move |count, out| {
-        let Some(instant) = instant(count, unit_ns) else { return out.write_all(OUT_OF_RANGE) };
+        let Some(instant) = counted(count, unit_ns) else { return out.write_all(OUT_OF_RANGE) };
         let Some(zone) = &zone else { return write!(out, "{}", Offset::UTC.to_datetime(instant)) };
-        // ISO 8601 has no room for the seconds of an old local mean time. The instant is kept.
-        let whole_minutes = zone.to_offset(instant).seconds() / 60 * 60;
-        let offset = Offset::from_seconds(whole_minutes).map_err(io::Error::other)?;
-        write!(out, "{}", instant.display_with_offset(offset))
+        write!(out, "{}", instant.display_with_offset(whole_minutes(zone.to_offset(instant))))
     })
 }
 
-fn zone(name: &str) -> Result<TimeZone, ReadError> {
-    let offset = |_| jiff::fmt::temporal::DateTimeParser::new().parse_time_zone(name);
+/// The zone that a column of timestamps names, if it names one.
+pub(super) fn zone(name: Option<&str>) -> Result<Option<TimeZone>, ReadError> {
+    let Some(name) = name.filter(|name| !name.is_empty()) else { return Ok(None) };
     // pandas marks the zones that came from dateutil.
-    let zone = TimeZone::get(name.strip_prefix("dateutil/").unwrap_or(name)).or_else(offset);
-    zone.ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+    clock::zone(name.strip_prefix("dateutil/").unwrap_or(name)).map(Some).ok_or_else(|| {
         ReadError::new(format!("its time zone {} is not known", quoted(name.as_bytes())))
     })
 }

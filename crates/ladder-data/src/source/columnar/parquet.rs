@@ -7,9 +7,8 @@ use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReader
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
-use super::{Batches, Decoded, bytes_at, end_within};
+use super::{BATCH_ROWS, Batches, Decoded, bytes_at, end_within};
 
-const BATCH_ROWS: usize = 1_024;
 /// Room for five numbers and their tags.
 const PAGE_HEAD_BYTES: u64 = 32;
 

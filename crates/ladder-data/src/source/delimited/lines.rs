@@ -7,12 +7,12 @@ use crate::MAX_LINE_BYTES;
 /// Hands on its source's bytes with every line ending as `\n`, which is the only one that the CSV
 /// parser counts lines by. Fails once a record's line is too long; a line break inside quotes does
 /// not end that line.
-pub(crate) struct Lines<R> {
-    source: R,
+pub(super) struct Lines<R> {
+    pub(super) source: R,
     line_bytes: usize,
     separator: u8,
     quoting: Quoting,
-    after_return: bool,
+    pub(super) after_return: bool,
     /// The line breaks inside quotes, in the record so far.
     pub(super) quoted_breaks: u64,
     pub(super) ended_in_quotes: bool,
@@ -27,7 +27,7 @@ enum Quoting {
 }
 
 impl<R> Lines<R> {
-    pub(crate) fn new(source: R, separator: u8) -> Self {
+    pub(super) fn new(source: R, separator: u8) -> Self {
         Self {
             source,
             line_bytes: 0,
