@@ -1,11 +1,15 @@
-//! Any bytes give bars or an error. The last byte picks the options.
+//! Any bytes give bars or an error, and the same by the quick path as by the plain one.
+//! The last byte picks the options, and the one before it how much is read at once.
 
 #![no_main]
 
-use ladder_data::{ReadOptions, read_from};
+use std::cell::Cell;
+use std::num::NonZeroUsize;
+
+use ladder_data::{ReadOptions, Trial, read_from};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let Some((&choice, file)) = input.split_last() else { return };
+    let Some((file, &[pace, choice])) = input.split_last_chunk() else { return };
     let mut options = ReadOptions::default();
     options.skip_bad_rows = choice & 0x10 != 0;
     options.file_tz = (choice & 0x20 != 0).then_some("America/New_York");
@@ -23,8 +27,19 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         8 => options.max_bars = Some(2),
         _ => {}
     }
-    match read_from(file, "f", &options) {
-        Ok(loaded) => assert!(loaded.bars.bars_per_year().is_finite()),
+    // Starting threads would take most of the time.
+    options.threads = NonZeroUsize::new(if pace == 0xff { 2 } else { 1 });
+    let sample_rows = [1_000, 4, 2, 3][usize::from(pace & 3)];
+    let chunk_bytes = [4_096, 1_000, 300, 90][usize::from(pace >> 6)];
+    let quick_rows = Cell::new(0);
+    let [plain, quick] = [None, Some(&quick_rows)].map(|quick_rows| {
+        let mut options = options;
+        options.trial = Some(Trial { sample_rows, chunk_bytes, quick_rows });
+        read_from(file, "f", &options).map(|loaded| (loaded.bars, loaded.notes, loaded.layout))
+    });
+    assert_eq!(plain, quick);
+    match plain {
+        Ok((bars, ..)) => assert!(bars.bars_per_year().is_finite()),
         Err(error) => assert!(error.to_string().starts_with(['f'])),
     }
 });
