@@ -1,6 +1,7 @@
 //! `cargo xtask load`: a long CSV through our reader and through pandas.
 
 use std::io::{BufWriter, Write};
+use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result, ensure};
 use ladder::{Reader, Settings, format_time, synthetic_candles};
@@ -21,6 +22,7 @@ pub(crate) struct LoadReport {
     /// The whole process's, on systems that tell it.
     peak_bytes: Option<u64>,
     seconds: Samples,
+    one_thread_seconds: Samples,
     pandas_version: String,
     pandas_seconds: Samples,
 }
@@ -50,11 +52,17 @@ pub(crate) fn run(bars: usize) -> Result<LoadReport> {
 
     let (mut seconds, mut pandas_seconds, mut pandas_version) =
         (Samples::default(), Samples::default(), String::new());
+    let (mut one_thread_seconds, settings) = (Samples::default(), Settings::new());
     let (mut peak_bytes, mut column_bytes) = (None, 0);
     for run in 1..=RUNS {
         progress.step(format!("clock: run {run} of {RUNS}"));
-        let loaded = seconds.time(|| Reader::new(&Settings::new()).read(file.path()))?.bars;
+        let reader = Reader::new(&settings);
+        let loaded = seconds.time(|| reader.read(file.path()))?.bars;
         peak_bytes = peak_bytes.or_else(peak_memory_bytes);
+        let alone =
+            one_thread_seconds.time(|| reader.threads(NonZeroUsize::MIN).read(file.path()))?;
+        ensure!(alone.bars == loaded, "one thread read other bars than several");
+        drop(alone);
         column_bytes = (8 * loaded.count() * (loaded.columns().len() + 1)) as u64;
         let pandas: Printed = python.run("load.py", &[file.path().as_os_str()])?;
         let last_ns = loaded
@@ -78,6 +86,7 @@ pub(crate) fn run(bars: usize) -> Result<LoadReport> {
         column_bytes,
         peak_bytes,
         seconds,
+        one_thread_seconds,
         pandas_version,
         pandas_seconds,
     })
@@ -101,8 +110,9 @@ pub(crate) fn tables(report: &LoadReport) -> String {
         ]
     };
     let rows = [
-        row("Ladder".into(), &report.seconds),
-        row(format!("pandas {}", report.pandas_version), &report.pandas_seconds),
+        row("Ladder, all cores".into(), &report.seconds),
+        row("Ladder, one core".into(), &report.one_thread_seconds),
+        row(format!("pandas {}, one core", report.pandas_version), &report.pandas_seconds),
     ];
     let peak = report.peak_bytes.map_or("unmeasured".into(), |peak| {
         format!("{}, or {}", megabytes(peak), times(peak as f64 / report.column_bytes as f64))
@@ -112,7 +122,7 @@ pub(crate) fn tables(report: &LoadReport) -> String {
         count(report.bars as u64),
         megabytes(report.file_bytes),
         report.machine,
-        table(&["reader, one core", "best", "median", "over pandas"], 1, rows),
+        table(&["reader", "best", "median", "over pandas"], 1, rows),
         megabytes(report.column_bytes),
     )
 }
