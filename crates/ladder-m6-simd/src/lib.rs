@@ -12,6 +12,7 @@
 //! of the metrics, and nothing of the trades.
 
 mod bits;
+mod cache;
 mod exact;
 mod form;
 mod moments;
@@ -21,6 +22,7 @@ mod score;
 mod screen;
 mod series;
 mod simd;
+mod split;
 mod stops;
 mod store;
 mod sums;
@@ -32,6 +34,7 @@ use ladder_core::{Metric, Metrics, Position};
 use ladder_reference::{Backtest, money};
 use ladder_rules::{Graph, Market, Point, RuleError, Strategy};
 
+pub use crate::cache::Cache;
 use crate::plan::Plan;
 use crate::prices::Prices;
 use crate::score::{Needs, Score};
@@ -61,6 +64,8 @@ pub struct M6<'a> {
     pub strategy: &'a Strategy,
     /// The SIMD instructions to use.
     pub level: Level,
+    /// Where small batches keep work for the next. No result depends on it.
+    pub cache: Option<&'a Cache>,
 }
 
 /// Why a pass over the bars ended early.
@@ -76,12 +81,28 @@ impl M6<'_> {
     /// point that fails, or soon after `stop` says so, and keeps those that it has finished.
     pub fn evaluate(
         &self,
-        mut points: &[Vec<f64>],
+        points: &[Vec<f64>],
         wanted: &[Metric],
         stop: &dyn Fn() -> bool,
         metrics: &mut Vec<Metrics>,
     ) -> Result<(), RuleError> {
-        let mut most = points.len();
+        let fast = |graph: &Graph, points: &[Point]| self.score(graph, points, wanted, stop);
+        let plain = |graph: &Graph, point: &Point| {
+            Ok(ladder_reference::backtest(self.market, graph, point)?.metrics.only(wanted))
+        };
+        self.in_batches(points, points.len(), fast, plain, metrics)
+    }
+
+    /// Runs at `most` so many points at a time through `fast`, and through `plain` any that it
+    /// cannot take even alone.
+    fn in_batches<T>(
+        &self,
+        mut points: &[Vec<f64>],
+        mut most: usize,
+        fast: impl Fn(&Graph, &[Point]) -> Result<Vec<T>, Halt>,
+        plain: impl Fn(&Graph, &Point) -> Result<T, RuleError>,
+        results: &mut Vec<T>,
+    ) -> Result<(), RuleError> {
         while !points.is_empty() {
             let (mut graph, mut bound) = (Graph::default(), Vec::new());
             for values in points.iter().take(most) {
@@ -95,22 +116,17 @@ impl M6<'_> {
                     break;
                 }
             }
-            match self.score(&graph, &bound, wanted, stop) {
-                Ok(scored) => metrics.extend(scored),
+            match fast(&graph, &bound) {
+                Ok(scored) => results.extend(scored),
                 Err(Halt::Stopped) => break,
                 Err(_) if bound.len() > 1 => {
                     most = bound.len() / 2;
                     continue;
                 }
-                Err(_) => {
-                    let backtest = ladder_reference::backtest(self.market, &graph, &bound[0]);
-                    metrics.push(
-                        backtest
-                            .map_err(|error| self.strategy.grid().at_point(error, &points[0]))?
-                            .metrics
-                            .only(wanted),
-                    );
-                }
+                Err(_) => results.push(
+                    plain(&graph, &bound[0])
+                        .map_err(|error| self.strategy.grid().at_point(error, &points[0]))?,
+                ),
             }
             points = &points[bound.len()..];
         }
@@ -134,7 +150,8 @@ impl M6<'_> {
         wanted: &[Metric],
         stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Metrics>, Halt> {
-        let (plan, needs) = (Plan::new(graph, points, self.market), Needs::of(wanted));
+        let plan = Plan::reusing(self.cache, graph, points, self.market);
+        let needs = Needs::of(wanted);
         if plan.bytes() > SERIES_BUDGET_BYTES && points.len() > 1 {
             return Err(Halt::OverBudget);
         }
@@ -203,7 +220,7 @@ impl<L: Ledger> Job for Pass<'_, L> {
             points.iter().map(|point| Walker::new(point, &memos)).zip(ledgers).collect();
         // Points that share their searches for stops go one after another, while those are in cache.
         walkers.sort_by_key(|(walker, _)| walker.memos());
-        let mut prices = Prices::new(market, needs, points);
+        let mut prices = Prices::new(market, needs, points).kept_in(plan.reuse.cache);
         for start in (0..market.range.end).step_by(TILE_BARS) {
             if stop() {
                 return Err(Halt::Stopped);

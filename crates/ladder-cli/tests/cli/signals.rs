@@ -92,6 +92,21 @@ fn ctrl_c_marks_a_ranked_table_as_partial() {
 }
 
 #[test]
+fn ctrl_c_writes_a_report_that_is_marked_as_partial() {
+    let folder = Folder::new();
+    Running::writing(&folder, &format!("{ENDLESS} --report page.html")).interrupted();
+    let page = folder.read("page.html");
+    assert!(page.contains("The run was interrupted after") && page.contains("Best rows"));
+    assert!(page.trim_end().ends_with("</html>") && folder.temporary_files().is_empty());
+
+    let script = "ladder sweep data/example.csv - --preset sma-cross --report page.html";
+    let mut running = Running::start(&folder, script);
+    running.feed_without_end();
+    running.interrupted();
+    assert!(folder.read("page.html").contains("having reached 1 of the 2 files"));
+}
+
+#[test]
 fn ctrl_c_leaves_whole_json_that_is_marked_as_partial() {
     let folder = Folder::new();
     let mut running = Running::start(&folder, &format!("{ENDLESS} --format json"));
@@ -150,4 +165,19 @@ fn ctrl_c_during_synth_keeps_the_earlier_file() {
     let folder = Folder::new();
     Running::writing(&folder, "ladder synth --bars 100000000").interrupted();
     assert_eq!((&*folder.read("rows.csv"), folder.temporary_files().len()), ("earlier", 0));
+}
+
+#[test]
+fn ctrl_c_leaves_a_validation_partial_and_its_file_alone() {
+    let folder = Folder::new();
+    let long = ENDLESS.replace("sweep", "validate") + " --sample 2000000 --engine reference";
+    for (flags, mark) in
+        [("--report page.html", "\npartial: the best of "), ("--format json", "\"partial\":true")]
+    {
+        let mut running = Running::start(&folder, &format!("{long} {flags} --out checks.json"));
+        running.await_note();
+        assert!(running.interrupted().contains(mark));
+        assert!(folder.temporary_files().is_empty() && !folder.path("checks.json").exists());
+    }
+    assert!(folder.read("page.html").contains("The run was interrupted before its checks."));
 }
