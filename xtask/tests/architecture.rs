@@ -22,7 +22,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
         &["ladder-core", "ladder-data", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
     ),
     ("ladder-report", &["ladder"]),
-    ("ladder-cli", &["ladder", "ladder-report"]),
+    ("ladder-cli", &["ladder", "ladder-core", "ladder-report"]),
     ("ladder-cases", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd"]),
 ];
 

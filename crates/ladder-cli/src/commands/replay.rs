@@ -55,7 +55,7 @@ impl Replay {
         let inputs = self.strategy.file.as_deref().into_iter().chain([self.data.on_disk()]);
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(inputs)?;
-        let loaded = self.data.read(&settings)?;
+        let loaded = self.data.read(&settings, self.engine.threads)?;
         loaded.notes.iter().for_each(|note| terminal::note(note));
 
         let study = replay_study(&loaded.bars, &settings, self.strategy.is_typed(Key::Where))?;
