@@ -19,6 +19,7 @@ pub(crate) fn run(check: bool) -> Result<bool> {
         ("docs/benchmarks.md", "suite", suite::tables::suite(&suite)),
         ("docs/benchmarks.md", "load", crate::load::tables(&load("load")?)),
         ("docs/benchmarks.md", "validate", crate::validate::tables(&load("validate")?)),
+        ("docs/benchmarks.md", "python", crate::python::tables(&load("python")?)),
         ("docs/precision-trap.md", "trap", trap::table(&load("trap")?)),
     ];
     let mut current = update("docs/ladder.svg", &chart::svg(&ladder), check)?;

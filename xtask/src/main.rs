@@ -9,6 +9,7 @@ mod load;
 mod machine;
 mod peers;
 mod preset;
+mod python;
 mod rung;
 mod suite;
 mod tables;
@@ -80,6 +81,15 @@ enum Command {
         /// The threads of both
         #[arg(long, value_name = "N", default_value = "1")]
         threads: NonZeroUsize,
+        /// Also write the results here
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+    },
+    /// Installs the Python package, and times its sweep beside the engine and one point beside Numba
+    Python {
+        /// The bars of the workload
+        #[arg(long, value_name = "N", default_value_t = 150_000, value_parser = clap::value_parser!(u32).range(10_000..=100_000_000))]
+        bars: u32,
         /// Also write the results here
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
@@ -173,6 +183,11 @@ fn run(command: Command) -> Result<bool> {
         Command::Validate { bars, threads, json } => {
             let report = validate::run(bars as usize, threads)?;
             text::print(&validate::tables(&report))?;
+            save(json.as_deref(), &report).map(|()| true)
+        }
+        Command::Python { bars, json } => {
+            let report = python::run(bars as usize)?;
+            text::print(&python::tables(&report))?;
             save(json.as_deref(), &report).map(|()| true)
         }
         Command::Docs { check } => docs::run(check),

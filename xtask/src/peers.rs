@@ -1,7 +1,7 @@
 //! The Python peers: their virtual environment, their runs, and their turn at the gate.
 
 use std::ffi::OsStr;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -79,6 +79,11 @@ impl Python {
             std::fs::write(installed, wanted)?;
         }
         Ok(Self(python))
+    }
+
+    /// Builds the package in `folder` as it now is, and installs it.
+    pub(crate) fn install(&self, folder: &Path) -> Result<()> {
+        output_of(Command::new(&self.0).args(["-m", "pip", "install", "-q"]).arg(folder)).map(drop)
     }
 
     /// Runs a script of `xtask/peers` on one core, and reads the JSON that it prints.

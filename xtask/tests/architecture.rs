@@ -23,12 +23,17 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ),
     ("ladder-report", &["ladder"]),
     ("ladder-cli", &["ladder", "ladder-core", "ladder-report"]),
+    ("ladder-py", &["ladder", "ladder-cli", "ladder-report"]),
     ("ladder-cases", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd"]),
 ];
 
 /// Libraries that only these crates may know.
-const ONLY_IN: &[(&str, &[&str])] =
-    &[("wgpu", &["ladder-gpu"]), ("rayon", &["ladder-m3"]), ("clap", &["ladder-cli"])];
+const ONLY_IN: &[(&str, &[&str])] = &[
+    ("wgpu", &["ladder-gpu"]),
+    ("rayon", &["ladder-m3"]),
+    ("clap", &["ladder-cli"]),
+    ("pyo3", &["ladder-py"]),
+];
 
 #[test]
 fn every_dependency_is_one_that_the_rules_allow() {

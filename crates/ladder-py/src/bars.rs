@@ -10,6 +10,7 @@ use pyo3::types::PyByteArray;
 
 use crate::error::{InputError, raised};
 use crate::frame::{self, Given};
+use crate::options::Options;
 use crate::settings::Texts;
 use crate::watch::{Job, Watcher};
 
@@ -52,8 +53,14 @@ impl Bars {
     }
 
     #[staticmethod]
-    fn of_file(py: Python, path: PathBuf, texts: Texts, watcher: Watcher) -> PyResult<Self> {
-        load(py, texts.settings()?, &watcher, |reader| reader.read(path))
+    fn of_file(
+        py: Python,
+        path: PathBuf,
+        texts: Texts,
+        options: Options,
+        watcher: Watcher,
+    ) -> PyResult<Self> {
+        load(py, texts.settings()?, options, &watcher, |reader| reader.read(path))
     }
 
     #[staticmethod]
@@ -62,10 +69,13 @@ impl Bars {
         name: String,
         columns: Vec<Given>,
         texts: Texts,
+        options: Options,
         watcher: Watcher,
     ) -> PyResult<Self> {
         let frame = frame::of(&name, columns)?;
-        load(py, texts.settings()?, &watcher, move |reader| reader.read_frame(frame, &name))
+        load(py, texts.settings()?, options, &watcher, move |reader| {
+            reader.read_frame(frame, &name)
+        })
     }
 
     fn __len__(&self) -> usize {
@@ -92,12 +102,13 @@ impl Bars {
 fn load(
     py: Python,
     settings: Settings,
+    options: Options,
     watcher: &Watcher,
     read: impl FnOnce(Reader) -> Result<Loaded, ladder::Error> + Send + 'static,
 ) -> PyResult<Bars> {
     let mut job = Job::start(move |watch| {
         let show = |progress: ReadProgress| watch.show(progress.done, progress.total.unwrap_or(0));
-        read(Reader::new(&settings).on_progress(&show))
+        read(options.reader(&settings).on_progress(&show))
     })?;
     let Loaded { bars, notes, .. } = job.wait(py, watcher)?.map_err(raised)?;
     Ok(Bars { bars: Arc::new(bars), notes })

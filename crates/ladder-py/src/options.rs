@@ -2,7 +2,7 @@
 
 use std::num::NonZeroUsize;
 
-use ladder::{Engine, RunOptions};
+use ladder::{Engine, Reader, RunOptions, Settings};
 use pyo3::prelude::*;
 
 use crate::error::InputError;
@@ -33,6 +33,11 @@ impl Options {
 }
 
 impl Options {
+    pub(crate) fn reader<'a>(&self, settings: &'a Settings) -> Reader<'a> {
+        let reader = Reader::new(settings);
+        self.threads.map_or(reader, |threads| reader.threads(threads))
+    }
+
     pub(crate) fn get(&self) -> RunOptions<'_> {
         let options = RunOptions::new().engine(self.engine);
         self.threads.map_or(options, |threads| options.threads(threads))

@@ -100,7 +100,9 @@ def test_no_rows_and_no_trades_keep_their_columns():
 def test_a_validation_is_the_commands():
     want = command_json("validate", EXAMPLE, "--preset", "sma-cross", "--folds", 4, "--anchored")
     got = ladder.validate(example(), preset="sma-cross", folds=4, anchored=True)
-    assert got.to_dict() == {k: want[k] for k in want.keys() - {"schema", "data", "strategy", "run"}}
+    assert got.to_dict() == {
+        k: want[k] for k in want.keys() - {"schema", "data", "strategy", "run"}
+    }
     assert got.verdicts.to_dict("index") == want["verdicts"]
     assert got.winner.to_dict() == want["winner"].pop("params") | want["winner"]
     assert got.plateau["slow"] == want["plateau"]["params"]["slow"]

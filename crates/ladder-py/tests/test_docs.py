@@ -45,6 +45,8 @@ def test_every_python_page_is_found():
     assert {"README.md", "python.md", "cluster.md", "switching.md"} <= {p.name for p in PAGES}
 
 
-@pytest.mark.parametrize("page", ["```python\n1 / 0\n```", "```python\nprint(1)\n```\n```text\n2\n```"])
+@pytest.mark.parametrize(
+    "page", ["```python\n1 / 0\n```", "```python\nprint(1)\n```\n```text\n2\n```"]
+)
 def test_a_failing_example_and_a_stale_line_are_caught(page, tmp_path):
     assert len(faults(page, tmp_path)) == 1

@@ -174,7 +174,7 @@ def test_a_hole_that_a_rule_reads_needs_a_filling():
         ({}, ladder.InputError, "no columns"),
         (PLAIN.iloc[:0], ladder.InputError, "no rows"),
         ({"close": [1, 2], "open": [1]}, ladder.InputError, "`close` has 2 values, and `open` 1"),
-        (np.ones((3, 4)), ladder.InputError, r"shape is \(3, 4\)"),
+        (np.ones((3, 4)), ladder.InputError, r"shape \(3, 4\)"),
         ({"close": 5}, ladder.InputError, "shape"),
         ({"close": [[1], [1, 2]]}, ladder.InputError, "`close`"),
         ({"a": [1, 2], "b": [5, 3]}, ladder.InputError, "--columns"),

@@ -55,11 +55,12 @@ class SharedBars(WorkerPlugin):
             raise RunError("the sweep is over")
 
 
-def run_slice(plugin: str, flags: dict[str, str], tables: Any, options: dict[str, Any]) -> Slice:
+def run_slice(plugin: str, texts: "_engine.Texts", options: dict[str, Any]) -> Slice:
     shared = get_worker().plugins[plugin]
     assert isinstance(shared, SharedBars)
-    study = _engine.Study(shared.bars, (list(flags.items()), *tables))
-    tally, error = study.sweep("top" in flags, False, _engine.Options(**options), shared.watch)
+    study = _engine.Study(shared.bars, texts)
+    ranked = "top" in dict(texts[0])
+    tally, error = study.sweep(ranked, False, _engine.Options(**options), shared.watch)
     if error:
         raise error
     return tally.take(), tally.run
@@ -76,19 +77,19 @@ def sweep(
     bar: Callable[[int, int], None],
 ) -> tuple[_engine.Tally, BaseException | None]:
     """As `Study.sweep` of the engine. Slices are merged in grid order, so a fault is the first."""
-    began, (listed, *tables) = time.perf_counter(), study.texts
+    began, (listed, lets, params) = time.perf_counter(), study.texts
     flags = dict(listed)
     if surveyed or (ranked and "top" not in flags):
         flags.pop("top", None)
         flags["metrics"] += "," + flags["rank"] if flags["metrics"].strip() != "all" else ""
-    part, parts = map(int, flags.get("shard", "1/1").split("/"))
+    part, parts = map(int, flags.pop("shard", "1/1").split("/"))
     threads = max(sum(client.nthreads().values()), 1)
     count = task_count(total, threads, len(bars), options.get("engine"))
     # Shard I of N is exactly these shards of N × count.
     shards = (f"{(part - 1) * count + at + 1}/{parts * count}" for at in range(count))
     # Dask runs a task on each of a worker's threads already.
     options = {"threads": 1} | options
-    tasks = ((flags | {"shard": shard}, tables, options) for shard in shards)
+    tasks = ((([*flags.items(), ("shard", shard)], lets, params), options) for shard in shards)
 
     tally, interruption = _engine.Tally(study, ranked, surveyed), None
     engine, points = "cpu", 0

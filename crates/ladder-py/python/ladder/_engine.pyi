@@ -29,12 +29,13 @@ class Options:
 class Bars:
     def __new__(cls, columns: Sequence[tuple[str, Any]], times: tuple[Any, Any] | None) -> Self: ...
     @staticmethod
-    def of_file(path: _Path, texts: Texts, watcher: _Watcher) -> Bars: ...
+    def of_file(path: _Path, texts: Texts, options: Options, watcher: _Watcher) -> Bars: ...
     @staticmethod
     def of_frame(
         name: str,
         columns: Sequence[tuple[str, str, Any, str | None]],
         texts: Texts,
+        options: Options,
         watcher: _Watcher,
     ) -> Bars: ...
     @property

@@ -77,7 +77,7 @@ def column(label: object, values: Any) -> Column:
     if isinstance(values, pd.api.extensions.ExtensionArray):
         values, zone = from_pandas(values)
     elif isinstance(values, np.ma.MaskedArray):
-        values = values.astype(float).filled(np.nan)
+        values = np.ma.filled(values.astype(float), np.nan)
     elif hasattr(values, "to_numpy"):
         values = values.to_numpy()
     try:
@@ -85,7 +85,7 @@ def column(label: object, values: Any) -> Column:
     except ValueError as error:
         raise InputError(f"the frame, column `{name}`: {error}") from None
     if values.ndim != 1:
-        raise InputError(f"the frame, column `{name}`: its shape is {values.shape}, and a column has one dimension")
+        raise InputError(f"the frame, column `{name}`: its shape {values.shape} is not flat")
     return from_numpy(name, values, zone)
 
 

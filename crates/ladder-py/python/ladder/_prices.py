@@ -34,13 +34,14 @@ class Prices:
     @staticmethod
     def load(data: Data, settings: Settings) -> "Prices":
         zone = settings.flags.get("tz") or settings.flags.get("file-tz")
+        how = settings.texts, settings.options
         with Bar(settings, "reading", unit=None) as bar:
             if isinstance(data, str | os.PathLike):
                 path = os.path.expanduser(data)
-                prices = Prices(_engine.Bars.of_file(path, settings.texts, bar), path, zone)
+                prices = Prices(_engine.Bars.of_file(path, *how, bar), path, zone)
             else:
                 columns = columns_of(data)
-                bars = _engine.Bars.of_frame(FRAME_NAME, columns, settings.texts, bar)
+                bars = _engine.Bars.of_frame(FRAME_NAME, columns, *how, bar)
                 times = next((c for c in columns if c.kind in ("date", *TIME_UNITS)), None)
                 zone = zone or (times.zone if times else None)
                 prices = Prices(bars, None, zone, is_naive=times is not None and zone is None)

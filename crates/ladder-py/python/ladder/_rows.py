@@ -28,18 +28,20 @@ class Columns:
         params = dict(study.texts[2])
         self.params = list(params)
         self.headings = pd.Index(study.headings)
-        self._whole = [at for at, text in enumerate(params.values()) if WHOLE_VALUES.fullmatch(text)]
+        self._whole = [
+            at for at, text in enumerate(params.values()) if WHOLE_VALUES.fullmatch(text)
+        ]
         self._types: list[type] = [np.float64] * len(params)
         self._types += [METRIC_TYPES.get(metric, np.float64) for metric in study.metrics]
 
     def frame(self, matrix: NDArray[np.float64]) -> pd.DataFrame:
-        """A parameter is an integer if it was written as whole numbers, and still is in each row."""
+        """A parameter is an integer if it was written as whole numbers, and is one in each row."""
         types, written_whole = self._types.copy(), matrix[:, self._whole]
         is_whole = (written_whole % 1 == 0) & (abs(written_whole) <= LARGEST_WHOLE)
         for at, holds in zip(self._whole, is_whole.all(axis=0).tolist(), strict=True):
             types[at] = np.int64 if holds else np.float64
         if create_dataframe_from_blocks is None:
-            columns = (matrix[:, at].astype(kind) for at, kind in enumerate(types))
+            columns: list[Any] = [matrix[:, at].astype(kind) for at, kind in enumerate(types)]
             return pd.DataFrame(dict(zip(self.headings, columns, strict=True)), copy=False)
         # The usual constructor takes half as long as the engine does for one point.
         blocks = []

@@ -29,7 +29,7 @@ MOST_ROWS = 100_000_000
 def sweep(
     prices: Prices, settings: Settings, client: "Client | None", report: Path | bool | None
 ) -> pd.DataFrame:
-    options, study = _engine.Options(**settings.engine_keywords), compiled(prices, settings)
+    options, study = settings.options, compiled(prices, settings)
     points = most_points(study)
     if points > MOST_ROWS and not settings.flags.keys() & {"top", "where", "min-trades"}:
         raise InputError(
@@ -65,7 +65,7 @@ def sweep(
 
 
 def replay(prices: Prices, settings: Settings, report: Path | bool | None) -> Replay:
-    options = _engine.Options(**settings.engine_keywords)
+    options = settings.options
     texts = settings.for_call("replay").texts
     study = _engine.Study.for_replay(prices.bars, texts, "where" in settings.keywords)
     tell(study.notes)
@@ -78,7 +78,7 @@ def replay(prices: Prices, settings: Settings, report: Path | bool | None) -> Re
 
 
 def validate(prices: Prices, settings: Settings, report: Path | bool | None) -> Validation:
-    options, study = _engine.Options(**settings.engine_keywords), compiled(prices, settings)
+    options, study = settings.options, compiled(prices, settings)
     deliver = _report.destination(report, prices, settings)
     with Bar(settings, "validating") as bar:
         found = study.validate(options, bar)

@@ -57,6 +57,10 @@ class Settings:
         return {name: value for name, value in self.keywords.items() if name in ENGINE_KEYWORDS}
 
     @property
+    def options(self) -> _engine.Options:
+        return _engine.Options(**self.engine_keywords)
+
+    @property
     def is_ranked(self) -> bool:
         """As for the command, a strategy file's `rank` alone leaves the rows in grid order."""
         return "top" in self.flags or "rank" in self.keywords

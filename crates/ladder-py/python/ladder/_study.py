@@ -47,7 +47,7 @@ class Study:
         if not 0 <= cache_mb < 1e12:
             raise InputError(f"`cache_mb` must be a size of 0 or more, and is {cache_mb}")
         self._settings = Settings.of(keywords)
-        self._options = _engine.Options(**self._settings.engine_keywords)
+        self._options = self._settings.options
         self._prices = Prices.load(data, self._settings)
         self._budget_bytes = int(cache_mb * 1e6)
         self._compiled: Compiled | None = None
@@ -124,7 +124,9 @@ class Study:
     def _compile(self, first_point: Point) -> Compiled:
         settings = self._settings
         named = {name: value for name, value in items(first_point) if name not in METRICS}
-        new = {name: values_text(name, named[name]) for name in named if name not in settings.params}
+        new = {
+            name: values_text(name, named[name]) for name in named if name not in settings.params
+        }
         settings = replace(settings, params=settings.params | new)
         study = _engine.Study(self._prices.bars, settings.texts, self._budget_bytes)
         tell(study.notes)
