@@ -1,30 +1,88 @@
-//! `cargo xtask equiv --deep`: M6 against the reference, on generated strategies and prices.
+//! `cargo xtask equiv --deep`: M6 or M7 against the reference, on generated strategies and prices.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Mutex, PoisonError};
 
-use ladder_cases::agreement::compare;
+use anyhow::{Result, anyhow};
+use ladder::Metric;
+use ladder_cases::device::Coverage;
+use ladder_cases::{Case, agreement, device};
+use ladder_gpu::Gpu;
 use ladder_m6_simd::Level;
+use ladder_m7_gpu::Device;
 use serde::Serialize;
 
+use crate::BadInput;
+use crate::machine::Adapter;
+use crate::rung::Rung;
 use crate::text::{Progress, count};
 
 const CASES_PER_PROGRESS_LINE: u64 = 10_000;
 /// A thread gives up after this many, since more of one fault say nothing new.
 const MAX_FAULTS: usize = 5;
+/// One case in this many runs on M7 with buffers of this size, and one workgroup a dispatch.
+const SMALL_LIMITS: (u64, u64) = (4, 512 << 10);
 
 #[derive(Serialize)]
 pub(crate) struct DeepReport {
     schema: u32,
+    rung: Rung,
     seeds: Range<u64>,
-    levels: Vec<&'static str>,
+    /// M6's SIMD levels, or M7's adapter.
+    ran_on: Vec<String>,
     positions: u64,
+    /// For M7: all the points, and those that it left to the CPU.
+    points: Option<[u64; 2]>,
     pub(crate) faults: Vec<String>,
 }
 
-pub(crate) fn run(seeds: Range<u64>, threads: NonZeroUsize) -> DeepReport {
-    let (next, positions, progress) = (AtomicU64::new(0), AtomicU64::new(0), Progress::default());
+pub(crate) fn run(rungs: &[Rung], seeds: Range<u64>, threads: NonZeroUsize) -> Result<DeepReport> {
+    let (rung, ran_on, (found, faults)) = match rungs {
+        [] | [Rung::M6] => {
+            let compare = |_, case: &Case| {
+                Ok(Coverage { positions: agreement::compare(case)?, ..Coverage::default() })
+            };
+            let levels = Level::available().into_iter().map(|level| level.name().into());
+            (Rung::M6, levels.collect(), each_case(&seeds, threads, compare))
+        }
+        [Rung::M7] => {
+            let device = Device::new(Gpu::new()?)?;
+            let small = device.limited_to(SMALL_LIMITS.1, 1);
+            let compare = |seed: u64, case: &Case| {
+                let device = if seed.is_multiple_of(SMALL_LIMITS.0) { &small } else { &device };
+                device::compare(device, case, Metric::ALL[seed as usize % Metric::ALL.len()])
+            };
+            (
+                Rung::M7,
+                vec![Adapter::of(device.gpu()).to_string()],
+                each_case(&seeds, threads, compare),
+            )
+        }
+        _ => return Err(anyhow!("--deep takes one rung, m6 or m7").context(BadInput)),
+    };
+    let points = (rung == Rung::M7)
+        .then_some([found.points, found.points - found.settled].map(|n| n as u64));
+    Ok(DeepReport {
+        schema: 1,
+        rung,
+        seeds,
+        ran_on,
+        positions: found.positions as u64,
+        points,
+        faults,
+    })
+}
+
+fn each_case(
+    seeds: &Range<u64>,
+    threads: NonZeroUsize,
+    compare: impl Fn(u64, &Case) -> Result<Coverage, String> + Sync,
+) -> (Coverage, Vec<String>) {
+    let (next, found, progress) =
+        (AtomicU64::new(0), Mutex::new(Coverage::default()), Progress::default());
     let total = seeds.end - seeds.start;
     let work = || {
         let taken =
@@ -34,9 +92,9 @@ pub(crate) fn run(seeds: Range<u64>, threads: NonZeroUsize) -> DeepReport {
                 progress.step(format!("deep: {} of {} cases", count(done), count(total)));
             }
             let case = ladder_cases::case(seeds.start + done);
-            let outcome = std::panic::catch_unwind(|| compare(&case))
+            let outcome = catch_unwind(AssertUnwindSafe(|| compare(seeds.start + done, &case)))
                 .unwrap_or_else(|_| Err(format!("a panic\n{case}")));
-            outcome.map(|found| positions.fetch_add(found as u64, Relaxed)).err()
+            outcome.map(|more| *found.lock().unwrap_or_else(PoisonError::into_inner) += more).err()
         });
         faults.take(MAX_FAULTS).collect::<Vec<String>>()
     };
@@ -47,20 +105,23 @@ pub(crate) fn run(seeds: Range<u64>, threads: NonZeroUsize) -> DeepReport {
             .flat_map(|worker| worker.join().expect("a case's panic is caught"))
             .collect()
     });
-    let levels = Level::available().into_iter().map(Level::name).collect();
-    DeepReport { schema: 1, seeds, levels, positions: positions.into_inner(), faults }
+    (found.into_inner().unwrap_or_else(PoisonError::into_inner), faults)
 }
 
 impl std::fmt::Display for DeepReport {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        if !self.faults.is_empty() {
-            return write!(f, "{}\n\nM6: FAIL", self.faults.join("\n\n"));
+        let Self { rung, seeds, ran_on, faults, .. } = self;
+        if !faults.is_empty() {
+            return write!(f, "{}\n\n{rung:?}: FAIL", faults.join("\n\n"));
         }
-        let (cases, positions) = (count(self.seeds.end - self.seeds.start), count(self.positions));
+        let (cases, positions) = (count(seeds.end - seeds.start), count(self.positions));
         write!(
             f,
-            "M6: pass. {cases} cases with {positions} positions, at each of: {}.",
-            self.levels.join(", ")
-        )
+            "{rung:?}: pass. {cases} cases with {positions} positions, on: {}.",
+            ran_on.join(", ")
+        )?;
+        self.points.iter().try_for_each(|&[all, left]| {
+            write!(f, " It left {} of {} points to the CPU.", count(left), count(all))
+        })
     }
 }

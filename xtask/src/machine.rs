@@ -2,7 +2,6 @@
 
 use std::hint::black_box;
 use std::num::NonZeroUsize;
-use std::process::Command;
 
 use ladder_gpu::Gpu;
 use serde::{Deserialize, Serialize};
@@ -44,13 +43,14 @@ impl Machine {
     pub(crate) fn detect(gpu: Option<&Gpu>) -> Self {
         let system =
             System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()));
+        let [compiler, commit] = crate::programs::origin();
         Self {
             cpu: system.cpus().first().map_or("unknown CPU", |cpu| cpu.brand().trim()).into(),
             cores: cores().get(),
             simd: ladder_m2::Level::best().name().into(),
             adapter: gpu.map(Adapter::of),
-            compiler: output_of("rustc", &["--version"]),
-            commit: output_of("git", &["describe", "--always", "--dirty"]),
+            compiler,
+            commit,
         }
     }
 
@@ -61,7 +61,8 @@ impl Machine {
 
 impl Adapter {
     pub(crate) fn of(gpu: &Gpu) -> Self {
-        Self { name: gpu.name().into(), backend: gpu.backend(), software: gpu.is_software() }
+        let ladder_gpu::Adapter { name, backend, .. } = gpu.adapter().clone();
+        Self { name, backend, software: gpu.is_software() }
     }
 }
 
@@ -77,14 +78,5 @@ impl std::fmt::Display for Machine {
         let Self { cpu, cores, simd, compiler, commit, adapter } = self;
         write!(f, "{cpu}, {cores} cores, {simd}; {compiler}; commit {commit}.")?;
         adapter.iter().try_for_each(|adapter| write!(f, "\nAdapter: {adapter}."))
-    }
-}
-
-fn output_of(program: &str, args: &[&str]) -> String {
-    match Command::new(program).args(args).current_dir(crate::root()).output() {
-        Ok(output) if output.status.success() => {
-            String::from_utf8_lossy(&output.stdout).trim().into()
-        }
-        _ => "unknown".into(),
     }
 }

@@ -6,9 +6,11 @@ mod deep;
 mod docs;
 mod equiv;
 mod load;
+mod m7;
 mod machine;
 mod peers;
 mod preset;
+mod programs;
 mod rung;
 mod suite;
 mod tables;
@@ -37,9 +39,9 @@ enum Command {
     Equiv {
         #[command(flatten)]
         ladder: LadderArgs,
-        /// Instead, hold M6 against the reference on this many generated cases, from --seed on
+        /// Instead, hold M6, or with --rungs m7 M7, against the reference on this many generated cases, from --seed on
         #[arg(long, value_name = "CASES", num_args = 0..=1, default_missing_value = "100000",
-              value_parser = clap::value_parser!(u64).range(1..), conflicts_with_all = ["data", "bars", "lengths", "rungs"])]
+              value_parser = clap::value_parser!(u64).range(1..), conflicts_with_all = ["data", "bars", "lengths"])]
         deep: Option<u64>,
     },
     /// Runs the gate, then times the rungs that pass and prints the ladder
@@ -49,13 +51,16 @@ enum Command {
         /// Also time the Python peers: all of them, or those named. Needs Python 3.11 or later
         #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAMES")]
         peers: Option<Vec<peers::Peer>>,
-        /// Instead, time M6 on users' strategies beside the peers: all workloads, or those named
+        /// Instead, time users' strategies, on M6 beside the peers and widened on M7: all workloads, or those named
         #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAMES", ignore_case = true,
               conflicts_with_all = ["data", "seed", "lengths", "rungs", "peers"])]
         suite: Option<Vec<suite::Workload>>,
         /// Parts of --suite to leave out
         #[arg(long, value_delimiter = ',', requires = "suite", value_name = "PARTS")]
         skip: Vec<suite::Part>,
+        /// The most points of a wide workload. With it a software adapter runs them too [default: 1000000]
+        #[arg(long, requires = "suite", value_name = "N", value_parser = clap::value_parser!(u64).range(1..=suite::wide::FULL_POINTS))]
+        wide_points: Option<u64>,
     },
     /// Prints both shaders' errors side by side, as bars and price level grow
     Trap {
@@ -83,6 +88,11 @@ enum Command {
         /// Also write the results here
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
+    },
+    /// Builds this program, the worker and `ladder` into a folder, to run on a machine without Rust
+    Pack {
+        /// Where to put them
+        folder: PathBuf,
     },
     /// Rewrites the docs' tables and chart from the results in data/bench
     Docs {
@@ -134,14 +144,21 @@ fn run(command: Command) -> Result<bool> {
         Command::Equiv { ladder: args, deep: Some(cases) } => {
             args.check_json()?;
             let first = args.workload.seed.unwrap_or(0);
-            let report = deep::run(first..first.saturating_add(cases), args.threads());
+            let report =
+                deep::run(&args.rungs, first..first.saturating_add(cases), args.threads())?;
             text::print(&report.to_string())?;
             save(args.json.as_deref(), &report)?;
             Ok(report.faults.is_empty())
         }
-        Command::Bench { ladder: args, suite: Some(workloads), skip, .. } => {
+        Command::Bench { ladder: args, suite: Some(workloads), skip, wide_points, .. } => {
             args.check_json()?;
-            let report = suite::run(&workloads, &skip, args.workload.bar_count(), args.threads())?;
+            let report = suite::run(
+                &workloads,
+                &skip,
+                args.workload.bar_count(),
+                wide_points,
+                args.threads(),
+            )?;
             text::print(&suite::tables::suite(&report))?;
             save(args.json.as_deref(), &report).map(|()| true)
         }
@@ -175,6 +192,7 @@ fn run(command: Command) -> Result<bool> {
             text::print(&validate::tables(&report))?;
             save(json.as_deref(), &report).map(|()| true)
         }
+        Command::Pack { folder } => programs::pack(&folder).map(|()| true),
         Command::Docs { check } => docs::run(check),
     }
 }

@@ -2,11 +2,9 @@
 
 use std::cell::OnceCell;
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use clap::ValueEnum;
 use ladder::Engine;
 use ladder_core::Row;
@@ -27,6 +25,7 @@ pub(crate) enum Rung {
     M4,
     M5,
     M6,
+    M7,
     /// The reference evaluator, which is gated but is no rung to time.
     Reference,
 }
@@ -41,6 +40,7 @@ impl Rung {
             Rung::M4 => "M2 in processes",
             Rung::M5 => "f32 shaders",
             Rung::M6 => "any rule, screened",
+            Rung::M7 => "all on the GPU",
             Rung::Reference => "evaluator",
         }
     }
@@ -85,7 +85,8 @@ impl<'a> Stage<'a> {
 
     /// Why `rung` cannot run here, where that is no failure.
     pub(crate) fn reason_to_skip(&self, rung: Rung) -> Option<String> {
-        if rung != Rung::M5 || std::env::var_os("LADDER_REQUIRE_GPU").is_some() {
+        if !matches!(rung, Rung::M5 | Rung::M7) || std::env::var_os("LADDER_REQUIRE_GPU").is_some()
+        {
             return None;
         }
         match self.gpu.get_or_init(Gpu::new) {
@@ -94,10 +95,12 @@ impl<'a> Stage<'a> {
         }
     }
 
+    fn open_gpu(&self) -> Result<&Gpu> {
+        Ok(self.gpu.get_or_init(Gpu::new).as_ref().map_err(GpuError::clone)?)
+    }
+
     pub(crate) fn m5(&self, shader: Shader) -> Result<M5> {
-        let gpu =
-            self.gpu.get_or_init(Gpu::new).as_ref().map_err(|error| anyhow::anyhow!("{error}"))?;
-        Ok(M5::new(gpu, shader)?)
+        Ok(M5::new(self.open_gpu()?, shader)?)
     }
 
     pub(crate) fn start(&self, rung: Rung) -> Result<Runner<'a>> {
@@ -111,11 +114,12 @@ impl<'a> Stage<'a> {
                 Box::new(move |lengths| Ok(pool.sweep(closes, lengths).into()))
             }
             Rung::M4 => {
-                let config = ladder_m4::Config::new(build_worker()?, self.threads);
+                let config = ladder_m4::Config::new(crate::programs::worker()?, self.threads);
                 let mut pool = ladder_m4::Pool::start(&config, closes)?;
                 Box::new(move |lengths| Ok(pool.sweep(lengths)?.into()))
             }
             Rung::M6 => crate::preset::runner(self.workload, Engine::Cpu, self.threads)?,
+            Rung::M7 => crate::m7::runner(self.workload, self.open_gpu()?, self.threads)?,
             Rung::Reference => {
                 crate::preset::runner(self.workload, Engine::Reference, self.threads)?
             }
@@ -128,22 +132,4 @@ impl<'a> Stage<'a> {
             }
         })
     }
-}
-
-/// Builds M4's worker in release mode, and returns where Cargo put it.
-fn build_worker() -> Result<PathBuf> {
-    let cargo = std::env::var_os("CARGO").unwrap_or("cargo".into());
-    let output = Command::new(cargo)
-        .args(["build", "--quiet", "--release", "--package", "ladder-m4-worker"])
-        .arg("--message-format=json-render-diagnostics")
-        .current_dir(crate::root())
-        .stderr(Stdio::inherit())
-        .output()
-        .context("cannot run cargo to build the worker")?;
-    ensure!(output.status.success(), "the worker did not build");
-    let messages =
-        serde_json::Deserializer::from_slice(&output.stdout).into_iter::<serde_json::Value>();
-    let mut programs =
-        messages.flatten().filter_map(|m| m["executable"].as_str().map(PathBuf::from));
-    programs.next().context("cargo named no worker binary")
 }

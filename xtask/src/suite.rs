@@ -1,7 +1,9 @@
-//! `cargo xtask bench --suite`: M6 on users' strategies, beside the Python peers, and as it scales.
+//! `cargo xtask bench --suite`: M6 on users' strategies, beside the Python peers and as it scales,
+//! and M7 on wide grids of them.
 
 mod peers;
 pub(crate) mod tables;
+pub(crate) mod wide;
 pub(crate) mod workloads;
 
 use std::num::NonZeroUsize;
@@ -32,6 +34,7 @@ pub(crate) struct SuiteReport {
     bars: usize,
     threads: usize,
     results: Vec<Measured>,
+    pub(crate) wide: Option<wide::WideReport>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -57,26 +60,47 @@ struct Scaling {
     in_tenths: Samples,
 }
 
-/// What to measure beyond M6 on one core.
+/// A part of the suite.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Part {
     Baseline,
     Vectorbt,
     Scaling,
+    /// M7 beside M6, on wide grids
+    Wide,
+    /// All but that
+    Narrow,
 }
 
 pub(crate) fn run(
     workloads: &[Workload],
     skip: &[Part],
     bars: usize,
+    wide_points: Option<u64>,
     threads: NonZeroUsize,
 ) -> Result<SuiteReport> {
+    let workloads = if workloads.is_empty() { Workload::value_variants() } else { workloads };
+    let results = (!skip.contains(&Part::Narrow)).then(|| narrow(workloads, skip, bars, threads));
+    let results = results.transpose()?.unwrap_or_default();
+    let wide =
+        (!skip.contains(&Part::Wide)).then(|| wide::run(workloads, bars, wide_points, threads));
+    let wide = wide.transpose()?.flatten();
+    let (machine, clock_ghz) = (Machine::detect(None), machine::clock_ghz());
+    Ok(SuiteReport { schema: 1, machine, clock_ghz, bars, threads: threads.get(), results, wide })
+}
+
+fn narrow(
+    workloads: &[Workload],
+    skip: &[Part],
+    bars: usize,
+    threads: NonZeroUsize,
+) -> Result<Vec<Measured>> {
     let peers: Vec<Part> =
         [Part::Baseline, Part::Vectorbt].into_iter().filter(|part| !skip.contains(part)).collect();
     let python = (!peers.is_empty()).then(Python::set_up).transpose()?;
     let progress = Progress::default();
     let mut results = Vec::new();
-    for &workload in if workloads.is_empty() { Workload::value_variants() } else { workloads } {
+    for &workload in workloads {
         progress.step(format!("gate: {}", workload.label()));
         let (settings, prices) = (workload.settings()?, workload.bars(bars, Texture::Ordinary)?);
         let sweep = Sweep::gated(&prices, settings.clone(), NonZeroUsize::MIN)?;
@@ -115,8 +139,7 @@ pub(crate) fn run(
         }
         results.push(measured);
     }
-    let (machine, clock_ghz) = (Machine::detect(None), machine::clock_ghz());
-    Ok(SuiteReport { schema: 1, machine, clock_ghz, bars, threads: threads.get(), results })
+    Ok(results)
 }
 
 fn scale(workload: Workload, plain: &Sweep, threads: NonZeroUsize) -> Result<Scaling> {

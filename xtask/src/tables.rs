@@ -76,9 +76,9 @@ pub(crate) fn bench(report: &BenchReport) -> String {
     ])
 }
 
-/// A rung's name and idea. M5 on a software adapter says so wherever it stands.
+/// A rung's name and idea. A GPU rung on a software adapter says so wherever it stands.
 pub(crate) fn label(report: &GateReport, rung: Rung) -> String {
-    let software = rung == Rung::M5 && report.machine.has_software_adapter();
+    let software = matches!(rung, Rung::M5 | Rung::M7) && report.machine.has_software_adapter();
     format!("{rung:?} {}{}", rung.idea(), if software { " (software adapter)" } else { "" })
 }
 
@@ -111,7 +111,7 @@ fn rates(report: &BenchReport) -> String {
             label(gate, time.rung),
             figure(rate),
             format!("{:.2e}", rate * gate.bars as f64),
-            if time.rung == Rung::M6 {
+            if time.rung >= Rung::M6 {
                 "–".into()
             } else {
                 figure(Work::of(gate, false).flop / 1e9 / time.seconds.best())
@@ -123,7 +123,7 @@ fn rates(report: &BenchReport) -> String {
     let header =
         ["rung", "lengths/s", "bars × lengths/s", "GFLOP/s", "10^4 backtests", "10^5 backtests"];
     table(&header, 1, rows)
-        + "\n\nThe last two columns are extrapolated from the rate. GFLOP/s counts the six windows; M6 does not convolve them."
+        + "\n\nThe last two columns are extrapolated from the rate. GFLOP/s counts the six windows; M6 and M7 do not convolve them."
 }
 
 fn findings(report: &BenchReport) -> String {

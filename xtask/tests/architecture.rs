@@ -19,11 +19,26 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("ladder-m6-simd", &["ladder-core", "ladder-rules", "ladder-reference"]),
     (
         "ladder",
-        &["ladder-core", "ladder-data", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
+        &[
+            "ladder-core",
+            "ladder-data",
+            "ladder-rules",
+            "ladder-reference",
+            "ladder-m6-simd",
+            "ladder-gpu",
+            "ladder-m7-gpu",
+        ],
+    ),
+    (
+        "ladder-m7-gpu",
+        &["ladder-core", "ladder-gpu", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
     ),
     ("ladder-report", &["ladder"]),
     ("ladder-cli", &["ladder", "ladder-report"]),
-    ("ladder-cases", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd"]),
+    (
+        "ladder-cases",
+        &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd", "ladder-m7-gpu"],
+    ),
 ];
 
 /// Libraries that only these crates may know.

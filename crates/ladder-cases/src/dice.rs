@@ -34,7 +34,7 @@ impl Dice {
     }
 
     /// A number from −1 to 1.
-    pub(crate) fn signed(&mut self) -> f64 {
+    pub fn signed(&mut self) -> f64 {
         f64::from(self.0.next_u32().cast_signed()) / f64::from(i32::MAX)
     }
 }

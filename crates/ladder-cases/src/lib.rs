@@ -4,6 +4,7 @@
 //! each has at most 12 grid points.
 
 pub mod agreement;
+pub mod device;
 mod dice;
 mod prices;
 mod rules;

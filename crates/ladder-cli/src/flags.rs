@@ -248,6 +248,25 @@ impl EngineFlags {
     }
 }
 
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Engine")]
+pub(crate) struct GpuFlags {
+    /// The GPU to use, by its number or a part of its name in `ladder devices` [default: the first]
+    #[arg(long, value_name = "DEVICE")]
+    device: Option<String>,
+    /// Let a GPU give every row's metrics from f32 sums. Trades and counts stay exact; sharpe, sortino
+    /// and calmar are within 0.01 and the others within 0.001, relative above 1
+    #[arg(long)]
+    f32_metrics: bool,
+}
+
+impl GpuFlags {
+    pub(crate) fn over<'a>(&'a self, options: RunOptions<'a>) -> RunOptions<'a> {
+        let options = options.f32_metrics(self.f32_metrics);
+        self.device.as_deref().map_or(options, |device| options.device(device))
+    }
+}
+
 fn engines() -> impl TypedValueParser<Value = Engine> {
     PossibleValuesParser::new(Engine::ALL.iter().map(|engine| engine.name())).try_map(|name| {
         Engine::ALL.iter().copied().find(|engine| engine.name() == name).ok_or("unknown engine")

@@ -1,4 +1,4 @@
-//! Choosing an adapter, and catching what goes wrong on it.
+//! An open device, and catching what goes wrong on it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, OnceLock};
@@ -6,7 +6,9 @@ use std::time::Duration;
 
 use pollster::block_on;
 
-use crate::GpuError;
+use crate::adapter::choose;
+use crate::stream::Pace;
+use crate::{Adapter, Choice, GpuError, Kind};
 
 /// Submissions are cut to take milliseconds, so one that takes this long will never end.
 pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
@@ -16,7 +18,8 @@ pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
-    info: wgpu::AdapterInfo,
+    adapter: Adapter,
+    pub(crate) pace: Arc<Pace>,
     limits: Limits,
     /// The first failure that belongs to no one call. Nothing after it can be trusted.
     fault: Arc<OnceLock<String>>,
@@ -37,7 +40,12 @@ impl Gpu {
     ///
     /// wgpu's variables apply: `WGPU_BACKEND`, `WGPU_ADAPTER_NAME`, `WGPU_POWER_PREF` and the rest.
     pub fn new() -> Result<Self, GpuError> {
-        let adapter = choose_adapter().map_err(GpuError::NoAdapter)?;
+        Self::open(Choice::Fastest)
+    }
+
+    /// Opens the adapter of that `choice`.
+    pub fn open(choice: Choice) -> Result<Self, GpuError> {
+        let adapter = choose(choice).map_err(GpuError::NoAdapter)?;
         let offered = adapter.limits();
         let limits = Limits {
             binding_bytes: offered.max_storage_buffer_binding_size.min(offered.max_buffer_size),
@@ -55,22 +63,19 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
         });
-        Ok(Self { device, queue, info: adapter.get_info(), limits, fault })
+        let adapter = Adapter::of(&adapter);
+        let pace = Arc::new(Pace::new(adapter.kind));
+        Ok(Self { device, queue, adapter, pace, limits, fault })
     }
 
-    /// The adapter's name, as its driver gives it.
-    pub fn name(&self) -> &str {
-        &self.info.name
-    }
-
-    /// The graphics API in use, such as `vulkan` or `metal`.
-    pub fn backend(&self) -> String {
-        self.info.backend.to_string()
+    /// The adapter that it runs on.
+    pub fn adapter(&self) -> &Adapter {
+        &self.adapter
     }
 
     /// Whether the CPU is playing the GPU's part. Its times are then no GPU result.
     pub fn is_software(&self) -> bool {
-        self.info.device_type == wgpu::DeviceType::Cpu
+        self.adapter.kind == Kind::Software
     }
 
     /// The limits that this handle enforces.
@@ -88,6 +93,11 @@ impl Gpu {
                 .clamp(1, own.workgroups_per_dimension),
         };
         Self { limits, ..self.clone() }
+    }
+
+    /// Loses the device, as a driver's reset would. It is for tests of what follows.
+    pub fn destroy(&self) {
+        self.device.destroy();
     }
 
     /// Runs `calls`, and returns as an error whatever wgpu reports meanwhile.
@@ -132,26 +142,6 @@ impl Gpu {
     }
 }
 
-fn choose_adapter() -> Result<wgpu::Adapter, String> {
-    if wgpu::Instance::enabled_backend_features().is_empty() {
-        return Err("wgpu has no backend for this platform".to_owned());
-    }
-    let descriptor = wgpu::InstanceDescriptor::new_without_display_handle_from_env();
-    let instance = wgpu::Instance::new(descriptor);
-    // wgpu's own helper for this variable panics when no name matches.
-    if let Ok(name) = std::env::var("WGPU_ADAPTER_NAME") {
-        let adapters = block_on(instance.enumerate_adapters(wgpu::Backends::all()));
-        let wanted = name.to_lowercase();
-        let found =
-            adapters.into_iter().find(|a| a.get_info().name.to_lowercase().contains(&wanted));
-        return found.ok_or_else(|| format!("none matches WGPU_ADAPTER_NAME={name}"));
-    }
-    let power_preference =
-        wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
-    let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
-    block_on(instance.request_adapter(&options)).map_err(|error| error.to_string())
-}
-
 #[cfg(test)]
 mod tests {
     use crate::{GpuError, for_test};
@@ -160,7 +150,7 @@ mod tests {
     fn a_lost_device_is_an_error() {
         let Some(gpu) = for_test() else { return };
         let buffer = gpu.upload(&[1_u32]).unwrap();
-        gpu.device.destroy();
+        gpu.destroy();
         assert!(matches!(gpu.read(&buffer, 0..1, <[u32]>::to_vec), Err(GpuError::Device(_))));
     }
 

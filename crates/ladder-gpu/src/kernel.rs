@@ -13,8 +13,8 @@ pub const WORKGROUP_SIZE: usize = 64;
 /// One compiled entry point.
 #[derive(Debug)]
 pub struct Kernel {
-    entry_point: &'static str,
-    pipeline: wgpu::ComputePipeline,
+    pub(crate) entry_point: &'static str,
+    pub(crate) pipeline: wgpu::ComputePipeline,
 }
 
 /// `wgsl` as [`Gpu::compile`] sees it: after the definitions of `WORKGROUP_SIZE` and `finish()`.
@@ -28,6 +28,16 @@ impl Gpu {
     /// It must have `@workgroup_size(WORKGROUP_SIZE)`, and each invocation must end by calling
     /// `finish()`. In group 0, binding 0 is its uniform parameters and its buffers follow.
     pub fn compile(&self, wgsl: &str, entry_point: &'static str) -> Result<Kernel, GpuError> {
+        self.compile_with(wgsl, entry_point, &[])
+    }
+
+    /// The same, with values for its `override` constants.
+    pub fn compile_with(
+        &self,
+        wgsl: &str,
+        entry_point: &'static str,
+        constants: &[(&str, f64)],
+    ) -> Result<Kernel, GpuError> {
         let label = Some(entry_point);
         let source = wgpu::ShaderSource::Wgsl(with_prelude(wgsl).into());
         let pipeline = self.capture(|| {
@@ -38,7 +48,10 @@ impl Gpu {
                     .device
                     .create_shader_module(wgpu::ShaderModuleDescriptor { label, source }),
                 entry_point: Some(entry_point),
-                compilation_options: Default::default(),
+                compilation_options: wgpu::PipelineCompilationOptions {
+                    constants,
+                    ..Default::default()
+                },
                 cache: None,
             })
         })?;
@@ -65,8 +78,8 @@ impl Gpu {
         self.write(&uniform, std::slice::from_ref(parameters))?;
         let counter = self.zeroed::<u32>(1)?;
         let groups = [
-            self.bind(kernel, 0, &[&[&uniform], buffers].concat())?,
-            self.bind(kernel, 1, &[&counter])?,
+            self.bind(kernel, 0, uniform.0.as_entire_binding(), buffers)?,
+            self.bind(kernel, 1, counter.0.as_entire_binding(), &[])?,
         ];
 
         let start = Instant::now();
@@ -86,18 +99,18 @@ impl Gpu {
         Ok(elapsed)
     }
 
-    fn bind(
+    /// `first` and then `buffers`, as one group of `kernel`.
+    pub(crate) fn bind(
         &self,
         kernel: &Kernel,
         group: u32,
+        first: wgpu::BindingResource,
         buffers: &[&Buffer],
     ) -> Result<wgpu::BindGroup, GpuError> {
+        let resources = [first].into_iter().chain(buffers.iter().map(|b| b.0.as_entire_binding()));
         let entries: Vec<_> = (0..)
-            .zip(buffers)
-            .map(|(binding, buffer)| wgpu::BindGroupEntry {
-                binding,
-                resource: buffer.0.as_entire_binding(),
-            })
+            .zip(resources)
+            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
             .collect();
         self.capture(|| {
             self.device.create_bind_group(&wgpu::BindGroupDescriptor {

@@ -1,19 +1,23 @@
 //! What the GPU rungs share: an adapter, buffers, kernels, and errors in place of wgpu's panics.
 //!
-//! Every call blocks until the device has answered, and wgpu's own types stay inside this crate.
+//! Every call but a [`Stream`]'s blocks until the device has answered, and wgpu's own types stay inside this crate.
 //! A rung cuts its work to fit [`Gpu::limits`]; work that does not fit is an error.
 
+mod adapter;
 mod buffer;
 mod device;
 mod error;
 mod kernel;
+mod stream;
 
 use std::io::Write;
 
+pub use adapter::{Adapter, Choice, Kind, adapters};
 pub use buffer::Buffer;
 pub use device::{Gpu, Limits};
 pub use error::GpuError;
 pub use kernel::{Kernel, WORKGROUP_SIZE, with_prelude};
+pub use stream::{Stream, Task};
 
 /// The adapter for a test, or `None` after saying on stderr that the test is skipped.
 ///

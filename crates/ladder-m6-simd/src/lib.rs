@@ -26,6 +26,7 @@ mod split;
 mod stops;
 mod store;
 mod sums;
+mod tiles;
 mod trades;
 mod vector;
 mod walk;
@@ -42,7 +43,9 @@ use crate::series::Series;
 pub use crate::simd::Level;
 use crate::simd::{Job, Lanes};
 use crate::stops::Memos;
-use crate::store::{TILE_BARS, Tile};
+pub use crate::store::TILE_BARS;
+use crate::store::Tile;
+pub use crate::tiles::exact_tiles;
 use crate::trades::{Ledger, Trades};
 use crate::walk::Walker;
 

@@ -178,8 +178,7 @@ impl<'a> Prices<'a> {
     fn load_returns(&mut self) {
         let close = &self.close[..self.tile.bars.min(TILE_BARS)];
         let (moves, rows) = (Arc::make_mut(&mut self.moves), Arc::make_mut(&mut self.return_sums));
-        for (out, (&close, &before)) in moves[1..].iter_mut().zip(close[1..].iter().zip(close))
-        {
+        for (out, (&close, &before)) in moves[1..].iter_mut().zip(close[1..].iter().zip(close)) {
             *out = ties::difference(close, before);
         }
         let (mut sums, mut largest) = ([0.0; 4], 0.0);

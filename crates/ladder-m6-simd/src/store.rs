@@ -10,7 +10,7 @@ use crate::plan::Plan;
 
 /// The bars that a batch works on at a time. Tiles start at multiples of it whatever the batch, so
 /// that a point's sums are always grouped, and rounded, in the same way.
-pub(crate) const TILE_BARS: usize = 4096;
+pub const TILE_BARS: usize = 4096;
 pub(crate) const TILE_WORDS: usize = TILE_BARS / WORD_BARS;
 /// The first bar of a series that is not known to have started.
 pub(crate) const NOT_STARTED: usize = usize::MAX / 2;

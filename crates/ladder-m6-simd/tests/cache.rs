@@ -50,7 +50,10 @@ fn generated_strategies_give_the_same_bits_with_any_budget() {
 #[test]
 fn long_files_give_the_same_bits_as_series_make_way_for_each_other() {
     let settings = Settings::new()
-        .with(Key::Long, "crosses_above(ema(close, fast), ema(close, slow)) or rsi(close, fast) < 9")
+        .with(
+            Key::Long,
+            "crosses_above(ema(close, fast), ema(close, slow)) or rsi(close, fast) < 9",
+        )
         .with(Key::Short, "zscore(close, slow)[fast] > 1 and adx(fast) > 20")
         .with(Key::Trail, "k * atr(fast) / close")
         .with(Key::Size, "1 - k * std(close, slow) / close")
@@ -77,7 +80,8 @@ fn a_constant_kept_as_a_condition_is_not_read_as_a_number() {
         .with_param("a", "0,1")
         .with_param("b", "0,0.5,1");
     let bars = bars(Prices::Calm, 2, 500);
-    let hits = |seed| with_engine(&bars, &settings, |m6| hits_of_agreeing_calls(m6, 1 << 22, seed, 20));
+    let hits =
+        |seed| with_engine(&bars, &settings, |m6| hits_of_agreeing_calls(m6, 1 << 22, seed, 20));
     assert!((0..20).all(|seed| hits(seed) > Some(0)));
 }
 
@@ -93,7 +97,10 @@ fn a_series_is_kept_from_its_second_use_even_after_a_stopped_pass() {
         let cached = M6 { cache: Some(&cache), ..plain };
         let hits_after = |slow: f64| {
             let points = [vec![5.0, slow]];
-            assert_eq!(evaluate(cached, &points, Metric::ALL), evaluate(plain, &points, Metric::ALL));
+            assert_eq!(
+                evaluate(cached, &points, Metric::ALL),
+                evaluate(plain, &points, Metric::ALL)
+            );
             cache.hits()
         };
         let first = hits_after(20.0);

@@ -88,43 +88,68 @@ impl Point {
 }
 
 /// What a template's node is at one point. A constant joins the graph only if a series reads it.
-#[derive(Clone, Copy)]
-enum Bound {
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Bound {
     Constant(f64),
     Series(Id),
 }
 
-struct Binder<'a> {
-    strategy: &'a Strategy,
-    values: &'a [f64],
-    graph: &'a mut Graph,
-    bound: Vec<Bound>,
+pub(crate) struct Binder<'a> {
+    pub(crate) strategy: &'a Strategy,
+    pub(crate) values: &'a [f64],
+    pub(crate) graph: &'a mut Graph,
+    pub(crate) bound: &'a mut [Bound],
 }
 
 impl Strategy {
     /// Adds the series of the point with these parameter `values` to `graph`, which keeps each
     /// distinct series once across all the points bound into it.
     pub fn bind(&self, values: &[f64], graph: &mut Graph) -> Result<Point, RuleError> {
-        let bound = vec![Bound::Constant(0.0); self.template.nodes().len()];
+        let bound = &mut vec![Bound::Constant(0.0); self.template.nodes().len()];
         let mut binder = Binder { strategy: self, values, graph, bound };
-        let reads_side = self.rules.values().any(|value| value.reads_side);
-        binder.run(Side::Long)?;
-        let long = binder.side_rules(Key::Long, Key::ExitLong)?;
-        if reads_side {
-            binder.run(Side::Short)?;
+        let steps = || self.steps.iter().copied();
+        binder.run(Side::Long, steps())?;
+        let mut long = binder.amounts(Key::Long)?;
+        [long.enter, long.exit] = binder.conditions(Side::Long);
+        if self.rules.values().any(|value| value.reads_side) {
+            binder.run(Side::Short, steps())?;
         }
-        let short = binder.side_rules(Key::Short, Key::ExitShort)?;
-        let max_bars =
-            binder.not_negative(Key::MaxBars)?.round_ties_even().min(i32::MAX.into()) as usize;
-        let (fee, slippage) = (binder.cost(Key::Fee)?, binder.cost(Key::Slippage)?);
-        Ok(Point { long, short, max_bars: (max_bars > 0).then_some(max_bars), fee, slippage })
+        let mut short = binder.amounts(Key::Short)?;
+        [short.enter, short.exit] = binder.conditions(Side::Short);
+        binder.point(long, short)
+    }
+
+    /// The rules with their parameters still open.
+    pub fn template(&self) -> &Graph {
+        &self.template
+    }
+
+    /// The entry and exit conditions of `side`, in the template. A side that is never entered has neither.
+    pub fn conditions(&self, side: Side) -> [Option<Id>; 2] {
+        let keys = match side {
+            Side::Long => [Key::Long, Key::ExitLong],
+            Side::Short => [Key::Short, Key::ExitShort],
+        };
+        let [enter, exit] = keys.map(|key| self.rules.get(&key).map(|rule| rule.id));
+        [enter, enter.and(exit)]
     }
 }
 
 impl Binder<'_> {
-    fn run(&mut self, side: Side) -> Result<(), RuleError> {
+    pub(crate) fn point(&self, long: SideRules, short: SideRules) -> Result<Point, RuleError> {
+        let max_bars =
+            self.not_negative(Key::MaxBars)?.round_ties_even().min(i32::MAX.into()) as usize;
+        let (fee, slippage) = (self.cost(Key::Fee)?, self.cost(Key::Slippage)?);
+        Ok(Point { long, short, max_bars: (max_bars > 0).then_some(max_bars), fee, slippage })
+    }
+
+    pub(crate) fn run(
+        &mut self,
+        side: Side,
+        steps: impl Iterator<Item = Id>,
+    ) -> Result<(), RuleError> {
         let template = &self.strategy.template;
-        for &step in &self.strategy.steps {
+        for step in steps {
             let node = template.nodes()[step];
             let constant = |id: Id| match self.bound[id] {
                 Bound::Constant(value) => Some(value),
@@ -172,7 +197,7 @@ impl Binder<'_> {
             .at_point(self.strategy.template.place(step).error(fault), self.values))
     }
 
-    fn id_of(&mut self, step: Id) -> Id {
+    pub(crate) fn id_of(&mut self, step: Id) -> Id {
         match self.bound[step] {
             Bound::Constant(value) => {
                 self.graph.add(Node::constant(value), self.strategy.template.place(step))
@@ -181,14 +206,18 @@ impl Binder<'_> {
         }
     }
 
-    fn side_rules(&mut self, enter: Key, exit: Key) -> Result<SideRules, RuleError> {
-        let rules = &self.strategy.rules;
-        let Some(enter) = rules.get(&enter) else {
+    fn conditions(&mut self, side: Side) -> [Option<Id>; 2] {
+        self.strategy.conditions(side).map(|step| step.map(|step| self.id_of(step)))
+    }
+
+    /// The stops and the size of the side that `enter` enters, without its conditions.
+    pub(crate) fn amounts(&self, enter: Key) -> Result<SideRules, RuleError> {
+        if !self.strategy.rules.contains_key(&enter) {
             return Ok(SideRules::default());
-        };
+        }
         Ok(SideRules {
-            enter: Some(self.id_of(enter.id)),
-            exit: rules.get(&exit).map(|exit| self.id_of(exit.id)),
+            enter: None,
+            exit: None,
             stop_loss: self.stop(Key::StopLoss)?,
             take_profit: self.stop(Key::TakeProfit)?,
             trail: self.stop(Key::Trail)?,

@@ -190,6 +190,15 @@ impl Graph {
         })
     }
 
+    /// Adds the nodes of `other`, and returns the id that each has here.
+    pub fn absorb(&mut self, other: &Graph) -> Vec<Id> {
+        let mut ids = Vec::with_capacity(other.nodes.len());
+        for (node, place) in other.nodes.iter().zip(&other.places) {
+            ids.push(self.add(node.map(|operand| ids[operand]), place));
+        }
+        ids
+    }
+
     /// The nodes that `roots` depend on, and `roots` themselves, in order.
     pub fn needed_by(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
         let mut needed = vec![false; self.nodes.len()];

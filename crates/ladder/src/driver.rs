@@ -50,6 +50,30 @@ impl Points<'_> {
     }
 }
 
+/// Takes each row, and may end the run.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Row) -> ControlFlow<()>;
+
+/// A sweep that any engine may take.
+#[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only a GPU screens"))]
+pub(crate) struct Job<'a> {
+    pub(crate) points: Points<'a>,
+    pub(crate) metrics: &'a [Metric],
+    /// Rows that are not among so many best, or have fewer trades, may be left out.
+    pub(crate) top: Option<usize>,
+    pub(crate) min_trades: u64,
+}
+
+impl Job<'_> {
+    pub(crate) fn on_cpu(
+        self,
+        study: &Study,
+        options: &RunOptions,
+        sink: Sink,
+    ) -> Result<Run, Error> {
+        run(study, self.points, self.metrics, options, sink)
+    }
+}
+
 /// A batch's rows, then the points left after it if it was not stopped, or the fault that ended it.
 type Finished<T> = (Vec<((u64, Vec<f64>), T)>, Result<Option<u64>, RuleError>);
 
@@ -113,7 +137,15 @@ pub(crate) fn run_with<T: Clone + Send>(
         }
     };
 
-    let mut run = Run { engine, threads, points: 0, seconds: 0.0, partial: false };
+    let mut run = Run {
+        engine,
+        threads,
+        points: 0,
+        seconds: 0.0,
+        partial: false,
+        gpu: None,
+        notes: Vec::new(),
+    };
     let mut done = 0;
     let gather = |queue: Receiver<Receiver<Finished<T>>>| -> Result<(), Error> {
         let report = |done| options.progress.inspect(|progress| progress(Progress { done, total }));

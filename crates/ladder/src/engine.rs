@@ -21,9 +21,9 @@ const MOST_BATCH_BAR_POINTS: usize = 1 << 30;
 pub(crate) type Evaluated<T = Metrics> = (Vec<T>, Result<(), RuleError>);
 
 impl Engine {
-    /// What `auto` stands for.
+    /// The engine for work that stays on the CPU.
     pub(crate) fn resolve(self) -> Engine {
-        if self == Engine::Auto { Engine::Cpu } else { self }
+        if self == Engine::Reference { self } else { Engine::Cpu }
     }
 
     /// Whether `total` points are so few that one batch, dealt out to the threads, beats a batch for

@@ -43,6 +43,20 @@ pub enum Error {
         /// The most points.
         limit: u64,
     },
+    /// No device goes by the name that was given.
+    #[error("no such device: {why}")]
+    #[non_exhaustive]
+    NoSuchDevice {
+        /// Which ones there are.
+        why: String,
+    },
+    /// The GPU that was asked for is missing, or failed.
+    #[error("{why}; --engine cpu needs no GPU")]
+    #[non_exhaustive]
+    Gpu {
+        /// What the driver said.
+        why: String,
+    },
     /// The system would not start a thread.
     #[error("cannot start a thread: {0}")]
     Thread(#[source] std::io::Error),
@@ -51,6 +65,6 @@ pub enum Error {
 impl Error {
     /// Whether the caller's settings or values are the cause, and not the machine.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Error::Thread(_))
+        !matches!(self, Error::Thread(_) | Error::Gpu { .. })
     }
 }

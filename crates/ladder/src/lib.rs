@@ -27,9 +27,12 @@
 //! holding them, and [`RunOptions`] carries the engine, threads, progress and cancellation.
 
 mod axis;
+mod device;
 mod driver;
 mod engine;
 mod error;
+#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
+mod gpu;
 #[doc(hidden)]
 pub mod number;
 mod options;
@@ -41,6 +44,7 @@ mod study;
 mod validate;
 
 pub use axis::Axis;
+pub use device::{Device, GpuRun, devices};
 pub use error::Error;
 pub use ladder_core::synth::{Candle, candles as synthetic_candles};
 pub use ladder_core::{Bars, BarsError, Column, Fill, Metric, Metrics, Reason, Side, Times};

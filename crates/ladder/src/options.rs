@@ -12,19 +12,23 @@ pub enum Engine {
     Auto,
     /// SIMD on every core: rung M6.
     Cpu,
+    /// The GPU: rung M7. It takes a software adapter where there is no other. A replay and a
+    /// validation run on the CPU all the same.
+    Gpu,
     /// The plain evaluator, which defines every answer.
     Reference,
 }
 
 impl Engine {
     /// Every choice.
-    pub const ALL: &[Engine] = &[Engine::Auto, Engine::Cpu, Engine::Reference];
+    pub const ALL: &[Engine] = &[Engine::Auto, Engine::Cpu, Engine::Gpu, Engine::Reference];
 
     /// What `--engine` calls it.
     pub fn name(self) -> &'static str {
         match self {
             Engine::Auto => "auto",
             Engine::Cpu => "cpu",
+            Engine::Gpu => "gpu",
             Engine::Reference => "reference",
         }
     }
@@ -34,6 +38,8 @@ impl Engine {
 #[derive(Clone, Copy, Default)]
 pub struct RunOptions<'a> {
     pub(crate) engine: Engine,
+    pub(crate) device: Option<&'a str>,
+    pub(crate) f32_metrics: bool,
     threads: Option<NonZeroUsize>,
     cancel: Option<&'a AtomicBool>,
     pub(crate) progress: Option<&'a dyn Fn(Progress)>,
@@ -50,6 +56,20 @@ impl<'a> RunOptions<'a> {
     #[must_use]
     pub fn engine(self, engine: Engine) -> Self {
         Self { engine, ..self }
+    }
+
+    /// Where a GPU is used, takes this one: a position in [`devices`](crate::devices), or a part of a name.
+    #[must_use]
+    pub fn device(self, device: &'a str) -> Self {
+        Self { device: Some(device), ..self }
+    }
+
+    /// Lets a GPU give the metrics of rows that `top` does not choose. They are then within 0.01 of
+    /// the CPU's for `sharpe`, `sortino` and `calmar`, exact for counts and shares, and otherwise within
+    /// 0.001. Above 1 those bounds are relative.
+    #[must_use]
+    pub fn f32_metrics(self, allowed: bool) -> Self {
+        Self { f32_metrics: allowed, ..self }
     }
 
     /// Runs on at most this many threads. The rows are the same on any number.
@@ -106,7 +126,7 @@ pub struct Progress {
 }
 
 /// How a sweep went.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Run {
     /// The engine that ran, which is never [`Engine::Auto`].
@@ -119,4 +139,8 @@ pub struct Run {
     pub seconds: f64,
     /// Whether it was cancelled before the last point.
     pub partial: bool,
+    /// The GPU's part, if it had one.
+    pub gpu: Option<crate::GpuRun>,
+    /// What the user should know about the engine that ran.
+    pub notes: Vec<String>,
 }

@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use ladder_core::{Bars, Fill, Metric, Metrics, Position, Reason, Side};
 use ladder_rules::{Graph, Key, Market, Point, Selection, Settings, Strategy};
 
-use crate::driver::{self, Points};
+use crate::driver::{self, Job, Points};
 use crate::{Engine, Error, Leaderboard, Replay, Run, RunOptions};
 
 /// Points from all over the grid that are checked before a run, so that most faults of a single
@@ -120,7 +120,7 @@ impl<'a> Study<'a> {
         options: &RunOptions,
         each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
-        self.sweep(self.metrics(), options, each)
+        self.sweep(self.metrics(), None, options, each)
     }
 
     /// The `top` rows that have `min-trades`, or all of them without `top`, best first by `rank`.
@@ -136,11 +136,15 @@ impl<'a> Study<'a> {
             && options.engine.resolve() != Engine::Reference
             && shown.iter().any(|&m| m != rank && m != Metric::Trades);
         let mut best = Leaderboard::new(rank, top);
-        let mut run =
-            self.sweep(if twice { std::slice::from_ref(&rank) } else { &shown }, options, |row| {
+        let mut run = self.sweep(
+            if twice { std::slice::from_ref(&rank) } else { &shown },
+            top,
+            options,
+            |row| {
                 best.push(row);
                 ControlFlow::Continue(())
-            })?;
+            },
+        )?;
         let mut rows = best.into_rows();
         if twice {
             let points: Vec<_> = rows.drain(..).map(|row| (row.index, row.params)).collect();
@@ -172,7 +176,9 @@ impl<'a> Study<'a> {
         }
         let listed: Vec<_> = (0..).zip(points.iter().cloned()).collect();
         let mut metrics = Vec::new();
-        driver::run(self, Points::Listed(listed.into_iter()), self.metrics(), options, |row| {
+        let points = Points::Listed(listed.into_iter());
+        let job = Job { points, metrics: self.metrics(), top: None, min_trades: 0 };
+        crate::gpu::run(self, job, options, &mut |row| {
             metrics.push(row.metrics);
             ControlFlow::Continue(())
         })?;
@@ -215,6 +221,7 @@ impl<'a> Study<'a> {
     fn sweep(
         &self,
         shown: &[Metric],
+        top: Option<usize>,
         options: &RunOptions,
         mut each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
@@ -224,7 +231,13 @@ impl<'a> Study<'a> {
         let wanted = [shown, &[Metric::Trades], watched.as_slice()].concat();
         let walk = grid.walk(&cancelled)?;
         let cut_short = cancelled();
-        let mut run = driver::run(self, Points::Grid(walk), &wanted, options, |row| {
+        let job = Job {
+            points: Points::Grid(walk),
+            metrics: &wanted,
+            top: top.filter(|_| options.on_row.is_none()),
+            min_trades: self.selection.min_trades,
+        };
+        let mut run = crate::gpu::run(self, job, options, &mut |row| {
             if row.metrics.get(Metric::Trades) < Some(min_trades) {
                 return ControlFlow::Continue(());
             }

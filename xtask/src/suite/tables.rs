@@ -4,6 +4,13 @@ use super::{Measured, SuiteReport};
 use crate::text::{count, duration, figure, paragraphs, table, times};
 
 pub(crate) fn suite(report: &SuiteReport) -> String {
+    let narrow = (!report.results.is_empty()).then(|| narrow(report));
+    paragraphs(
+        [narrow, report.wide.as_ref().map(super::wide::tables)].map(Option::unwrap_or_default),
+    )
+}
+
+fn narrow(report: &SuiteReport) -> String {
     let about = format!(
         "Workloads: {} bars each, on one core unless a column says otherwise.\nMachine: {}\nClock: about {:.1} GHz, measured.",
         count(report.bars as u64),

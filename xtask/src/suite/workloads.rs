@@ -94,6 +94,36 @@ impl Workload {
         })
     }
 
+    /// Each parameter's range, and its number of values in a grid of a million points.
+    pub(crate) fn wide_axes(self) -> Option<&'static [(&'static str, &'static str, u32)]> {
+        Some(match self {
+            Workload::A | Workload::B => return None,
+            Workload::BTop => &[("fast", "2..501", 500), ("slow", "110..2109", 2_000)],
+            Workload::C => &[
+                ("fast", "5..44", 40),
+                ("slow", "50..250", 25),
+                ("stop", "0.2%..2%", 40),
+                ("target", "0.2%..2%", 25),
+            ],
+            Workload::D => {
+                &[("n", "2..21", 20), ("buy", "10.0..48.0", 250), ("sell", "52.0..90.0", 200)]
+            }
+            Workload::E => {
+                &[("n", "10..109", 100), ("k", "1.0..3.25", 100), ("trail", "0.1%..1%", 100)]
+            }
+        })
+    }
+
+    /// The same rules on about `points`, with every axis thinned alike.
+    pub(crate) fn wide_settings(self, points: u64) -> Result<Settings> {
+        let axes = self.wide_axes().unwrap_or_default();
+        let share = (points as f64 / super::wide::FULL_POINTS as f64).powf(1.0 / axes.len() as f64);
+        Ok(axes.iter().fold(self.settings()?, |settings, &(name, range, values)| {
+            let values = (f64::from(values) * share).round().max(2.0);
+            settings.with_param(name, &format!("{range}/{values}"))
+        }))
+    }
+
     /// The reference closes for A where they are long enough, and otherwise `ladder synth`'s bars.
     pub(crate) fn bars(self, count: usize, texture: Texture) -> Result<Bars> {
         let reference = ladder_core::fixture::closes();

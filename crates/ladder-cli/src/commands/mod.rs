@@ -1,5 +1,6 @@
 //! The commands, one module each.
 
+mod devices;
 mod inspect;
 mod presets;
 mod replay;
@@ -44,6 +45,9 @@ pub(crate) enum Cli {
     Synth(synth::Synth),
     /// List the built-in strategies, or print one as a strategy file
     Presets(presets::Presets),
+    /// List the GPUs that a sweep can run on
+    #[command(after_help = devices::EXAMPLES)]
+    Devices,
     /// Print a shell's completion script
     #[command(after_help = COMPLETIONS_EXAMPLES)]
     Completions {
@@ -62,6 +66,7 @@ impl Cli {
             Self::Inspect(inspect) => inspect.run(),
             Self::Synth(synth) => synth.run(),
             Self::Presets(presets) => presets.run(),
+            Self::Devices => devices::run(),
             Self::Completions { shell } => {
                 // The generator panics on a failed write, so it writes to memory.
                 let mut script = Vec::new();

@@ -49,13 +49,19 @@ pub(crate) fn data(path: &str, Loaded { bars, notes, .. }: &Loaded, bars_per_yea
 
 /// How a run went.
 pub(crate) fn run(run: &Run) -> Value {
-    json!({
+    let mut value = json!({
         "engine": run.engine.name(),
         "threads": run.threads,
         "points": run.points,
         "seconds": run.seconds,
         "partial": run.partial,
-    })
+    });
+    if let Some(gpu) = &run.gpu {
+        value["device"] = gpu.device.name.as_str().into();
+        value["unsettled_points"] = gpu.unsettled_points.into();
+        value["rescored_points"] = gpu.rescored_points.into();
+    }
+    value
 }
 
 pub(crate) fn time(bars: &Bars, bar: usize) -> Option<String> {

@@ -28,13 +28,13 @@ pub use self::result::{
 };
 use self::survey::Survey;
 use self::trial::{Runner, Trial};
-use crate::{Engine, Error, RunOptions, Study};
+use crate::{Error, RunOptions, Study};
 
 impl Study<'_> {
     /// Sweeps the grid, and checks in six ways whether its winner is luck. `folds`, `train` and
     /// `anchored` shape the walk-forward check, and `top` plays no part.
     ///
-    /// It runs on the CPU, unless the engine is [`Engine::Reference`]. It keeps about 300 bytes of
+    /// It runs on the CPU, unless the engine is [`Engine::Reference`](crate::Engine::Reference). It keeps about 300 bytes of
     /// each point, and refuses more than 2,000,000 points.
     ///
     /// ```
@@ -50,7 +50,7 @@ impl Study<'_> {
     /// ```
     pub fn validate(&self, options: &RunOptions) -> Result<Validation, Error> {
         let (began, folds) = (Instant::now(), Folds::new(self.settings())?);
-        let engine = if options.engine == Engine::Reference { options.engine } else { Engine::Cpu };
+        let engine = options.engine.resolve();
         let runner = Runner { study: self, engine };
         let crew = Crew::new(options.engine(engine), self.range().len());
         let (survey, run) = Survey::take(runner, &folds, &crew)?;
@@ -71,7 +71,7 @@ impl Study<'_> {
             row_metrics: self.metrics().to_vec(),
         };
         let mut validation = unchecked.clone();
-        let checked = match run.partial {
+        let checked = match validation.run.partial {
             true => Err(Halt::Cancelled),
             false => check(&mut validation, runner, survey, winner.as_ref(), &crew),
         };

@@ -88,6 +88,11 @@ impl Runner<'_> {
 
     fn m6<'a>(&'a self, market: &'a Market) -> Option<M6<'a>> {
         let strategy = &self.study.strategy;
-        (self.engine != Engine::Reference).then(|| M6 { market, strategy, level: Level::best(), cache: None })
+        (self.engine != Engine::Reference).then(|| M6 {
+            market,
+            strategy,
+            level: Level::best(),
+            cache: None,
+        })
     }
 }

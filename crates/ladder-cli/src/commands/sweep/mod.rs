@@ -14,7 +14,7 @@ use ladder_report::{About, Sweeps};
 
 use self::records::Records;
 use crate::failure::Failure;
-use crate::flags::{EngineFlags, StrategyFlags, without_folds};
+use crate::flags::{EngineFlags, GpuFlags, StrategyFlags, without_folds};
 use crate::input::{self, DataFile};
 use crate::interrupt::Deferred;
 use crate::output::{Format, OutputFlags, ReportFile, ReportFlag, number};
@@ -46,6 +46,8 @@ pub(crate) struct Sweep {
     report: ReportFlag,
     #[command(flatten)]
     engine: EngineFlags,
+    #[command(flatten)]
+    gpu: GpuFlags,
 }
 
 impl Sweep {
@@ -83,8 +85,9 @@ impl Sweep {
                 tables.push('\n');
             }
             tables += &table;
-            total = Some(total.map_or(run, |total| add(total, run)));
-            if run.partial {
+            let partial = run.partial;
+            total = Some(total.into_iter().fold(run, add));
+            if partial {
                 break;
             } else if format == Some(Format::Table) {
                 screen.write(|out| out.write_all(std::mem::take(&mut tables).as_bytes()))?;
@@ -134,6 +137,14 @@ fn add(mut total: Run, run: Run) -> Run {
     total.seconds += run.seconds;
     total.threads = total.threads.max(run.threads);
     total.partial |= run.partial;
+    match (&mut total.gpu, run.gpu) {
+        (Some(total), Some(gpu)) => {
+            total.unsettled_points += gpu.unsettled_points;
+            total.rescored_points += gpu.rescored_points;
+        }
+        (None, gpu @ Some(_)) => (total.engine, total.gpu) = (run.engine, gpu),
+        _ => {}
+    }
     total
 }
 
@@ -159,7 +170,7 @@ impl Job<'_> {
 
         let survey = self.report.as_ref().map(|(_, sweeps)| sweeps.survey(&study));
         let watch = survey.as_ref().map(|survey| |row: &Row| survey.add(row));
-        let options = sweep.engine.options();
+        let options = sweep.gpu.over(sweep.engine.options());
         let options = watch.as_ref().map_or(options, |watch| options.on_row(watch));
 
         let has_top = settings.get(Key::Top).is_some();
@@ -176,6 +187,7 @@ impl Job<'_> {
             self.streamed(&study, options)?
         };
         run.partial |= self.interrupt.pressed();
+        run.notes.iter().for_each(note);
         if let Some(((report, sweeps), survey)) = self.report.as_mut().zip(survey) {
             let replay = |row| replay_command::of(&sweep.strategy, file, &loaded.bars, &study, row);
             let about = report.about(file, loaded);

@@ -51,11 +51,11 @@ pub(super) fn not_reached(file: &DataFile) -> String {
 }
 
 pub(crate) fn timing(run: &Run) -> String {
-    format!(
-        "swept {} in {:.2} s ({} engine, {})",
-        number::count(run.points, "point"),
-        run.seconds,
-        run.engine.name(),
-        number::count(run.threads as u64, "thread"),
-    )
+    let threads = number::count(run.threads as u64, "thread");
+    let place = run.gpu.as_ref().map_or(threads, |gpu| {
+        let on_cpu = number::count(gpu.unsettled_points + gpu.rescored_points, "point");
+        format!("{}, {on_cpu} on the CPU", printable(&gpu.device.name))
+    });
+    let points = number::count(run.points, "point");
+    format!("swept {points} in {:.2} s ({} engine, {place})", run.seconds, run.engine.name())
 }

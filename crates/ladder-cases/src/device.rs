@@ -1,0 +1,169 @@
+//! Holds M7 against the reference, on one case.
+
+use std::ops::AddAssign;
+
+use ladder_core::{Metric, Metrics, Position};
+use ladder_m7_gpu::{Device, Fate, Listed, M7, Wanted, f32_bound};
+use ladder_reference::Backtest;
+use ladder_rules::{Graph, Market, Strategy};
+
+use crate::Case;
+
+/// How much of a case the device did itself. What it leaves to the CPU proves nothing about it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Coverage {
+    /// The points that the reference ran.
+    pub points: usize,
+    /// Those whose trades the device settled, and their positions.
+    pub settled: usize,
+    /// See `settled`.
+    pub positions: usize,
+    /// The points that held a position, and whose f32 metric was within its bound.
+    pub f32_rows: usize,
+    /// The points that screening for the best dropped.
+    pub dropped: usize,
+    /// The batches of the pass that listed the positions.
+    pub batches: usize,
+}
+
+impl AddAssign for Coverage {
+    fn add_assign(&mut self, other: Self) {
+        self.points += other.points;
+        self.settled += other.settled;
+        self.positions += other.positions;
+        self.f32_rows += other.f32_rows;
+        self.dropped += other.dropped;
+        self.batches += other.batches;
+    }
+}
+
+/// Runs every point of `case` on the reference and on `device`, or returns the first disagreement.
+///
+/// A point that the device settles must have the reference's positions, and one that is at fault must
+/// not be settled. The f32 value of `metric` must be within its bound. Screening by it must keep
+/// each of the best points.
+pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage, String> {
+    let (Ok(strategy), Ok(market)) =
+        (Strategy::compile(&case.settings, &case.bars), Market::new(&case.bars, &case.settings))
+    else {
+        return Ok(Coverage::default());
+    };
+    let grid = strategy.grid();
+    let points: Vec<Vec<f64>> = (0..grid.product()).map(|index| grid.values(index)).collect();
+    let backtest = |values: &Vec<f64>| {
+        let mut graph = Graph::default();
+        let point = strategy.bind(values, &mut graph).ok()?;
+        ladder_reference::backtest(&market, &graph, &point).ok()
+    };
+    let wants: Vec<Option<Backtest>> = points.iter().map(backtest).collect();
+    let run = |wanted, lists| {
+        let m7 =
+            M7::new(device, &market, &strategy, wanted, 0, 2).map_err(|error| error.to_string())?;
+        sweep(if lists { m7.listing() } else { m7 }, &points)
+            .map_err(|error| format!("{error}\n{case}"))
+    };
+    let at_fault = |at: usize, fault: String| format!("M7 at {:?}: {fault}\n{case}", points[at]);
+
+    let every = run(Wanted::Every { metrics: vec![metric], in_f32: true }, true)?;
+    let mut coverage = Coverage {
+        points: wants.iter().flatten().count(),
+        batches: every.batches,
+        ..Coverage::default()
+    };
+    for (at, want) in wants.iter().enumerate() {
+        let (fate, listed) = (&every.fates[at], &every.positions[at]);
+        let (want, listed) = match (want, listed) {
+            (_, None) if *fate == Some(Fate::Unsettled) => continue,
+            (Some(want), Some(listed)) if fate.is_some() => (want, listed),
+            _ => return Err(at_fault(at, format!("its fate is {fate:?}"))),
+        };
+        if let Some(fault) = position_mismatch(&want.positions, listed) {
+            return Err(at_fault(at, fault));
+        }
+        coverage.settled += 1;
+        coverage.positions += listed.len();
+        if let Some(Fate::Row(got)) = fate {
+            f32_mismatch(&want.metrics, got, metric)
+                .map_or(Ok(()), |fault| Err(at_fault(at, fault)))?;
+            coverage.f32_rows += usize::from(got.held_a_position());
+        }
+    }
+
+    let top = 1 + case.bars.count() % 3;
+    let screened = run(Wanted::Best { rank: metric, top }, false)?;
+    let mut ranked: Vec<(f64, usize)> = (0..)
+        .zip(&wants)
+        .filter_map(|(at, want)| Some((badness(&want.as_ref()?.metrics, metric), at)))
+        .collect();
+    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let at_faults = (0..points.len()).filter(|&at| wants[at].is_none());
+    if let Some(at) = ranked
+        .iter()
+        .take(top)
+        .map(|best| best.1)
+        .chain(at_faults)
+        .find(|&at| screened.fates[at].is_none())
+    {
+        return Err(at_fault(
+            at,
+            format!("screening for the {top} best by {} dropped it", metric.name()),
+        ));
+    }
+    coverage.dropped = screened.fates.iter().filter(|fate| fate.is_none()).count();
+    Ok(coverage)
+}
+
+/// What became of each point of a sweep.
+#[derive(Debug)]
+pub struct Swept {
+    /// None where it was dropped.
+    pub fates: Vec<Option<Fate>>,
+    /// None where it was not settled, or nothing is listed.
+    pub positions: Vec<Option<Vec<Listed>>>,
+    batches: usize,
+}
+
+/// Takes all of `points` through `m7`.
+pub fn sweep(mut m7: M7, points: &[Vec<f64>]) -> Result<Swept, String> {
+    let mut swept = Swept { fates: vec![None; points.len()], positions: Vec::new(), batches: 0 };
+    while let rest @ [_, ..] = &points[swept.positions.len()..] {
+        let sifted = m7.sift(rest.len(), &|at| rest[at].clone(), &mut |_| true);
+        let sifted = sifted.map_err(|error| error.to_string())?.expect("nothing ends it");
+        let first = swept.positions.len();
+        sifted.fates.into_iter().for_each(|(at, fate)| swept.fates[first + at] = Some(fate));
+        swept.positions.extend(sifted.positions);
+        swept.positions.resize(first + sifted.points, None);
+        swept.batches += 1;
+    }
+    Ok(swept)
+}
+
+fn badness(metrics: &Metrics, rank: Metric) -> f64 {
+    let value = metrics.get(rank).filter(|_| metrics.held_a_position());
+    value.map_or(f64::INFINITY, |value| if rank.lower_is_better() { value } else { 0.0 - value })
+}
+
+fn position_mismatch(want: &[Position], got: &[Listed]) -> Option<String> {
+    let agrees = |at: usize| {
+        want.get(at).zip(got.get(at)).is_some_and(|(want, got)| {
+            // A stop's level is an entry or a best price, times a factor.
+            let slack = 1e-6 * want.exit_price.max(want.entry_price);
+            (want.side, want.entry_bar, want.exit_bar, want.reason, want.ambiguous)
+                == (got.side, got.entry_bar, got.exit_bar, got.reason, got.ambiguous)
+                && (want.exit_price - f64::from(got.exit_price)).abs() <= slack
+        })
+    };
+    let at = (0..want.len().max(got.len())).find(|&at| !agrees(at))?;
+    Some(format!("position {at} is {:?}, expected {:?}", got.get(at), want.get(at)))
+}
+
+/// Why `got` is no f32 row for a point whose metrics are `want`, if it is not.
+pub fn f32_mismatch(want: &Metrics, got: &Metrics, metric: Metric) -> Option<String> {
+    let agree = match (want.get(metric), got.get(metric)) {
+        (Some(want), Some(got)) => (want - got).abs() <= f32_bound(metric) * want.abs().max(1.0),
+        (want, got) => want == got,
+    };
+    (!agree || want.held_a_position() != got.held_a_position()).then(|| {
+        format!("{} is {:?}, expected {:?}", metric.name(), got.get(metric), want.get(metric))
+    })
+}

@@ -1,0 +1,200 @@
+//! Many dispatches in order, with the host one submission ahead of the device.
+//!
+//! A desktop's watchdog resets a device that stays busy for long. So work is cut into submissions
+//! of about [`AIM`], by a measure that is learnt from how long the earlier ones took.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use bytemuck::Pod;
+use wgpu::BufferUsages;
+
+use crate::{Buffer, Gpu, GpuError, Kernel, Kind};
+
+const AIM: Duration = Duration::from_millis(50);
+/// The room for one dispatch's parameters. Every adapter's alignment divides it.
+const SLOT_BYTES: usize = 2048;
+const SLOTS: usize = 64;
+const LEAST_WORK: u64 = 1 << 22;
+
+/// The work that a device is given at a time.
+#[derive(Debug)]
+pub(crate) struct Pace(AtomicU64);
+
+impl Pace {
+    pub(crate) fn new(kind: Kind) -> Self {
+        Self(AtomicU64::new(if kind == Kind::Software { LEAST_WORK } else { 1 << 28 }))
+    }
+
+    /// `work` took `taken` at the most, and the host had to wait for `waited` of that.
+    fn learn(&self, work: u64, taken: Duration, waited: Duration) {
+        let fitting = (work as f64 * AIM.div_duration_f64(taken).min(8.0)) as u64;
+        if waited > 2 * AIM {
+            self.0.store(fitting.max(LEAST_WORK), Relaxed);
+        } else {
+            self.0.fetch_max(fitting, Relaxed);
+        }
+    }
+}
+
+/// One kernel over a line of workgroups, which a stream may cut into several dispatches.
+#[derive(Clone, Copy, Debug)]
+pub struct Task<'a, P> {
+    /// What to run.
+    pub kernel: &'a Kernel,
+    /// Its uniform. The stream sets the first `u32` to the number of a dispatch's first workgroup.
+    pub parameters: &'a P,
+    /// Exactly the buffers that the entry point uses.
+    pub buffers: &'a [&'a Buffer],
+    /// How many workgroups there are.
+    pub workgroups: usize,
+    /// What one of them costs, in steps of some thirty instructions.
+    pub work_each: usize,
+}
+
+/// Work for the device. None of it can be trusted before [`drain`](Self::drain) has succeeded.
+#[derive(Debug)]
+pub struct Stream<'a> {
+    gpu: &'a Gpu,
+    uniforms: Buffer,
+    counter: Buffer,
+    /// The dispatches of the next submission, their parameters and their work.
+    dispatches: Vec<(wgpu::ComputePipeline, [wgpu::BindGroup; 2], u32)>,
+    slots: Vec<u8>,
+    work: u64,
+    /// The work that the device has now, and since when.
+    running: Option<(u64, Instant)>,
+    /// It wraps, as the device's count does.
+    launched: u32,
+    last_kernel: &'static str,
+}
+
+impl Gpu {
+    /// A stream with no work yet.
+    pub fn stream(&self) -> Result<Stream<'_>, GpuError> {
+        let usage = BufferUsages::UNIFORM | BufferUsages::COPY_DST;
+        Ok(Stream {
+            gpu: self,
+            uniforms: Buffer(self.allocate((SLOTS * SLOT_BYTES) as u64, usage)?),
+            counter: self.zeroed::<u32>(1)?,
+            dispatches: Vec::new(),
+            slots: Vec::new(),
+            work: 0,
+            running: None,
+            launched: 0,
+            last_kernel: "",
+        })
+    }
+}
+
+impl Stream<'_> {
+    /// Overwrites the start of `buffer`, after the tasks so far and before the next.
+    pub fn write<T: Pod>(&mut self, buffer: &Buffer, values: &[T]) -> Result<(), GpuError> {
+        self.submit()?;
+        self.gpu.capture(|| self.gpu.queue.write_buffer(&buffer.0, 0, bytemuck::cast_slice(values)))
+    }
+
+    /// Queues `task`. Before each of its dispatches, `go_on` can end it. Returns whether it is whole.
+    pub fn run<P: Pod>(
+        &mut self,
+        task: Task<P>,
+        go_on: &mut dyn FnMut() -> bool,
+    ) -> Result<bool, GpuError> {
+        const { assert!(size_of::<P>() <= SLOT_BYTES) };
+        let (gpu, work_each) = (self.gpu, task.work_each.max(1) as u64);
+        let mut first = 0;
+        while first < task.workgroups {
+            if !go_on() {
+                return Ok(false);
+            }
+            let pace = gpu.pace.0.load(Relaxed);
+            let most = (pace / work_each).clamp(1, gpu.limits().workgroups_per_dimension.into());
+            let left = task.workgroups - first;
+            // Equal parts, so that no small last one leaves the device mostly idle.
+            let count = left.div_ceil(left.div_ceil(most as usize));
+            let work = count as u64 * work_each;
+            if self.work + work > pace || self.dispatches.len() == SLOTS {
+                self.submit()?;
+            }
+
+            let offset = self.slots.len();
+            self.slots.extend((first as u32).to_ne_bytes());
+            self.slots.extend(&bytemuck::bytes_of(task.parameters)[size_of::<u32>()..]);
+            self.slots.resize(offset + SLOT_BYTES, 0);
+            let slot = wgpu::BindingResource::Buffer(wgpu::BufferBinding {
+                buffer: &self.uniforms.0,
+                offset: offset as u64,
+                size: wgpu::BufferSize::new(SLOT_BYTES as u64),
+            });
+            let groups = [
+                gpu.bind(task.kernel, 0, slot, task.buffers)?,
+                gpu.bind(task.kernel, 1, self.counter.0.as_entire_binding(), &[])?,
+            ];
+            self.dispatches.push((task.kernel.pipeline.clone(), groups, count as u32));
+            self.work += work;
+            self.launched = self.launched.wrapping_add(count as u32);
+            self.last_kernel = task.kernel.entry_point;
+            first += count;
+        }
+        Ok(true)
+    }
+
+    /// Waits for all the tasks so far, and checks that each workgroup finished.
+    pub fn drain(&mut self) -> Result<(), GpuError> {
+        self.submit()?;
+        self.wait()?;
+        let finished = self.gpu.read(&self.counter, 0..1, |count: &[u32]| count[0])?;
+        if finished == self.launched {
+            return Ok(());
+        }
+        let (finished, launched) = (finished.into(), self.launched.into());
+        Err(GpuError::Unfinished { kernel: self.last_kernel, finished, launched })
+    }
+
+    fn submit(&mut self) -> Result<(), GpuError> {
+        if self.dispatches.is_empty() {
+            return Ok(());
+        }
+        let gpu = self.gpu;
+        let commands = gpu.capture(|| {
+            gpu.queue.write_buffer(&self.uniforms.0, 0, &self.slots);
+            let mut encoder = gpu.device.create_command_encoder(&Default::default());
+            let mut pass = encoder.begin_compute_pass(&Default::default());
+            for (pipeline, groups, workgroups) in self.dispatches.drain(..) {
+                pass.set_pipeline(&pipeline);
+                pass.set_bind_group(0, &groups[0], &[]);
+                pass.set_bind_group(1, &groups[1], &[]);
+                pass.dispatch_workgroups(workgroups, 1, 1);
+            }
+            drop(pass);
+            encoder.finish()
+        })?;
+        self.slots.clear();
+        self.wait()?;
+        gpu.capture(|| gpu.queue.submit([commands]))?;
+        self.running = Some((std::mem::take(&mut self.work), Instant::now()));
+        Ok(())
+    }
+
+    fn wait(&mut self) -> Result<(), GpuError> {
+        if let Some((work, submitted)) = self.running.take() {
+            let began = Instant::now();
+            self.gpu.wait()?;
+            self.gpu.pace.learn(work, submitted.elapsed(), began.elapsed());
+        }
+        Ok(())
+    }
+}
+
+#[test]
+fn the_pace_follows_the_device_and_not_a_slow_host() {
+    let (pace, ms) = (Pace(AtomicU64::new(1 << 28)), Duration::from_millis);
+    let after = |work, taken, waited| {
+        pace.learn(work, ms(taken), ms(waited));
+        pace.0.load(Relaxed)
+    };
+    assert_eq!(after(1 << 28, 25, 25), 1 << 29);
+    assert_eq!(after(1 << 29, 1, 1), 1 << 32, "it grows by steps");
+    assert_eq!(after(1 << 20, 400, 0), 1 << 32);
+    assert_eq!(after(1 << 32, 400, 400), 1 << 29);
+}

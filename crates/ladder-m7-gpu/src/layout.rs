@@ -1,0 +1,106 @@
+//! A batch that is ready for the device: its series planned, its table written, its sizes known.
+
+use ladder_m6_simd::TILE_BARS;
+use ladder_rules::Id;
+
+use crate::batch::{AMOUNTS, Batch, UNSET};
+use crate::logic::Logic;
+use crate::market::{Quad, WORD_BARS};
+use crate::op::Value;
+use crate::series::Series;
+use crate::tally::FIELDS;
+
+/// The quads of one word of a series' f32 copy, and of what a point keeps between walks.
+const COARSE_QUADS: usize = 9;
+const TRADER_QUADS: usize = 9;
+
+/// The length of each buffer that grows with the batch.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Sizes {
+    pub(crate) coarse_quads: usize,
+    pub(crate) uploaded_values: usize,
+    pub(crate) field_words: usize,
+    pub(crate) trader_quads: usize,
+    pub(crate) listed_quads: usize,
+}
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub(crate) batch: Batch,
+    pub(crate) series: Series,
+    /// The nodes that some point compares.
+    pub(crate) compared: Vec<Id>,
+    pub(crate) sizes: Sizes,
+    /// The room for one point's trades in one walk, which is 0 where none are listed.
+    pub(crate) listed_trades: usize,
+}
+
+impl Layout {
+    /// None if a buffer would be over `most_bytes`.
+    pub(crate) fn new(
+        batch: Batch,
+        logic: &Logic,
+        end_bar: usize,
+        lists: bool,
+        most_bytes: usize,
+    ) -> Option<Self> {
+        let series = Series::new(&batch, end_bar)?;
+        let compared = batch.nodes_in(&batch.columns[..batch.operands]);
+        let tile_bars = end_bar.min(TILE_BARS);
+        // A bar ends two positions at the most, and one more quad ends the list.
+        let listed_trades = if lists { 2 * tile_bars + 1 } else { 0 };
+        let sizes = Sizes {
+            coarse_quads: compared.len() * tile_bars.div_ceil(WORD_BARS) * COARSE_QUADS,
+            uploaded_values: series.uploaded.len() * tile_bars,
+            field_words: batch.points * (FIELDS + 2 * logic.steps.len()),
+            trader_quads: batch.points * TRADER_QUADS,
+            listed_quads: batch.points * listed_trades,
+        };
+        let table_words: usize = batch.columns.iter().map(|column| column.cells.len()).sum();
+        // The CPU holds a tile of all that the uploaded series are made from.
+        let on_host = batch.graph.needed_by(series.uploaded.iter().copied()).len() * tile_bars;
+        let bytes = [
+            series.values * size_of::<Value>(),
+            size_of_val(&series.ops[..]),
+            sizes.coarse_quads.max(sizes.trader_quads).max(sizes.listed_quads) * size_of::<Quad>(),
+            sizes.field_words.max(compared.len() + table_words) * size_of::<u32>(),
+            4 * on_host * size_of::<f64>(),
+        ];
+        let fits = bytes.iter().all(|&bytes| bytes <= most_bytes);
+        fits.then_some(Self { batch, series, compared, sizes, listed_trades })
+    }
+
+    /// The row of each compared series and then the points' columns, and for each column its start
+    /// and a mask for a point's place in it.
+    pub(crate) fn table(&self) -> (Vec<u32>, Vec<Quad>) {
+        let Self { batch, series, compared, .. } = self;
+        let mut table: Vec<u32> = compared.iter().map(|&id| series.row(id)).collect();
+        let mut places = vec![0; batch.graph.nodes().len()];
+        (0..).zip(compared).for_each(|(place, &id)| places[id] = place);
+        let row = |&cell: &u32| if cell == UNSET { 0 } else { series.row(cell as usize) };
+        let mut starts = Vec::new();
+        for (at, column) in batch.columns.iter().enumerate() {
+            let mask = if column.cells.len() > 1 { u32::MAX } else { 0 };
+            starts.push([table.len() as u32, mask, 0, 0]);
+            match at.checked_sub(batch.operands) {
+                None => table.extend(column.cells.iter().map(|&cell| places[cell as usize])),
+                Some(..AMOUNTS) => table.extend(column.cells.iter().map(row)),
+                Some(_) => table.extend(&column.cells),
+            }
+        }
+        (table, starts)
+    }
+
+    /// The points that read a series which depends on one of the ops that were `spoiled`.
+    pub(crate) fn tainted_points(&self, spoiled: &[u32]) -> Vec<usize> {
+        let tainted = self.series.tainted(spoiled);
+        if !tainted.contains(&true) {
+            return Vec::new();
+        }
+        let is_tainted = |cell: u32| tainted.get(cell as usize) == Some(&true);
+        let reads = |&point: &usize| {
+            self.batch.node_columns().iter().any(|column| is_tainted(column.at(point)))
+        };
+        (0..self.batch.points).filter(reads).collect()
+    }
+}

@@ -1,0 +1,51 @@
+//! One tile of prices, in the layout of `batch.wgsl`.
+
+use std::ops::{Range, RangeInclusive};
+
+use ladder_core::ties;
+use ladder_rules::{Market, Session};
+
+pub(crate) const WORD_BARS: usize = 32;
+const PRICES: usize = 5;
+/// A word's sessions, its bars' glances, and then their prices.
+pub(crate) const WORD_QUADS: usize = 1 + WORD_BARS * (1 + PRICES);
+/// Within these, neither a price's moves nor its stop levels leave f32's range.
+const PRICE_RANGE: RangeInclusive<f64> = 1e-12..=1e12;
+
+pub(crate) type Quad = [u32; 4];
+
+fn columns<'a>(market: &Market<'a>) -> [&'a [f64]; PRICES] {
+    let [open, high, low] = market.stop_prices();
+    [market.fill_prices(), open, high, low, market.bars.close()]
+}
+
+pub(crate) fn fits_f32(market: &Market) -> bool {
+    let fits =
+        |prices: &&[f64]| prices[market.range.clone()].iter().all(|p| PRICE_RANGE.contains(p));
+    columns(market).iter().all(fits)
+}
+
+/// Replaces `quads` with the words of `bars`. Bars before the range are never read, and stay 0.
+pub(crate) fn load(market: &Market, bars: Range<usize>, quads: &mut Vec<Quad>) {
+    let columns = columns(market);
+    quads.clear();
+    quads.resize(bars.len().div_ceil(WORD_BARS) * WORD_QUADS, [0; 4]);
+    for bar in bars.start.max(market.range.start)..bars.end {
+        let (word, bit) = ((bar - bars.start) / WORD_BARS, bar % WORD_BARS);
+        let word = &mut quads[word * WORD_QUADS..][..WORD_QUADS];
+        let session = market.sessions().map_or(Session::Open, |sessions| sessions[bar]);
+        word[0][0] |= u32::from(session == Session::Closing) << bit;
+        word[0][1] |= u32::from(session == Session::Closed) << bit;
+
+        let prices @ [_, open, high, low, close] = columns.map(|column| column[bar]);
+        let change =
+            ties::difference(close, columns[PRICES - 1][bar.max(market.range.start + 1) - 1]);
+        let glance = [change, close, open.min(high).min(low), open.max(high).max(low)];
+        word[1 + bit] = glance.map(|value| (value as f32).to_bits());
+        for (quad, price) in word[1 + WORD_BARS + PRICES * bit..].iter_mut().zip(prices) {
+            let (bits, near) = (price.to_bits(), price as f32);
+            let rest = (price - f64::from(near)) as f32;
+            *quad = [bits as u32, (bits >> 32) as u32, near.to_bits(), rest.to_bits()];
+        }
+    }
+}

@@ -1,0 +1,245 @@
+// An invocation takes one point through one tile, bar by bar in the reference's order. Most bars
+// have no order and touch no stop, which two tests show, and then only earn their return.
+
+override STOPS = true;
+
+// The reasons, in the order of `walk.rs`, and a flag beside them.
+const BY_SIGNAL = 1u;
+const BY_STOP_LOSS = 2u;
+const BY_TRAIL = 3u;
+const BY_TAKE_PROFIT = 4u;
+const BY_TIME = 5u;
+const BY_SESSION = 6u;
+const BY_END = 7u;
+const STILL_OPEN = 8u;
+const TOUCHED_BOTH = 16u;
+
+// What `NEXT_BAR` holds for a point that is in doubt.
+const ABANDONED = 0xffffffffu;
+
+// What a point keeps between tiles, beside its fields.
+struct Trader {
+    account: Account,
+    stops: Stops,
+    entry_bar: u32,
+    // The bar whose fill `max-bars` forces.
+    deadline: u32,
+    // The last word's signals.
+    signals: vec4<u32>,
+}
+
+@group(0) @binding(6) var<storage, read_write> traders: array<Trader>;
+// For each point, this tile's trades as their bars, their reason and side, and their exit price.
+// A quad with no reason ends the list.
+@group(0) @binding(7) var<storage, read_write> listed: array<vec4<u32>>;
+
+var<private> entry_bar: u32;
+var<private> deadline: u32;
+var<private> listed_count: u32;
+
+fn leave(exit: Exit, bit: u32) {
+    let bar = word_bar + bit;
+    let closed = exit.reason != STILL_OPEN;
+    let beyond = beyond_anchor(exit.level);
+    tally.trades += u32(closed);
+    tally.held_bars = (tally.held_bars + bar - entry_bar + u32(!closed)) | SIGN;
+    tally.ambiguous += u32(exit.reason > TOUCHED_BOTH);
+    if batch.listed_trades > 0u {
+        let how = exit.reason | select(0u, SIGN, account.side < 0.0);
+        let at = bitcast<u32>(exit.level.anchor.near + beyond);
+        listed[point * batch.listed_trades + listed_count] = vec4(entry_bar, bar, how, at);
+        listed_count++;
+    }
+    close_account(exit.level.anchor, beyond, price(bit, CLOSE_PRICE), closed);
+    deadline = ABANDONED;
+}
+
+// Reads a stop or the size at the bar of the decision, and clears `usable` if it skips the entry.
+fn amount(side: f32, which: u32, bar: u32, usable: ptr<function, bool>) -> Value {
+    let row = setting(AMOUNTS + select(4u, 0u, side > 0.0) + which);
+    if row == 0u {
+        return UNDEFINED;
+    }
+    let x = values[cell(row, bar - u32(batch.fill != CLOSE))];
+    let is_negative = -x.near > x.error;
+    in_doubt = in_doubt | (!is_negative & (x.error > 1e-8 * x.near));
+    *usable = *usable & is_defined(x) & is_positive(x.bits);
+    return x;
+}
+
+fn enter(side: f32, bit: u32) {
+    let bar = word_bar + bit;
+    var usable = true;
+    let size = amount(side, SIZE, bar, &usable);
+    let fill = price(bit, FILL_PRICE);
+    if STOPS {
+        stops.best = fill;
+        stops.stop_loss = amount(side, STOP_LOSS, bar, &usable);
+        stops.take_profit = amount(side, TAKE_PROFIT, bar, &usable);
+        stops.trail = amount(side, TRAIL, bar, &usable);
+    }
+    if usable {
+        in_doubt = in_doubt | (size.near < 1e-6) | (size.near > 1e6);
+        open_account(side, fill, size, price(bit, CLOSE_PRICE));
+        entry_bar = bar;
+        deadline = select(bar + setting(MAX_BARS), ABANDONED, setting(MAX_BARS) == 0u);
+    }
+}
+
+// The side to hold, from one bar's signals as `signals` orders them.
+fn wanted_side(on: vec4<bool>) -> f32 {
+    if on.x != on.y {
+        return select(-1.0, 1.0, on.x);
+    }
+    return select(account.side, 0.0, select(on.w, on.z, account.side > 0.0));
+}
+
+struct Order {
+    // 0 for no order.
+    reason: u32,
+    side: f32,
+}
+
+fn decide(word: vec4<u32>, bit: u32) -> Order {
+    let on = (word & vec4(1u << bit)) != vec4(0u);
+    let by_rules = wanted_side(on);
+    var side = by_rules;
+    if word_bar + bit >= deadline {
+        // The clock acts as the held side's exit condition.
+        let is_long = account.side > 0.0;
+        side = select(0.0, -account.side, select(on.x, on.y, is_long));
+    }
+    return Order(select(select(BY_SIGNAL, BY_TIME, by_rules == account.side), 0u, side == account.side), side);
+}
+
+fn fill(order: Order, bit: u32, may_enter: bool) {
+    if order.reason != 0u {
+        if account.side != 0.0 {
+            leave(Exit(plain(price(bit, FILL_PRICE)), order.reason), bit);
+        }
+        if (order.side != 0.0) & may_enter {
+            enter(order.side, bit);
+        }
+    }
+}
+
+fn stop_out(bit: u32) {
+    if STOPS && account.side != 0.0 {
+        let exit = check_stops(bit);
+        if exit.reason != 0u {
+            leave(exit, bit);
+        }
+    }
+}
+
+// `sessions` has the bars that close a session, and those after them in their day.
+fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Glance) {
+    let closing = ((sessions.x >> bit) & 1u) != 0u;
+    let closed = ((sessions.y >> bit) & 1u) != 0u;
+    begin_busy_bar(now);
+    var order = decide(word, bit);
+    // Stops come after a fill at the open, and before one at the close.
+    let at_open = batch.fill == NEXT_OPEN;
+    if STOPS && !at_open {
+        stop_out(bit);
+        if batch.fill == CLOSE {
+            order = decide(word, bit);
+        }
+    }
+    fill(order, bit, !closed & (at_open | !closing));
+    if STOPS && at_open {
+        stop_out(bit);
+    }
+    let is_last = word_bar + bit + 1u == batch.range_end;
+    if (closing | is_last) & (account.side != 0.0) {
+        let reason = select(select(STILL_OPEN, BY_END, batch.close_at_end != 0u), BY_SESSION, closing);
+        leave(Exit(plain(price(bit, CLOSE_PRICE)), reason), bit);
+    }
+    end_busy_bar(now);
+    if STOPS {
+        set_band();
+    }
+}
+
+// The bars that need more than their return, for as long as the side stays as it is.
+fn due(word: vec4<u32>, sessions: vec2<u32>) -> u32 {
+    if account.side == 0.0 {
+        return (word.x ^ word.y) & ~sessions.y;
+    }
+    let by_rules = select(word.w | (word.x & ~word.y), word.z | (word.y & ~word.x), account.side > 0.0);
+    return by_rules | sessions.x | from_bar(min(deadline, batch.range_end - 1u));
+}
+
+// `word` has each signal at the bar of its fill.
+fn walk_word(word: vec4<u32>) {
+    let sessions = market[word_place].xy;
+    let end = min(WORD_BARS, batch.range_end - word_bar);
+    var busy = due(word, sessions);
+    word_sum = 0.0;
+    for (var bit = max(batch.range_start, word_bar) - word_bar; bit < end; bit++) {
+        let now = glance(bit);
+        if (((busy >> bit) & 1u) != 0u) | (STOPS && may_touch(now)) {
+            busy_bar(word, sessions, bit, now);
+            busy = due(word, sessions);
+        } else {
+            quiet_bar(now);
+        }
+    }
+}
+
+fn walk_tile() {
+    fee = bitcast<f32>(setting(FEE));
+    slippage = bitcast<f32>(setting(SLIPPAGE));
+    account = traders[point].account;
+    entry_bar = traders[point].entry_bar;
+    deadline = traders[point].deadline;
+    var last_signals = traders[point].signals;
+    if batch.first_bar == 0u {
+        go_flat();
+        account.trough = 1.0;
+        deadline = ABANDONED;
+    }
+    if STOPS {
+        stops = traders[point].stops;
+        set_band();
+    }
+    recall_conditions();
+
+    for (word_bar = batch.first_bar; word_bar < batch.end_bar; word_bar += WORD_BARS) {
+        let word = word_bar % TILE_BARS / WORD_BARS;
+        word_place = word * MARKET_QUADS;
+        // A range's first decision is at its first bar.
+        let decided = signals(word) & vec4(from_bar(batch.range_start));
+        let delayed = (decided << vec4(1u)) | (last_signals >> vec4(31u));
+        walk_word(select(delayed, decided, batch.fill == CLOSE));
+        last_signals = decided;
+        tally.sum += word_sum;
+        tally.sum_drift += abs(tally.sum);
+    }
+
+    keep_conditions();
+    traders[point].account = account;
+    traders[point].entry_bar = entry_bar;
+    traders[point].deadline = deadline;
+    traders[point].signals = last_signals;
+    if STOPS {
+        traders[point].stops = stops;
+    }
+    keep_tally();
+    // This is also the proof that no driver cut the loop short.
+    fields[field(NEXT_BAR)] = select(word_bar, ABANDONED, in_doubt);
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn walk(@builtin(global_invocation_id) id: vec3<u32>) {
+    point = batch.first_workgroup * WORKGROUP_SIZE + id.x;
+    if point < batch.points {
+        if fields[field(NEXT_BAR)] == batch.first_bar {
+            walk_tile();
+        }
+        if batch.listed_trades > 0u {
+            listed[point * batch.listed_trades + listed_count] = vec4(0u);
+        }
+    }
+    finish();
+}

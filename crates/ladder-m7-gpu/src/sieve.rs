@@ -1,0 +1,208 @@
+//! What becomes of each point that the device has walked: a row, a second run on the CPU, or nothing.
+
+use std::cmp::Ordering;
+use std::ops::Range;
+
+use ladder_core::{Metric, Metrics};
+use ladder_rules::{Market, Point};
+
+use crate::estimate::{Estimate, estimate, is_count};
+use crate::parts::in_parts;
+use crate::tally::{Field, Tallies, Tally};
+
+/// The rows that a sweep wants.
+#[derive(Clone, Debug)]
+pub enum Wanted {
+    /// The `top` best by `rank`. The CPU scores each point that could be one of them.
+    Best {
+        /// The metric that orders them.
+        rank: Metric,
+        /// How many.
+        top: usize,
+    },
+    /// Every row. The device gives one where it has all of `metrics` closely enough.
+    Every {
+        /// The metrics.
+        metrics: Vec<Metric>,
+        /// Whether a metric may be off by [`f32_bound`], or must be exact.
+        in_f32: bool,
+    },
+}
+
+impl Wanted {
+    /// Whether the CPU has to score nearly every point again, so that the device saves no time.
+    pub fn rescores_all(&self) -> bool {
+        matches!(self, Self::Every { metrics, in_f32: false } if !metrics.iter().copied().all(is_count))
+    }
+
+    pub(crate) fn metrics(&self) -> &[Metric] {
+        match self {
+            Self::Best { rank, .. } => std::slice::from_ref(rank),
+            _ if self.rescores_all() => &[],
+            Self::Every { metrics, .. } => metrics,
+        }
+    }
+}
+
+/// How far an f32 `metric` may be from the CPU's: relative above 1, and absolute below.
+pub fn f32_bound(metric: Metric) -> f64 {
+    match metric {
+        Metric::Sharpe | Metric::Sortino | Metric::Calmar => 0.01,
+        _ if is_count(metric) => 0.0,
+        _ => 0.001,
+    }
+}
+
+/// What becomes of a point that is not dropped.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Fate {
+    /// The device's figures stand.
+    Row(Box<Metrics>),
+    /// Its trades were settled, and the CPU is to give its figures.
+    Rescored,
+    /// The device could not be sure of its trades.
+    Unsettled,
+}
+
+/// A place in the ranking, where lower is better: by value, and then in the order that points came.
+type Standing = (f64, u64);
+
+fn order(a: &Standing, b: &Standing) -> Ordering {
+    a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
+}
+
+fn keep_best(standings: &mut Vec<Standing>, top: usize) -> Option<Standing> {
+    let last =
+        (standings.len() >= top).then(|| *standings.select_nth_unstable_by(top - 1, order).1);
+    standings.truncate(top);
+    last
+}
+
+#[derive(Debug)]
+pub(crate) struct Sieve<'a> {
+    market: &'a Market<'a>,
+    pub(crate) wanted: Wanted,
+    min_trades: u64,
+    /// The metrics of a point that never held a position.
+    idle: Option<Metrics>,
+    /// The best of the standings that points are sure to reach.
+    assured: Vec<Standing>,
+    seen_points: u64,
+}
+
+impl<'a> Sieve<'a> {
+    pub(crate) fn new(market: &'a Market<'a>, wanted: Wanted, min_trades: u64) -> Self {
+        let idle = match &wanted {
+            Wanted::Every { metrics, .. } => {
+                Some(ladder_reference::money::metrics(market, &Point::default(), &[]).only(metrics))
+            }
+            Wanted::Best { .. } => None,
+        };
+        Self { market, wanted, min_trades, idle, assured: Vec::new(), seen_points: 0 }
+    }
+
+    /// The fates of the next points, in order. Those that no row can come of are left out.
+    pub(crate) fn sift(&mut self, tallies: Tallies, threads: usize) -> Vec<(usize, Fate)> {
+        let fates = match self.wanted {
+            Wanted::Best { rank, top } => self.contenders(tallies, rank, top, threads),
+            Wanted::Every { .. } => {
+                let fate = |point| Some((point, self.fate(tallies.of(point))?));
+                in_parts(tallies.points, threads, |points| {
+                    points.filter_map(fate).collect::<Vec<_>>()
+                })
+                .concat()
+            }
+        };
+        self.seen_points += tallies.points as u64;
+        fates
+    }
+
+    fn has_too_few_trades(&self, tally: Tally) -> bool {
+        u64::from(tally.count(Field::Trades)) < self.min_trades
+    }
+
+    fn fate(&self, tally: Option<Tally>) -> Option<Fate> {
+        let (Some(tally), Wanted::Every { metrics, in_f32 }) = (tally, &self.wanted) else {
+            return Some(Fate::Unsettled);
+        };
+        if self.has_too_few_trades(tally) {
+            return None;
+        } else if let Some(idle) = self.idle.filter(|_| !tally.held_a_position()) {
+            return Some(Fate::Row(idle.into()));
+        } else if self.wanted.rescores_all() {
+            return Some(Fate::Rescored);
+        }
+        let mut values = [f64::NAN; Metric::ALL.len()];
+        for &metric in metrics {
+            let is_close = |&Estimate { low, value, high }: &Estimate| {
+                let allowed =
+                    if *in_f32 { f32_bound(metric) * low.max(-high).max(1.0) } else { 0.0 };
+                value.is_nan() || (high - value).max(value - low) <= allowed
+            };
+            match estimate(self.market, tally, metric).filter(is_close) {
+                Some(estimate) => values[metric as usize] = estimate.value,
+                None => return Some(Fate::Rescored),
+            }
+        }
+        Some(Fate::Row(Metrics::new(true, metrics, |metric| values[metric as usize]).into()))
+    }
+
+    /// The best and the worst that a point can rank. None if it is dropped whatever it scores.
+    fn badness(&self, tally: Option<Tally>, rank: Metric) -> Option<[f64; 2]> {
+        const ANY: [f64; 2] = [f64::NEG_INFINITY, f64::NAN];
+        const LAST: [f64; 2] = [f64::INFINITY; 2];
+        let Some(tally) = tally else { return Some(ANY) };
+        if self.has_too_few_trades(tally) {
+            return None;
+        } else if !tally.held_a_position() {
+            return Some(LAST);
+        }
+        Some(match estimate(self.market, tally, rank) {
+            None => ANY,
+            Some(Estimate { value, .. }) if value.is_nan() => LAST,
+            Some(Estimate { low, high, .. }) if rank.lower_is_better() => [low, high],
+            Some(Estimate { low, high, .. }) => [-high, -low],
+        })
+    }
+
+    /// The points that could do better than the `top`-th best of what points are sure to reach.
+    fn contenders(
+        &mut self,
+        tallies: Tallies,
+        rank: Metric,
+        top: usize,
+        threads: usize,
+    ) -> Vec<(usize, Fate)> {
+        let (first, earlier_cut) = (self.seen_points, keep_best(&mut self.assured, top));
+        let is_in = |standing: Standing, cut: Option<Standing>| {
+            cut.is_none_or(|cut| order(&standing, &cut).is_le())
+        };
+        let sift = |points: Range<usize>| {
+            let (mut hopes, mut assured, mut cut) = (Vec::new(), Vec::new(), earlier_cut);
+            for point in points {
+                let Some([best, worst]) = self.badness(tallies.of(point), rank) else { continue };
+                let place = first + point as u64;
+                if is_in((best, place), cut) {
+                    hopes.push((point, best));
+                }
+                if !worst.is_nan() && is_in((worst, place), cut) {
+                    assured.push((worst, place));
+                    if assured.len() / 2 >= top {
+                        cut = keep_best(&mut assured, top);
+                    }
+                }
+            }
+            (hopes, assured)
+        };
+        let parts = in_parts(tallies.points, threads, sift);
+        self.assured.extend(parts.iter().flat_map(|(_, assured)| assured));
+        let cut = keep_best(&mut self.assured, top);
+        let hopes = parts.into_iter().flat_map(|(hopes, _)| hopes);
+        let fate =
+            |point| if tallies.of(point).is_some() { Fate::Rescored } else { Fate::Unsettled };
+        hopes
+            .filter(|&(point, best)| is_in((best, first + point as u64), cut))
+            .map(|(point, _)| (point, fate(point)))
+            .collect()
+    }
+}

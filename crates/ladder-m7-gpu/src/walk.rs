@@ -1,0 +1,105 @@
+//! The walk's parameters and its lists of trades, in the layouts of `batch.wgsl` and `walk.wgsl`.
+
+use bytemuck::{Pod, Zeroable};
+use ladder_core::{Fill, Reason, Side};
+use ladder_m6_simd::TILE_BARS;
+use ladder_rules::Market;
+
+use crate::layout::Layout;
+use crate::logic::{Logic, MAX_STEPS};
+use crate::market::{Quad, WORD_BARS};
+
+/// lavapipe silently ends an invocation's loops after 65,535 turns in all.
+const MAX_LOOP_TURNS: usize = 60_000;
+const TOUCHED_BOTH: u32 = 16;
+const SHORT: u32 = 1 << 31;
+/// From 1 on.
+const REASONS: [Reason; 8] = {
+    use Reason::*;
+    [Signal, StopLoss, Trail, TakeProfit, Time, Session, End, Open]
+};
+
+#[derive(Clone, Copy, Pod, Zeroable)]
+#[repr(C)]
+pub(crate) struct Parameters {
+    first_workgroup: u32,
+    points: u32,
+    series: u32,
+    operands: u32,
+    pub(crate) first_bar: u32,
+    pub(crate) end_bar: u32,
+    range_start: u32,
+    range_end: u32,
+    fill: u32,
+    close_at_end: u32,
+    listed_trades: u32,
+    zero: u32,
+    step_count: u32,
+    padding: [u32; 3],
+    roots: Quad,
+    steps: [Quad; MAX_STEPS],
+    columns: [Quad; 48],
+}
+
+impl Parameters {
+    pub(crate) fn new(market: &Market, logic: &Logic, layout: &Layout, columns: &[Quad]) -> Self {
+        let mut parameters = Self {
+            points: layout.batch.points as u32,
+            series: layout.compared.len() as u32,
+            operands: logic.operands.len() as u32,
+            range_start: market.range.start as u32,
+            range_end: market.range.end as u32,
+            fill: match market.fill {
+                Fill::NextOpen => 0,
+                Fill::NextClose => 1,
+                _ => 2,
+            },
+            close_at_end: market.close_at_end.into(),
+            listed_trades: layout.listed_trades as u32,
+            step_count: logic.steps.len() as u32,
+            roots: logic.roots,
+            ..Self::zeroed()
+        };
+        parameters.steps[..logic.steps.len()].copy_from_slice(&logic.steps);
+        parameters.columns[..columns.len()].copy_from_slice(columns);
+        parameters
+    }
+}
+
+/// The most bars that one walk may take.
+pub(crate) fn most_bars(logic: &Logic) -> usize {
+    // A comparison loops over eight quads and at the worst every bar, and the walk over every bar.
+    let word_turns = 48 * logic.comparisons() + logic.steps.len() + 4 * WORD_BARS;
+    (MAX_LOOP_TURNS / word_turns * WORD_BARS).min(TILE_BARS)
+}
+
+/// A position as the device found it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Listed {
+    /// The side held.
+    pub side: Side,
+    /// The bar on which the entry filled.
+    pub entry_bar: usize,
+    /// The bar on which the exit filled, or the last bar if it is still open.
+    pub exit_bar: usize,
+    /// The exit's price, before slippage.
+    pub exit_price: f32,
+    /// Why it ended.
+    pub reason: Reason,
+    /// Its exit bar touched both the stop and the target.
+    pub ambiguous: bool,
+}
+
+impl Listed {
+    /// None at the end of a list.
+    pub(crate) fn read(&[entry_bar, exit_bar, how, price]: &Quad) -> Option<Self> {
+        Some(Self {
+            side: if how & SHORT == 0 { Side::Long } else { Side::Short },
+            entry_bar: entry_bar as usize,
+            exit_bar: exit_bar as usize,
+            exit_price: f32::from_bits(price),
+            reason: *REASONS.get((how % TOUCHED_BOTH).checked_sub(1)? as usize)?,
+            ambiguous: how & TOUCHED_BOTH != 0,
+        })
+    }
+}
