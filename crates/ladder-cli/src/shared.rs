@@ -2,16 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
-use ladder::{Bars, Key, Settings, Study};
+use ladder::{Bars, Key, Run, Settings, Study};
 
 use crate::commands::sweep::records;
 pub use crate::failure::Failure;
 pub use crate::input::read_strategy;
-use crate::output::page_sink;
+use crate::output::{json, page_sink};
 
 /// The names of a sweep's columns: the parameters', then the metrics'.
 pub fn headings(study: &Study) -> Vec<String> {
     records::headings(false, &study.param_names(), study.metrics())
+}
+
+/// The `run` of the command's JSON.
+pub fn run_json(run: &Run) -> String {
+    json::run(run).to_string()
 }
 
 /// The study of a replay. A file's `where` shapes its grid and should not forbid a look at a point

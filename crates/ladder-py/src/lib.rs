@@ -24,7 +24,7 @@ mod _engine {
     #[pymodule_export]
     use crate::bars::Bars;
     #[pymodule_export]
-    use crate::options::Options;
+    use crate::options::{Options, devices};
     #[pymodule_export]
     use crate::results::{Replay, Validation, write_page};
     #[pymodule_export]

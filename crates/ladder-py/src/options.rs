@@ -7,19 +7,26 @@ use pyo3::prelude::*;
 
 use crate::error::InputError;
 
-/// The checked `engine` and `threads`.
+/// The keywords that choose what does the work.
 #[pyclass(frozen, from_py_object, module = "ladder._engine")]
 #[derive(Clone)]
 pub(crate) struct Options {
     engine: Engine,
     threads: Option<NonZeroUsize>,
+    device: Option<String>,
+    f32_metrics: bool,
 }
 
 #[pymethods]
 impl Options {
     #[new]
-    #[pyo3(signature = (*, engine = None, threads = None))]
-    fn new(engine: Option<&str>, threads: Option<i64>) -> PyResult<Self> {
+    #[pyo3(signature = (*, engine = None, threads = None, device = None, f32_metrics = false))]
+    fn new(
+        engine: Option<&str>,
+        threads: Option<i64>,
+        device: Option<String>,
+        f32_metrics: bool,
+    ) -> PyResult<Self> {
         let count = |threads: i64| {
             usize::try_from(threads).ok().and_then(NonZeroUsize::new).ok_or_else(|| {
                 InputError::new_err(format!("`threads` must be 1 or more, and is {threads}"))
@@ -28,6 +35,8 @@ impl Options {
         Ok(Self {
             engine: engine.map_or(Ok(Engine::default()), engine_named)?,
             threads: threads.map(count).transpose()?,
+            device,
+            f32_metrics,
         })
     }
 }
@@ -39,9 +48,17 @@ impl Options {
     }
 
     pub(crate) fn get(&self) -> RunOptions<'_> {
-        let options = RunOptions::new().engine(self.engine);
+        let options = RunOptions::new().engine(self.engine).f32_metrics(self.f32_metrics);
+        let options = self.device.as_deref().map_or(options, |device| options.device(device));
         self.threads.map_or(options, |threads| options.threads(threads))
     }
+}
+
+/// Each GPU's name, backend and kind.
+#[pyfunction]
+pub(crate) fn devices(py: Python) -> Vec<(String, String, &'static str)> {
+    let devices = py.detach(ladder::devices).into_iter();
+    devices.map(|device| (device.name, device.backend, device.kind)).collect()
 }
 
 pub(crate) fn engine_named(name: &str) -> PyResult<Engine> {

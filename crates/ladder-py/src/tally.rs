@@ -17,9 +17,6 @@ use crate::options::engine_named;
 use crate::results::About;
 use crate::study::{Owning, Study, figures};
 
-/// The engine, threads, points and seconds, and whether it is partial.
-type RunParts = (String, usize, u64, f64, bool);
-
 #[pyclass(module = "ladder._engine")]
 pub(crate) struct Tally {
     study: Arc<Owning>,
@@ -70,10 +67,9 @@ impl Tally {
         2 + self.study.borrow_dependent().param_names().len() + self.metrics.len()
     }
 
-    #[getter(run)]
-    fn run_parts(&self) -> Option<RunParts> {
-        let Run { engine, threads, points, seconds, partial, .. } = self.run?;
-        Some((engine.name().into(), threads, points, seconds, partial))
+    /// How it went, as the command's JSON has it, and the engine's notes.
+    fn run(&self) -> Option<(String, Vec<String>)> {
+        self.run.as_ref().map(|run| (ladder_cli::shared::run_json(run), run.notes.clone()))
     }
 
     /// Takes in another tally's rows.
@@ -98,9 +94,18 @@ impl Tally {
     }
 
     /// Says how the merged slices ran.
-    fn finish(&mut self, run: RunParts) -> PyResult<()> {
-        let (engine, threads, points, seconds, partial) = run;
-        self.run = Some(Run::new(engine_named(&engine)?, threads, points, seconds, partial));
+    fn finish(
+        &mut self,
+        engine: &str,
+        threads: usize,
+        points: u64,
+        seconds: f64,
+        partial: bool,
+        notes: Vec<String>,
+    ) -> PyResult<()> {
+        let mut run = Run::new(engine_named(engine)?, threads, points, seconds, partial);
+        run.notes = notes;
+        self.run = Some(run);
         Ok(())
     }
 
@@ -119,8 +124,9 @@ impl Tally {
     /// The report, which can be made once. `about` is called with the best row's parameters.
     fn page(&mut self, py: Python, about: Bound<PyAny>) -> PyResult<String> {
         let survey = self.survey.get_mut().unwrap_or_else(PoisonError::into_inner).take();
-        let (Surveyed { survey, best }, run) =
-            survey.zip(self.run).ok_or_else(|| RunError::new_err("this sweep has no report"))?;
+        let (Surveyed { survey, best }, run) = survey
+            .zip(self.run.clone())
+            .ok_or_else(|| RunError::new_err("this sweep has no report"))?;
         let best = best.into_inner().into_rows().pop().map(|row| row.params);
         let about: About = about.call1((best,))?.extract()?;
         let study = self.study.borrow_dependent();

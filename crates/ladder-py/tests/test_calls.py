@@ -12,7 +12,7 @@ import pytest
 from support import CROSS, EXAMPLE, assert_same, command, command_json, example, records
 
 import ladder
-from ladder import _engine, _keywords
+from ladder import _keywords
 
 SWEEPS = {
     "--preset sma-cross": {"preset": "sma-cross"},
@@ -200,11 +200,11 @@ def test_a_note_is_a_warning_at_the_callers_line():
     assert rows.attrs["notes"] == [str(told[0].message)]
 
 
-def test_every_flag_is_a_keyword():
-    assert {key.replace("-", "_") for key in _engine.keys()} <= _keywords.OF_CALL["validate"]  # noqa: SIM118
-    flags = {word[2:] for word in command("validate", "--help").stdout.split() if word[:2] == "--"}
+@pytest.mark.parametrize("call", ["sweep", "replay", "validate"])
+def test_every_flag_is_a_keyword(call):
+    flags = {word[2:] for word in command(call, "--help").stdout.split() if word[:2] == "--"}
     keywords = {flag.split("[")[0].rstrip(",.]").replace("-", "_") for flag in flags}
-    assert keywords - _keywords.OF_CALL["validate"] == {"param", "format", "out", "report", "help"}
+    assert keywords - _keywords.OF_CALL[call] == {"param", "format", "out", "report", "help"}
 
 
 def test_every_public_name_has_a_docstring():

@@ -27,7 +27,7 @@ impl Run {
     /// any release.
     #[doc(hidden)]
     pub fn new(engine: Engine, threads: usize, points: u64, seconds: f64, partial: bool) -> Self {
-        Self { engine, threads, points, seconds, partial }
+        Self { engine, threads, points, seconds, partial, gpu: None, notes: Vec::new() }
     }
 }
 

@@ -24,6 +24,7 @@ __all__ = [
     "RunError",
     "Study",
     "Validation",
+    "devices",
     "read",
     "replay",
     "sweep",
@@ -31,7 +32,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from ladder._calls import read, replay, sweep, validate
+    from ladder._calls import devices, read, replay, sweep, validate
     from ladder._results import Replay, Validation
     from ladder._study import Study
 else:

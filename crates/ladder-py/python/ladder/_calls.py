@@ -4,8 +4,8 @@ from typing import TYPE_CHECKING, Unpack
 
 import pandas as pd
 
-from ladder import _runs
-from ladder._keywords import Data, Path, Reading, ReplayKeywords, StudyKeywords, SweepKeywords
+from ladder import _engine, _runs
+from ladder._keywords import Data, Path, Reading, ReplayKeywords, SweepKeywords, ValidateKeywords
 from ladder._prices import Prices
 from ladder._results import Replay, Validation
 from ladder._settings import Settings, check_names
@@ -61,13 +61,14 @@ def replay(
 
 
 def validate(
-    data: Data, *, report: Path | bool | None = None, **keywords: Unpack[StudyKeywords]
+    data: Data, *, report: Path | bool | None = None, **keywords: Unpack[ValidateKeywords]
 ) -> Validation:
     """Sweeps a grid, and checks in six ways whether its winner is luck.
 
         ladder.validate(df, preset="sma-cross", fee="0.05%").verdicts
 
-    It takes the arguments of `sweep` but for `client`, and `folds`, `train` and `anchored`.
+    It takes the arguments of `sweep` but for `client` and those of the GPU. `folds`, `train` and
+    `anchored` shape the walk-forward check.
     """
     check_names("validate", keywords)
     settings = Settings.of(keywords)
@@ -83,3 +84,10 @@ def read(data: Data, **keywords: Unpack[Reading]) -> pd.DataFrame:
     """
     check_names("read", keywords)
     return Prices.load(data, Settings.of(keywords)).frame()
+
+
+def devices() -> pd.DataFrame:
+    """The GPUs that a sweep can run on, fastest first. `device=` takes a number or part of a name."""
+    return pd.DataFrame(_engine.devices(), columns=["name", "backend", "kind"]).rename_axis(
+        "device"
+    )

@@ -1,5 +1,6 @@
 """A sweep on a Dask cluster. Each task is a shard of the grid, and Dask does all the scheduling."""
 
+import json
 import time
 import uuid
 from collections import deque
@@ -23,7 +24,8 @@ MOST_TASK_BAR_POINTS = {"cpu": 1 << 33, "gpu": 1 << 41}
 LEAST_TASKS_OUT = 256
 TASKS_OUT_PER_THREAD = 8
 
-Slice = tuple[bytearray, "_engine.Run"]
+Slice = tuple[bytearray, str, list[str]]
+"""A task's rows, its run as JSON, and its notes."""
 
 
 class SharedBars(WorkerPlugin):
@@ -63,7 +65,7 @@ def run_slice(plugin: str, texts: "_engine.Texts", options: dict[str, Any]) -> S
     tally, error = study.sweep(ranked, False, _engine.Options(**options), shared.watch)
     if error:
         raise error
-    return tally.take(), tally.run
+    return tally.take(), *tally.run()
 
 
 def sweep(
@@ -92,18 +94,21 @@ def sweep(
     tasks = ((([*flags.items(), ("shard", shard)], lets, params), options) for shard in shards)
 
     tally, interruption = _engine.Tally(study, ranked, surveyed), None
-    engine, points = "cpu", 0
+    engine, points, notes = "cpu", 0, dict[str, None]()
     bar(0, total)
     try:
         with closing(results(client, bars, tasks, threads)) as slices:
-            for done, (matrix, run) in enumerate(slices, 1):
+            for done, (matrix, run, told) in enumerate(slices, 1):
                 tally.merge(memoryview(matrix).cast("d"))
-                engine, points = run[0], points + run[2]
+                ran = json.loads(run)
+                engine = engine if ran["engine"] == "cpu" else ran["engine"]
+                points, notes = points + ran["points"], notes | dict.fromkeys(told)
                 bar(total * done // count, total)
     except KeyboardInterrupt as error:
         interruption = error
     seconds = time.perf_counter() - began
-    tally.finish((engine, threads * options["threads"], points, seconds, interruption is not None))
+    threads *= options["threads"]
+    tally.finish(engine, threads, points, seconds, interruption is not None, list(notes))
     return tally, interruption
 
 

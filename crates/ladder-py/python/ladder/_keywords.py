@@ -33,8 +33,13 @@ class Reading(Progress, total=False):
 
 
 class Running(Progress, total=False):
-    engine: str | None
+    engine: Literal["auto", "cpu", "gpu", "reference"] | None
     threads: int | None
+
+
+class OnGpu(Running, total=False):
+    device: str | int | None
+    f32_metrics: bool | None
 
 
 class Strategy(Running, total=False):
@@ -82,11 +87,19 @@ class ReplayKeywords(Reading, Strategy, total=False):
     pass
 
 
-class SweepKeywords(Reading, Sweeping, total=False):
+class SweepingOnGpu(Sweeping, OnGpu, total=False):
     pass
 
 
-class StudyKeywords(Reading, Validating, total=False):
+class SweepKeywords(Reading, SweepingOnGpu, total=False):
+    pass
+
+
+class ValidateKeywords(Reading, Validating, total=False):
+    pass
+
+
+class StudyKeywords(ValidateKeywords, OnGpu, total=False):
     pass
 
 
@@ -94,8 +107,8 @@ OF_CALL = {
     "read": Reading.__annotations__.keys(),
     "replay": ReplayKeywords.__annotations__.keys(),
     "sweep": SweepKeywords.__annotations__.keys(),
-    "validate": StudyKeywords.__annotations__.keys(),
+    "validate": ValidateKeywords.__annotations__.keys(),
     "Study": StudyKeywords.__annotations__.keys(),
-    "Study.sweep": Sweeping.__annotations__.keys(),
+    "Study.sweep": SweepingOnGpu.__annotations__.keys(),
     "Study.validate": Validating.__annotations__.keys(),
 }

@@ -1,5 +1,6 @@
 """A sweep, a replay or a validation of bars that are loaded."""
 
+import json
 import math
 from functools import partial
 from typing import TYPE_CHECKING
@@ -19,7 +20,6 @@ from ladder._settings import Settings
 if TYPE_CHECKING:
     from distributed import Client
 
-RUN_KEYS = ("engine", "threads", "points", "seconds", "partial")
 # Each row of a tally starts with its place in the grid, and whether it held a position.
 HIDDEN_COLUMNS = 2
 # Some 25 GB on the way to a frame. Running out of memory would take a notebook's state with it.
@@ -49,16 +49,18 @@ def sweep(
             )
     matrix = np.frombuffer(tally.take()).reshape(-1, tally.width)
     rows = Columns(study).frame(matrix[:, HIDDEN_COLUMNS:])
+    run, notes = tally.run()
     rows.attrs = {
         "strategy": strategy_of(study.texts, "sweep"),
-        "notes": prices.bars.notes + study.notes,
-        "run": dict(zip(RUN_KEYS, tally.run, strict=True)),
+        "notes": prices.bars.notes + study.notes + notes,
+        "run": json.loads(run),
     }
     if interruption is not None:
         interruption.rows = rows  # type: ignore[attr-defined]
         done = rows.attrs["run"]["points"]
         interruption.add_note(f"The exception's `rows` are those of the first {done:,} points.")
         raise interruption
+    tell(notes)
     if deliver:
         deliver(tally.page(partial(about, "sweep", prices, settings)))
     return rows

@@ -12,9 +12,9 @@ import numpy as np
 
 from ladder import _engine
 from ladder._errors import InputError
-from ladder._keywords import OF_CALL, Progress, Running
+from ladder._keywords import OF_CALL, OnGpu, Progress
 
-ENGINE_KEYWORDS = Running.__annotations__.keys() - Progress.__annotations__.keys()
+ENGINE_KEYWORDS = OnGpu.__annotations__.keys() - Progress.__annotations__.keys()
 FLAGS = {name.replace("-", "_"): name for name in _engine.keys()}  # noqa: SIM118
 KEYWORDS = {flag: name for name, flag in FLAGS.items()}
 LISTS = ("metrics", "columns", "shard")
@@ -35,6 +35,8 @@ class Settings:
         given = {name: value for name, value in keywords.items() if value is not None}
         if "threads" in given and not isinstance(given["threads"], numbers.Integral):
             raise TypeError(f"`threads` must be a whole number, and is {given['threads']!r}")
+        if "device" in given:
+            given["device"] = text("device", given["device"])
         if "preset" in given and "strategy" in given:
             raise InputError("`preset` cannot be used with `strategy`")
         base: _engine.Texts = ([], [], [])

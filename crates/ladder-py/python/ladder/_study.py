@@ -9,7 +9,7 @@ import pandas as pd
 
 from ladder import _engine, _runs
 from ladder._errors import InputError, tell
-from ladder._keywords import Data, Path, Point, StudyKeywords, Sweeping, Validating
+from ladder._keywords import Data, Path, Point, StudyKeywords, SweepingOnGpu, Validating
 from ladder._prices import Prices
 from ladder._progress import Bar
 from ladder._results import Replay, Validation
@@ -96,7 +96,7 @@ class Study:
         *,
         client: "Client | None" = None,
         report: Path | bool | None = None,
-        **keywords: Unpack[Sweeping],
+        **keywords: Unpack[SweepingOnGpu],
     ) -> pd.DataFrame:
         """`ladder.sweep` on these bars, with `keywords` laid over the study's."""
         check_names("Study.sweep", keywords)
