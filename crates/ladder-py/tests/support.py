@@ -19,7 +19,7 @@ ENDLESS = CROSS | {"params": {"fast": range(2, 100_000), "slow": range(2, 100_00
 
 
 def example():
-    return pd.read_csv(EXAMPLE, index_col="time", parse_dates=True, float_precision="round_trip")
+    return pd.read_csv(EXAMPLE, index_col="time", parse_dates=True)
 
 
 def walk(bars):

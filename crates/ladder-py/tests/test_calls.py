@@ -93,7 +93,7 @@ def test_a_replay_worked_by_hand_has_bar_numbers_for_times():
 def test_no_rows_and_no_trades_keep_their_columns():
     rows = ladder.sweep(EXAMPLE, preset="sma-cross", min_trades=10_000)
     assert_same(rows, ladder.sweep(EXAMPLE, preset="sma-cross").iloc[:0])
-    trades = ladder.replay(EXAMPLE, long="close < 0").trades
+    trades = ladder.replay(EXAMPLE, long="close < 0", exit_long=False).trades
     assert trades.shape == (0, 9)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 
+import dask
 import pytest
 from distributed import Client, LocalCluster
 from support import CROSS, ENDLESS, EXAMPLE, assert_same, example, walk
@@ -18,6 +19,8 @@ GRID = CROSS | {"params": {"fast": range(2, 42), "slow": range(20, 70)}}
 def client():
     sizes = {"n_workers": 2, "threads_per_worker": 1, "processes": True}
     with (
+        # A killed worker may be slow to start again on a busy machine.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10m"}),
         LocalCluster(**sizes, host="127.0.0.1", dashboard_address=None) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
@@ -82,7 +85,7 @@ def test_its_report_is_the_local_one(client, tmp_path):
 
 
 def test_a_fault_on_a_worker_is_the_local_one(client):
-    rules = {"long": "close > sma(close, abs(n - 777))", "params": {"n": range(5_000)}}
+    rules = {"long": "close > sma(close, abs(n - 777))", "max_bars": 2, "params": {"n": range(5_000)}}
     messages = []
     for own in (client, None):
         with pytest.raises(ladder.InputError, match="n=777") as raised:

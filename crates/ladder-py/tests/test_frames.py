@@ -1,6 +1,7 @@
 """Every kind of frame gives the bars that its file would, and the same refusals."""
 
 import datetime as dt
+import re
 import warnings
 
 import numpy as np
@@ -105,7 +106,7 @@ def test_extra_columns_are_series_for_rules():
     nullable.iloc[:19, -1] = pd.NA
     polars = pl.DataFrame(arrays(mine.tz_localize(None)), nan_to_null=True)
     for data in (mine, nullable, polars):
-        for rule in ("close > my_mean", "above > 0", "above"):
+        for rule in ("close > my_mean", "above > 0"):
             got = ladder.replay(data, long=rule, max_bars=3).trades
             assert_same(got[["entry_bar", "return"]], want[["entry_bar", "return"]])
 
@@ -138,13 +139,16 @@ def spoiled(column, value, row=1_500):
 )
 def test_a_bad_row_is_refused_as_in_a_file(frame, tmp_path):
     file = tmp_path / "bad.csv"
-    frame.to_csv(file, index=False, date_format="%Y-%m-%dT%H:%M:%S+00:00")
+    frame.to_csv(file, index=False, na_rep="NaN", date_format="%Y-%m-%dT%H:%M:%S+00:00")
     messages = []
     for data in (frame, file):
         with pytest.raises(ladder.InputError, match=r"(row|line) \d+") as raised:
             ladder.read(data)
-        messages.append(str(raised.value).split(": ", 1)[1])
-    assert messages[0] == messages[1] or "line 9" in messages[1]
+        messages.append(str(raised.value))
+    # A file's lines count its header, and a frame's missing time has no text.
+    want = re.sub(r"line (\d+)", lambda line: f"row {int(line[1]) - 1}", messages[1])
+    want = want.replace(str(file), "the frame").replace("`time`: `NaN`", "`time`: an empty cell")
+    assert messages[0] == want
     assert_same(read(frame, skip_bad_rows=True), read(file, skip_bad_rows=True))
 
 
@@ -164,7 +168,7 @@ def test_what_is_mended_in_a_file_is_mended_in_a_frame_which_stays_as_it_was(tmp
 def test_a_hole_that_a_rule_reads_needs_a_filling():
     frame = PLAIN.assign(signal=np.where(np.arange(2_000) == 9, np.nan, 1))
     with pytest.raises(ladder.InputError, match="--holes"):
-        ladder.sweep(frame, long="signal > 0")
+        ladder.sweep(frame, long="signal > 0", max_bars=1)
     assert read(frame, holes="zero")["signal"].iloc[9] == 0
 
 

@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 from typing import Any
 
@@ -126,7 +126,7 @@ def results(
     keyed = ((f"{name}-{at}", task) for at, task in enumerate(tasks))
     most_out = max(TASKS_OUT_PER_THREAD * threads, LEAST_TASKS_OUT)
     try:
-        client.register_plugin(SharedBars(bars), name=name)
+        share(client, SharedBars(bars), name)
         while True:
             for key, task in islice(keyed, most_out - len(futures)):
                 futures.append(client.submit(run_slice, name, *task, key=key))
@@ -136,4 +136,14 @@ def results(
             futures.popleft()
     finally:
         client.cancel(list(futures))
-        client.unregister_worker_plugin(name)
+        # A worker that has just died needs no telling, and must not cost the result.
+        with suppress(OSError):
+            client.unregister_worker_plugin(name)
+
+
+def share(client: Client, plugin: SharedBars, name: str) -> None:
+    try:
+        client.register_plugin(plugin, name=name)
+    except OSError:
+        # A worker died on the way, and by now the scheduler has forgotten it.
+        client.register_plugin(plugin, name=name)

@@ -1,5 +1,7 @@
 //! Columns' names, without what pandas adds to store them.
 
+use std::collections::HashSet;
+
 use crate::layout::is_known_name;
 
 /// The place in the file of each column to yield, and the header's rows. Both are as in pandas' CSV:
@@ -9,7 +11,9 @@ pub(super) fn of<'a>(stored: impl Iterator<Item = &'a str>) -> (Vec<usize>, Vec<
     let layered: Vec<Vec<&str>> =
         columns.iter().map(|(_, levels)| levels.clone()).filter(|l| l.len() > 1).collect();
     let roles = |at: usize| layered.iter().filter(|l| is_known_name(l[at].as_bytes())).count();
-    let ticker = usize::from(roles(0) >= roles(1));
+    // A ticker such as `LOW` names as many roles as the other level does, but only one kind.
+    let kinds = |at: usize| layered.iter().map(|l| l[at]).collect::<HashSet<_>>().len();
+    let ticker = usize::from((roles(0), kinds(0)) >= (roles(1), kinds(1)));
     // Only the times' column may lack a ticker, since it holds that row's label.
     let has_ticker_row = roles(1 - ticker) > 0 && layered.len() + 1 == columns.len();
     let has_one_ticker = layered.iter().all(|levels| levels[ticker] == layered[0][ticker]);
@@ -57,6 +61,8 @@ mod tests {
         let rows = ["Date,Close,Close", "Ticker,SPY,LOW"];
         assert_eq!(header(&["('Close', 'SPY')", "('Close', 'LOW')", "Date"]), rows);
         assert_eq!(header(&["('Date', '')", "('SPY', 'Close')", "('LOW', 'Close')"]), rows);
+        let lone = ["Date", "('LOW', 'Open')", "('LOW', 'Close')"];
+        assert_eq!(header(&lone), ["Date,Open,Close", "Ticker,LOW,LOW"]);
     }
 
     #[test]
