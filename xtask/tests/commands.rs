@@ -61,6 +61,24 @@ fn the_exact_rungs_agree_on_series_shorter_than_the_longest_window() {
 }
 
 #[test]
+fn m7_passes_the_exact_tier_and_its_wide_races_give_m6s_rows() {
+    let Some(_) = ladder_gpu::for_test() else { return };
+    let flat = format!("close\n{}", "30000.7\n".repeat(1_000));
+    for (args, has_trades) in [
+        ("--bars 4200 --lengths 1..200:9", true),
+        ("--data prices.csv", false),
+        ("--bars 1", false),
+    ] {
+        let report = report(&format!("equiv --rungs m7 {args}"), &flat);
+        assert_eq!(report["verdicts"][1]["verdict"], "pass");
+        assert_eq!(report["trades"] != 0, has_trades);
+    }
+    let wide = &report("bench --suite --skip narrow --wide-points 200 --bars 600", "")["wide"];
+    let widest = |result: &Value| result["races"][5]["m7"].as_array().unwrap().len();
+    assert_eq!(wide["results"].as_array().unwrap().iter().map(widest).collect::<Vec<_>>(), [3; 4]);
+}
+
+#[test]
 fn the_benchmark_times_each_rung_three_times() {
     let report = report("bench --rungs m1,m2 --bars 500", "");
     let times = report["times"].as_array().unwrap();

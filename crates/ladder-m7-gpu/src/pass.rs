@@ -194,7 +194,8 @@ impl<'a> Pass<'a> {
             work_each: 2 * WORKGROUP_SIZE * WORD_BARS,
         })?;
 
-        let (points, most_bars) = (layout.batch.points, walk::most_bars(&setup.logic));
+        let (points, most_bars) =
+            (layout.batch.points, walk::most_bars(&setup.device.gpu, &setup.logic));
         for first in bars.clone().step_by(most_bars) {
             let end = bars.end.min(first + most_bars);
             (self.parameters.first_bar, self.parameters.end_bar) = (first as u32, end as u32);

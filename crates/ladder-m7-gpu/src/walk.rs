@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use ladder_core::{Fill, Reason, Side};
+use ladder_gpu::Gpu;
 use ladder_m6_simd::TILE_BARS;
 use ladder_rules::Market;
 
@@ -66,11 +67,12 @@ impl Parameters {
     }
 }
 
-/// The most bars that one walk may take.
-pub(crate) fn most_bars(logic: &Logic) -> usize {
-    // A comparison loops over eight quads and at the worst every bar, and the walk over every bar.
-    let word_turns = 48 * logic.comparisons() + logic.steps.len() + 4 * WORD_BARS;
-    (MAX_LOOP_TURNS / word_turns * WORD_BARS).min(TILE_BARS)
+/// The most bars that one walk may take on `gpu`.
+pub(crate) fn most_bars(gpu: &Gpu, logic: &Logic) -> usize {
+    // A comparison loops over eight quads and at the worst every bar. Up to 16 invocations share the
+    // count of turns, and each may hold through the word while the others wait.
+    let word_turns = 48 * logic.comparisons() + logic.steps.len() + (16 + 6) * WORD_BARS;
+    if gpu.is_software() { MAX_LOOP_TURNS / word_turns * WORD_BARS } else { TILE_BARS }
 }
 
 /// A position as the device found it.

@@ -4,6 +4,8 @@
 mod docs;
 mod errors;
 mod formats;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod inspect;
 mod out_file;
 mod parquet;

@@ -17,7 +17,7 @@ struct Stops {
 }
 
 var<private> stops: Stops;
-// A bar that stays strictly between these hits no stop and sets no best price.
+// A bar that stays strictly between these hits no stop.
 var<private> floor_price: f32;
 var<private> ceiling_price: f32;
 
@@ -78,10 +78,7 @@ fn set_band() {
         let take_profit = mirrored(target_level());
         worst = select(worst, stop_loss.x + 2.0 * stop_loss.y, is_defined(stops.stop_loss));
         best = select(best, take_profit.x - 2.0 * take_profit.y, is_defined(stops.take_profit));
-        if is_defined(stops.trail) {
-            worst = max(worst, trail.x + 2.0 * trail.y);
-            best = min(best, account.side * stops.best.near);
-        }
+        worst = select(worst, max(worst, trail.x + 2.0 * trail.y), is_defined(stops.trail));
     }
     floor_price = select(worst, -best, account.side < 0.0);
     ceiling_price = select(best, -worst, account.side < 0.0);
@@ -89,6 +86,19 @@ fn set_band() {
 
 fn may_touch(now: Glance) -> bool {
     return (now.lowest <= floor_price) | (now.highest >= ceiling_price);
+}
+
+fn may_be_best(now: Glance) -> bool {
+    return is_defined(stops.trail) & select(now.lowest <= stops.best.near, now.highest >= stops.best.near, account.side > 0.0);
+}
+
+fn follow_best(bit: u32) {
+    let is_long = account.side > 0.0;
+    let best = price(bit, select(LOW_PRICE, HIGH_PRICE, is_long));
+    // Prices are positive, so their bits are in their order.
+    if below64(stops.best.bits, best.bits) == is_long {
+        stops.best = best;
+    }
 }
 
 // How a position ends.
@@ -120,9 +130,6 @@ fn check_stops(bit: u32) -> Exit {
     if has_stop && !is_worse(stop.level, worst) {
         return Exit(stop.level, stop.reason | select(0u, TOUCHED_BOTH, at_target));
     }
-    // Prices are positive, so their bits are in their order.
-    if below64(stops.best.bits, best.anchor.bits) == is_long {
-        stops.best = best.anchor;
-    }
+    follow_best(bit);
     return Exit(target_level(), select(0u, BY_TAKE_PROFIT, at_target));
 }

@@ -170,19 +170,42 @@ fn due(word: vec4<u32>, sessions: vec2<u32>) -> u32 {
     return by_rules | sessions.x | from_bar(min(deadline, batch.range_end - 1u));
 }
 
-// `word` has each signal at the bar of its fill.
+// Holds the position from `first` until `end` or a bar that may touch a stop, and returns that bar.
+fn hold(first: u32, end: u32) -> u32 {
+    var bit = first;
+    if !STOPS {
+        for (; bit + 4u <= end; bit += 4u) {
+            quiet_bar(glance(bit));
+            quiet_bar(glance(bit + 1u));
+            quiet_bar(glance(bit + 2u));
+            quiet_bar(glance(bit + 3u));
+        }
+    }
+    for (; bit < end; bit++) {
+        let now = glance(bit);
+        if STOPS && may_touch(now) {
+            break;
+        }
+        if STOPS && may_be_best(now) {
+            follow_best(bit);
+            set_band();
+        }
+        quiet_bar(now);
+    }
+    return bit;
+}
+
+// `word` has each signal at the bar of its fill. Neighbouring invocations run in step, so each goes
+// on to its own next busy bar, and then they all take theirs together.
 fn walk_word(word: vec4<u32>) {
     let sessions = market[word_place].xy;
     let end = min(WORD_BARS, batch.range_end - word_bar);
-    var busy = due(word, sessions);
     word_sum = 0.0;
     for (var bit = max(batch.range_start, word_bar) - word_bar; bit < end; bit++) {
-        let now = glance(bit);
-        if (((busy >> bit) & 1u) != 0u) | (STOPS && may_touch(now)) {
-            busy_bar(word, sessions, bit, now);
-            busy = due(word, sessions);
-        } else {
-            quiet_bar(now);
+        let busy = min(end, bit + countTrailingZeros(due(word, sessions) >> bit));
+        bit = hold(select(bit, busy, account.side == 0.0), busy);
+        if bit < end {
+            busy_bar(word, sessions, bit, glance(bit));
         }
     }
 }

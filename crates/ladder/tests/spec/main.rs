@@ -7,6 +7,8 @@ mod errors;
 mod expressions;
 mod files;
 mod functions;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod grid;
 mod indicators;
 mod money;
