@@ -19,7 +19,10 @@ function cellAxis(axis, pixels, isUpright) {
   const longest = Math.max(...Array.from(axis.lowest, (_, bin) => text(bin).length));
   const least = (count * (isUpright ? 22 : longest * CHARACTER + 18)) / pixels;
   const every = [1, 2, 5, 10, 20, 25, 50, 100].find((step) => step >= least) ?? Math.ceil(least);
-  const bins = [...axis.lowest.keys()].filter((bin) => bin % every === 0);
+  // Of the evenly spaced sets of ticks, the one with the roundest numbers.
+  const sets = Array.from({ length: Math.min(every, count) }, (_, first) => [...axis.lowest.keys()].filter((bin) => bin % every === first));
+  const roughness = (bins) => bins.reduce((sum, bin) => sum + axis.lowest[bin].toExponential().indexOf("e"), 0) / bins.length;
+  const bins = sets.reduce((best, set) => (roughness(set) < roughness(best) ? set : best));
   return { range: [0, count], ticks: bins.map((bin) => [bin + 0.5, text(bin)]), label: axis.name };
 }
 

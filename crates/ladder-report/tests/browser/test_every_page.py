@@ -30,10 +30,11 @@ def test_a_page_fits_its_screen_and_each_chart_is_labelled_and_gives_values(repo
 
     plots = page.locator(".plot").all()
     assert len(plots) == charts
-    for plot in plots:
+    for at, plot in enumerate(plots):
         assert plot.locator(".label.y").text_content() and plot.locator(".tick").count() >= 4
         point = page.touchscreen.tap if screen == "phone" else page.mouse.move
-        point(*spot(plot, 0.3, 0.7))
+        # Two taps in one place would be a double tap, which resets the zoom.
+        point(*spot(plot, [0.2, 0.8][at % 2], 0.7))
         assert all(tooltip(page)[1].values())
 
 
@@ -67,6 +68,7 @@ def test_markup_in_the_name_of_a_file_or_a_column_shows_as_text(report, tmp_path
         (f"{REPLAY} --size 900", "This run was ruined"),
         (f"{VALIDATE} --param fast=10 --param slow=50", "The grid has one point"),
         (f"{VALIDATE} --param slow=5000,6000", "The winner never traded"),
+        (f"{VALIDATE} --size 900", "This run was ruined"),
         (f"{VALIDATE} --folds 1000", "needs at least 2006, and the range has 2000"),
         (f"{VALIDATE} --end 2020-01-01T00:00", "Too few bars"),
     ],

@@ -60,6 +60,12 @@ def test_the_brightest_cell_is_the_best_point_even_where_lower_is_better(report,
         assert report(line).locator("canvas").evaluate(pixel) == [253, 231, 37, 255]
 
 
+def test_a_crowded_axis_has_ticks_at_round_values(report):
+    plot = report(f"{SWEEP} --param fast=2..101 --param slow=150,160").locator(".plot").first
+    ticks = plot.locator(".tick[text-anchor=middle]").all_text_contents()
+    assert ticks == [str(value) for value in range(5, 101, 5)]
+
+
 def test_one_parameter_is_a_line(report, ladder):
     line = f"{SWEEP} --param slow=100"
     last = json.loads(ladder(f"{line} --format json"))["rows"][-1]
