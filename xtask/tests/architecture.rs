@@ -34,7 +34,8 @@ const MAY_USE: &[(&str, &[&str])] = &[
         &["ladder-core", "ladder-gpu", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
     ),
     ("ladder-report", &["ladder"]),
-    ("ladder-cli", &["ladder", "ladder-report"]),
+    ("ladder-cli", &["ladder", "ladder-core", "ladder-report"]),
+    ("ladder-py", &["ladder", "ladder-cli", "ladder-report"]),
     (
         "ladder-cases",
         &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd", "ladder-m7-gpu"],
@@ -42,8 +43,12 @@ const MAY_USE: &[(&str, &[&str])] = &[
 ];
 
 /// Libraries that only these crates may know.
-const ONLY_IN: &[(&str, &[&str])] =
-    &[("wgpu", &["ladder-gpu"]), ("rayon", &["ladder-m3"]), ("clap", &["ladder-cli"])];
+const ONLY_IN: &[(&str, &[&str])] = &[
+    ("wgpu", &["ladder-gpu"]),
+    ("rayon", &["ladder-m3"]),
+    ("clap", &["ladder-cli"]),
+    ("pyo3", &["ladder-py"]),
+];
 
 #[test]
 fn every_dependency_is_one_that_the_rules_allow() {

@@ -4,6 +4,7 @@
 //! No moving average lives here. A shared one would let a single bug pass the gate everywhere.
 
 mod bars;
+pub mod clock;
 mod execution;
 pub mod fixture;
 pub mod gate;
@@ -13,7 +14,7 @@ pub mod synth;
 pub mod ties;
 mod trade;
 
-pub use bars::{Bars, BarsError, Column, Times};
+pub use bars::{Bars, BarsError, Column, Times, all_finite};
 pub use execution::{Fill, Position, Reason};
 pub use metrics::{Metric, Metrics};
 pub use trade::{Row, Side, Trade, TradeDigest, extract_trades, trade_pnl_pp};

@@ -4,7 +4,7 @@ mod devices;
 mod inspect;
 mod presets;
 mod replay;
-mod sweep;
+pub(crate) mod sweep;
 mod synth;
 mod validate;
 

@@ -22,6 +22,8 @@ pub(super) enum Unpacked<'a> {
     Text { head: Vec<u8>, rest: Stream<'a> },
     #[cfg(feature = "columnar")]
     Columnar(Format, File),
+    #[cfg(feature = "columnar")]
+    Frame(crate::RecordBatch),
 }
 
 pub(super) fn unpack<'a>(
@@ -36,6 +38,8 @@ pub(super) fn unpack<'a>(
         }
         Input::File(pipe) => (None, counted(None, pipe, progress)),
         Input::Stream(stream) => (None, counted(None, stream, progress)),
+        #[cfg(feature = "columnar")]
+        Input::Frame(frame) => return Ok(Unpacked::Frame(frame)),
     };
     for _ in 0..=MAX_WRAPPERS {
         let head = head_of(&mut stream)?;
@@ -70,12 +74,20 @@ fn head_of(stream: &mut Stream) -> io::Result<Vec<u8>> {
     Ok(head)
 }
 
+/// A zip, Parquet or Feather file has its directory at its end, so a stream of one is copied to disk.
 fn seekable(on_disk: Option<File>, mut whole: impl Read) -> io::Result<File> {
+    let no_copy = |error: io::Error| {
+        let folder = std::env::temp_dir();
+        io::Error::other(format!("it could not be copied to {}: {error}", folder.display()))
+    };
     let mut file = match on_disk {
         Some(file) => file,
         None => {
-            let mut copy = tempfile::tempfile()?;
-            io::copy(&mut whole, &mut copy)?;
+            let mut copy = tempfile::tempfile().map_err(no_copy)?;
+            io::copy(&mut whole, &mut copy).map_err(|error| match error.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => no_copy(error),
+                _ => error,
+            })?;
             copy
         }
     };

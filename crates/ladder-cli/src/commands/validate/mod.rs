@@ -73,7 +73,7 @@ impl Validate {
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(inputs)?;
         let interrupt = Deferred::begin();
-        let loaded = self.data.read_unless_pressed(&settings, &interrupt)?;
+        let loaded = self.data.read_unless_pressed(&settings, self.engine.threads, &interrupt)?;
         let loaded = loaded.ok_or(Failure::Interrupted)?;
         loaded.notes.iter().for_each(|note| terminal::note(note));
         let study = Study::new(&loaded.bars, &settings)?;
