@@ -120,7 +120,7 @@ impl Workload {
         let share = (points as f64 / super::wide::FULL_POINTS as f64).powf(1.0 / axes.len() as f64);
         Ok(axes.iter().fold(self.settings()?, |settings, &(name, range, values)| {
             let values = (f64::from(values) * share).round().max(2.0);
-            settings.with_param(name, &format!("{range}/{values}"))
+            settings.with_param(name, format!("{range}/{values}"))
         }))
     }
 

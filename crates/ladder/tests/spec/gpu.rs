@@ -46,9 +46,12 @@ fn a_cancelled_sweep_gives_the_best_of_the_points_that_it_counts() {
     assert!(run.partial && run.points <= latest.get());
 
     let mut best = ladder::Leaderboard::new(study.rank(), Some(7));
-    let keep = |row: ladder::Row| match row.index < run.points {
-        true => ControlFlow::Continue(best.push(row)),
-        false => ControlFlow::Break(()),
+    let keep = |row: ladder::Row| {
+        if row.index >= run.points {
+            return ControlFlow::Break(());
+        }
+        best.push(row);
+        ControlFlow::Continue(())
     };
     study.stream(&on(Engine::Cpu), keep).unwrap();
     assert_eq!(got, best.into_rows());

@@ -6,8 +6,10 @@ use ladder_m7_gpu::Wanted;
 use super::*;
 use crate::{Key, Metric, Settings};
 
-/// The rows of 200 points and how the run went, where the device is lost after some of them.
-fn sweep_with_a_loss(engine: Engine) -> Option<(Vec<Row>, Vec<Row>, Result<Run, Error>)> {
+type Rows = Vec<Row>;
+
+/// The right rows of 200 points, the rows given and how the run went, where the device is lost after some of them.
+fn sweep_with_a_loss(engine: Engine) -> Option<(Rows, Rows, Result<Run, Error>)> {
     let device =
         ladder_m7_gpu::Device::new(ladder_gpu::for_test()?).unwrap().limited_to(1 << 18, 64);
     let bars = bars(Prices::Calm, 1, 500);
@@ -24,8 +26,11 @@ fn sweep_with_a_loss(engine: Engine) -> Option<(Vec<Row>, Vec<Row>, Result<Run, 
     };
     study.stream(&RunOptions::new(), |row| collect(&mut want, row)).unwrap();
 
-    let lose =
-        |progress: Progress| (progress.done > 60).then(|| device.gpu().destroy()).unwrap_or(());
+    let lose = |progress: Progress| {
+        if progress.done > 60 {
+            device.gpu().destroy()
+        }
+    };
     let options = RunOptions::new().engine(engine).on_progress(&lose);
     let metrics = [Metric::Trades];
     let wanted = Wanted::Every { metrics: metrics.into(), in_f32: false };
