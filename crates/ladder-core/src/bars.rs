@@ -42,8 +42,10 @@ pub enum BarsError {
     #[error("two columns are named `{0}`")]
     RepeatedName(String),
     #[error("`{column}` has {values} values for {bars} bars")]
+    #[non_exhaustive]
     Ragged { column: String, values: usize, bars: usize },
     #[error("`{column}` at bar {bar} is {value}, and a price must be a positive finite number")]
+    #[non_exhaustive]
     BadPrice { column: String, bar: usize, value: f64 },
     #[error("the high and low at bar {0} do not cover its open and close")]
     Uncovered(usize),
@@ -79,6 +81,7 @@ impl Column {
     }
 
     /// The first bar after [`first_bar`](Self::first_bar) whose value is missing.
+    #[doc(hidden)]
     pub fn first_hole(&self) -> Option<usize> {
         self.holes.first().copied()
     }

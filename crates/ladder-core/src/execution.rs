@@ -25,6 +25,7 @@ impl Fill {
     }
 
     /// The bars from a decision to its fill.
+    #[doc(hidden)]
     pub fn delay_bars(self) -> usize {
         usize::from(self != Fill::Close)
     }

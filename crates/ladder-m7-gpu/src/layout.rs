@@ -1,7 +1,7 @@
 //! A batch that is ready for the device: its series planned, its table written, its sizes known.
 
 use ladder_m6_simd::TILE_BARS;
-use ladder_rules::Id;
+use ladder_rules::{Id, Node};
 
 use crate::batch::{AMOUNTS, Batch, UNSET};
 use crate::logic::Logic;
@@ -57,8 +57,15 @@ impl Layout {
             listed_quads: batch.points * listed_trades,
         };
         let table_words: usize = batch.columns.iter().map(|column| column.cells.len()).sum();
-        // The CPU holds a tile of all that the uploaded series are made from.
-        let on_host = batch.graph.needed_by(series.uploaded.iter().copied()).len() * tile_bars;
+        // The CPU holds a tile of all that the uploaded series are made from, and what they look back on.
+        let held_bars = |id: Id| match batch.graph.nodes()[id] {
+            Node::Lag([_, n]) | Node::Window(_, [_, n]) => {
+                tile_bars + batch.graph.bars(n).min(end_bar)
+            }
+            _ => tile_bars,
+        };
+        let on_host: usize =
+            batch.graph.needed_by(series.uploaded.iter().copied()).into_iter().map(held_bars).sum();
         let bytes = [
             series.values * size_of::<Value>(),
             size_of_val(&series.ops[..]),

@@ -67,19 +67,18 @@ struct Drafts {
 
 /// Whether only the CPU can make `node`: it reads the bars, must have the last bits of the CPU's
 /// logarithm, jumps where an error bound cannot follow, or loops too long for a shader.
-fn is_uploaded(graph: &Graph, node: Node) -> bool {
+fn is_uploaded(node: Node) -> bool {
     match node {
         Node::Column(_) | Node::Clock(_) | Node::Adx(_) => true,
         Node::Unary(op, _) => !matches!(op, Unary::Negate | Unary::Abs | Unary::Sqrt),
-        Node::Window(_, [_, n]) => graph.bars(n) > MAX_SLIDING_BARS,
         _ => false,
     }
 }
 
 /// The operands that the device reads, which windows and lags are not.
-fn inputs<'a>(graph: &Graph, node: &'a Node) -> &'a [Id] {
+fn inputs(node: &Node) -> &[Id] {
     match node {
-        _ if is_uploaded(graph, *node) => &[],
+        _ if is_uploaded(*node) => &[],
         Node::Lag(x) | Node::Window(_, x) | Node::Recursive(_, x) => &x[..1],
         _ => node.operands(),
     }
@@ -122,11 +121,11 @@ impl Drafts {
 
     fn node(&mut self, graph: &Graph, id: Id) -> usize {
         let node = graph.nodes()[id];
-        let reads: Vec<usize> = inputs(graph, &node).iter().map(|&x| self.of_node[x]).collect();
+        let reads: Vec<usize> = inputs(&node).iter().map(|&x| self.of_node[x]).collect();
         let plain = |kind| (kind, 0, 0.0);
         let (kind, n, factor) = match node {
             Node::Constant(bits) => return self.push(Source::Constant(f64::from_bits(bits)), 0),
-            _ if is_uploaded(graph, node) => {
+            _ if is_uploaded(node) => {
                 self.uploaded.push(id);
                 (Kind::Load, self.uploaded.len() - 1, 0.0)
             }
@@ -135,6 +134,8 @@ impl Drafts {
                 match kind {
                     Window::Highest => return self.extreme(Kind::Max, reads[0], n),
                     Window::Lowest => return self.extreme(Kind::Min, reads[0], n),
+                    // A huge constant sends its readers to M6, which takes such a window in its stride.
+                    _ if n > MAX_SLIDING_BARS => return self.push(Source::Constant(HUGE), 0),
                     Window::Sum => (Kind::Sum, n, 1.0 / length),
                     Window::Sma => (Kind::Sma, n, 1.0 / length),
                     Window::Std => (Kind::Std, n, 1.0 / length),
@@ -178,7 +179,7 @@ impl Series {
         batch.nodes_in(batch.node_columns()).into_iter().for_each(|id| needed[id] = true);
         for id in (0..needed.len()).rev() {
             if needed[id] {
-                inputs(graph, &graph.nodes()[id]).iter().for_each(|&x| needed[x] = true);
+                inputs(&graph.nodes()[id]).iter().for_each(|&x| needed[x] = true);
             }
         }
         let mut drafts = Drafts::default();

@@ -45,6 +45,9 @@ fn generated_strategies_give_the_references_trades_and_bounded_metrics() {
 #[test]
 fn averages_are_settled_on_prices_that_defeat_running_sums() {
     let Some(device) = &*DEVICE else { return };
+    // A short can be ruined, which is another reason to go to the CPU.
+    let longs =
+        |rule: &str| flips(rule).without(Key::Short).with(Key::ExitLong, format!("not ({rule})"));
     for prices in Prices::ALL {
         let mut positions = 0;
         for rule in [
@@ -53,11 +56,10 @@ fn averages_are_settled_on_prices_that_defeat_running_sums() {
             "rsi(close, n) > 50",
         ] {
             positions +=
-                settled(device, bars(prices, 1, 8_193), flips(rule).with_param("n", "2,9,40"));
+                settled(device, bars(prices, 1, 8_193), longs(rule).with_param("n", "2,9,40"));
         }
-        // A flat market holds its first position to the end.
-        assert_eq!(positions == 9, prices == Prices::Flat, "{prices:?}: {positions}");
-        let bands = flips("close < bb_upper(close, n, 1)").with_param("n", "2,9,40");
+        assert_eq!(positions == 0, prices == Prices::Flat, "{prices:?}: {positions}");
+        let bands = longs("close < bb_upper(close, n, 1)").with_param("n", "2,9,40");
         assert!(
             agreed_on(device, bars(prices, 1, 8_193), bands, Metric::Sharpe).settled >= 2,
             "{prices:?}"
@@ -68,7 +70,7 @@ fn averages_are_settled_on_prices_that_defeat_running_sums() {
 #[test]
 fn bars_windows_and_lags_agree_at_every_word_stretch_and_tile_edge() {
     let Some(device) = &*DEVICE else { return };
-    for edge in [32, 128, 4_096, 8_192] {
+    for edge in [32, 128, 4_096] {
         let around = format!("{},{edge},{}", edge - 1, edge + 1);
         for count in [edge - 1, edge, edge + 1] {
             let settings = flips("close > wma(close, 5)")
@@ -90,6 +92,8 @@ fn bars_windows_and_lags_agree_at_every_word_stretch_and_tile_edge() {
             );
         }
     }
+    let longest = flips("close > sma(close, n)").with_param("n", "8192,8193");
+    assert_eq!(agreed_on(device, bars(Prices::Calm, 3, 8_300), longest, Metric::Sharpe).settled, 1);
     for lag in [1, 31, 32] {
         assert!(
             settled(

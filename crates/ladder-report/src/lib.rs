@@ -32,7 +32,9 @@ mod timeline;
 mod validation;
 
 pub use replay::replay;
-pub use sweep::{Survey, Sweeps, sweep};
+#[doc(hidden)]
+pub use sweep::Sweeps;
+pub use sweep::{Survey, sweep};
 pub use validation::validation;
 
 /// What a page says of a run that its study cannot. All of it is shown as text, never as markup.

@@ -202,6 +202,16 @@ impl Walk<'_> {
         self.positions.end - self.positions.start
     }
 
+    /// About how many of those `where` will keep, from a few thousand points all over the grid.
+    pub fn likely_kept(&self) -> u64 {
+        if self.sampled.is_some() || self.grid.filter.is_none() {
+            return self.remaining();
+        }
+        let tried = self.grid.product.min(4096);
+        let keeps = |&index: &u64| self.grid.keeps(&self.grid.values(index)) == Ok(true);
+        self.remaining() * self.grid.scattered(tried).filter(keeps).count() as u64 / tried
+    }
+
     /// The indices of the next `count` points. It returns in bounded time, so where `where` keeps
     /// few, it may return fewer or none before the end.
     pub fn take(&mut self, count: usize) -> Result<Vec<u64>, RuleError> {

@@ -171,6 +171,7 @@ impl Settings {
     }
 
     /// Whether `key` is `true`. It fails unless that is unset, `true` or `false`.
+    #[doc(hidden)]
     pub fn is_on(&self, key: Key) -> Result<bool, RuleError> {
         let read = |place: Place| {
             choose(&place, "value", &[true, false], |on| if on { "true" } else { "false" })

@@ -56,6 +56,6 @@ pub use reader::Reader;
 pub use replay::{Replay, Trade};
 pub use study::{Row, Study};
 pub use validate::{
-    Check, Choice, DeflatedSharpe, Fold, Grade, Overfitting, Plateau, Validation, Verdict,
+    Check, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Validation, Verdict,
     WalkForward,
 };

@@ -91,7 +91,7 @@ impl<'a> RunOptions<'a> {
     }
 
     /// Calls `watch` on the calling thread with each row of a sweep that has `min-trades`, in grid
-    /// order, whatever `top` keeps. Each holds the ranking metric too.
+    /// order, whatever `top` keeps. Each holds the ranking metric too. A GPU can then screen none out.
     #[must_use]
     pub fn on_row(self, watch: &'a dyn Fn(&crate::Row)) -> Self {
         Self { on_row: Some(watch), ..self }

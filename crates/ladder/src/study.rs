@@ -98,6 +98,7 @@ impl<'a> Study<'a> {
 
     /// How far ahead of UTC the rules' clock is at `bar`: that of `tz`, or else the file's. It is
     /// none without times, or past the last bar.
+    #[doc(hidden)]
     pub fn utc_offset_seconds(&self, bar: usize) -> Option<i32> {
         let times = self.bars().times().filter(|_| bar < self.bars().count())?;
         Some(self.market.offset(times, bar).seconds())

@@ -1,7 +1,7 @@
 //! Takes a sweep through M7 a batch at a time, and through M6 whatever the device hands back.
 
 use std::ops::ControlFlow;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ladder_gpu::GpuError;
 use ladder_m7_gpu::{Fate, M7, Sifted};
@@ -11,6 +11,9 @@ use crate::{Device, Engine, Error, GpuRun, Progress, Row, Run, RunOptions, Study
 
 /// The points that the CPU takes at a time once the device has failed.
 const FALLBACK_BATCH_POINTS: usize = 1 << 16;
+
+/// A `where` that keeps few points fills a batch slowly, and rows should not wait for that.
+const MOST_FILLING_TIME: Duration = Duration::from_secs(1);
 
 pub(super) struct Batches<'a> {
     pub(super) study: &'a Study<'a>,
@@ -34,7 +37,12 @@ impl Pending<'_> {
         count: usize,
         stop: impl Fn() -> bool,
     ) -> Result<(), Error> {
-        while self.indices.len() < count && points.remaining() > 0 && !stop() {
+        let began = Instant::now();
+        while self.indices.len() < count
+            && points.remaining() > 0
+            && began.elapsed() < MOST_FILLING_TIME
+            && !stop()
+        {
             let wanted = count - self.indices.len();
             match points {
                 Points::Grid(walk) => self.indices.extend(walk.take(wanted)?),
@@ -104,13 +112,17 @@ impl Batches<'_> {
                 let report = |scored: f64| {
                     _ = report(sifted.points as f64 * (share + (1.0 - share) * scored))
                 };
-                let finished = self.settle(&sifted, &pending, &job, &report, sink)?;
+                let mut flow = ControlFlow::Continue(());
+                let finished = self.settle(&sifted, &pending, &job, &report, &mut |row| {
+                    flow = sink(row);
+                    flow
+                })?;
                 for (_, fate) in sifted.fates.iter().take_while(|&&(at, _)| at < finished) {
                     counts.unsettled_points += u64::from(*fate == Fate::Unsettled);
                     counts.rescored_points += u64::from(*fate == Fate::Rescored);
                 }
                 points += finished as u64;
-                if finished < sifted.points {
+                if finished < sifted.points || flow.is_break() {
                     break;
                 }
                 pending.drop_first(finished);

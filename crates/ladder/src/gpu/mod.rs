@@ -7,11 +7,11 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ladder_gpu::{Choice, Gpu, GpuError, Kind};
 use ladder_m7_gpu::{M7, Wanted};
 
-use crate::driver::{Job, Sink};
+use crate::driver::{Job, Points, Sink};
 use crate::{Device, Engine, Error, Run, RunOptions, Study};
 
-/// `auto` takes a GPU from this many bars × points for each thread that the CPU would use, where the
-/// CPU takes as long as a device takes to start and to sweep. `docs/benchmarks.md` has the measurement.
+/// `auto` takes a GPU from this many bars × points for each thread that the CPU would use. The CPU
+/// then takes about as long as a device takes to start and to sweep: see `docs/benchmarks.md`.
 const BREAK_EVEN_BAR_POINTS_PER_THREAD: u64 = 4_000_000_000;
 /// With fewer points a GPU is mostly idle, however many bars there are.
 const LEAST_POINTS_PER_THREAD: u64 = 1_024;
@@ -42,8 +42,11 @@ pub(crate) fn run(study: &Study, job: Job, options: &RunOptions, sink: Sink) -> 
         None => Wanted::Every { metrics: job.metrics.to_vec(), in_f32: options.f32_metrics },
     };
     let (is_auto, threads) = (options.engine == Engine::Auto, options.thread_count());
+    let keeps_most = job.top.is_some_and(|top| top as u64 > job.points.remaining() / 2);
+    let rescores_all = wanted.rescores_all() || keeps_most;
+    let is_wide = |points| is_wide(points, study.range().len(), threads);
     let pays =
-        is_wide(job.points.remaining(), study.range().end, threads) && !wanted.rescores_all();
+        !rescores_all && is_wide(job.points.remaining()) && is_wide(likely_points(&job.points));
     let on_cpu = |job: Job, sink, why: Option<String>| {
         let notes = why.map(|why| format!("this ran on the CPU: {why}")).into_iter().collect();
         Ok(Run { notes, ..job.on_cpu(study, options, sink)? })
@@ -76,16 +79,18 @@ pub(crate) fn run(study: &Study, job: Job, options: &RunOptions, sink: Sink) -> 
             "{name} is a software adapter: it runs on the CPU, far slower than --engine cpu"
         ));
     }
-    if wanted.rescores_all() {
-        notes.push(
-            "the CPU scores each row again, so the GPU saves no time: add --top or --f32-metrics"
-                .into(),
-        );
+    if rescores_all {
+        let cure = if keeps_most { "lower --top" } else { "add --top or --f32-metrics" };
+        notes.push(format!("the CPU scores most rows again, so the GPU saves no time: {cure}"));
     }
     let m7 = M7::new(&device, &study.market, &study.strategy, wanted, job.min_trades, threads);
     let batches =
         batches::Batches { study, options, device: describe(device.gpu().adapter()), notes };
     batches.run(m7, job, sink)
+}
+
+fn likely_points(points: &Points) -> u64 {
+    if let Points::Grid(walk) = points { walk.likely_kept() } else { points.remaining() }
 }
 
 fn is_wide(points: u64, bars: usize, threads: usize) -> bool {

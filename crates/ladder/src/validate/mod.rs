@@ -23,7 +23,7 @@ use ladder_rules::{Folds, Key};
 
 use self::crew::{Crew, Halt};
 pub use self::result::{
-    Check, Choice, DeflatedSharpe, Fold, Grade, Overfitting, Plateau, Validation, Verdict,
+    Check, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Validation, Verdict,
     WalkForward,
 };
 use self::survey::Survey;

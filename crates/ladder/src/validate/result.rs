@@ -153,13 +153,13 @@ pub struct Fold {
     /// The bars that it is then traded on, with `close-at-end`.
     pub test: Range<usize>,
     /// None if no row has `min-trades` in training. The test block is then spent flat.
-    pub choice: Option<Choice>,
+    pub choice: Option<FoldChoice>,
 }
 
 /// The first row of a ranked sweep of a fold's training range.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
-pub struct Choice {
+pub struct FoldChoice {
     /// The point's place in the whole grid.
     pub index: u64,
     /// The parameters' values, in their order.

@@ -8,7 +8,7 @@ use ladder_rules::RuleError;
 use super::crew::{Crew, Halt};
 use super::survey::Leader;
 use super::trial::{Runner, Trial};
-use super::{Choice, Fold, WalkForward};
+use super::{Fold, FoldChoice, WalkForward};
 
 /// None without folds. `leaders` has one for each.
 pub(super) fn of(
@@ -53,7 +53,7 @@ fn play(
     let in_sample = runner.on(&whole.on(train.clone(), whole.close_at_end), index)?.metrics;
     let trial = runner.on(&tested, index)?;
     let curve = money::curve(&tested, &trial.point, &trial.positions);
-    fold.choice = Some(Choice {
+    fold.choice = Some(FoldChoice {
         index,
         params: trial.params.clone(),
         in_sample,

@@ -58,12 +58,36 @@ fn a_cancelled_sweep_gives_the_best_of_the_points_that_it_counts() {
 }
 
 #[test]
+fn a_break_ends_a_stream_on_either_side_of_a_batchs_edge() {
+    let Some(_) = ladder_gpu::for_test() else { return };
+    let (bars, settings) =
+        (bars(Prices::Wild, 2, 40), momentum("0..1%/100").with(Key::Metrics, "trades"));
+    for last in [4_095, 4_096, 4_097] {
+        let mut rows = 0;
+        let count = |_| {
+            rows += 1;
+            if rows == last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let run = Study::new(&bars, &settings).unwrap().stream(&on(Engine::Gpu), count).unwrap();
+        assert_eq!((rows, run.points, run.partial), (last, last, true));
+    }
+}
+
+#[test]
 fn auto_keeps_a_narrow_sweep_off_the_gpu_and_a_wide_one_off_software() {
     let bars = bars(Prices::Calm, 3, 100);
     let narrow = Study::new(&bars, &momentum("0")).unwrap();
     // Had it looked for this device, it would have failed.
     let (_, run) = narrow.ranked(&RunOptions::new().device("abacus")).unwrap();
     assert_eq!((run.engine, run.notes.len()), (Engine::Cpu, 1));
+
+    let gaps = "0..1%/1000000000";
+    for few in
+        [momentum(gaps).with(Key::Where, "gap == 0"), momentum(gaps).with(Key::Top, 1u64 << 40)]
+    {
+        let (study, cancel) = (Study::new(&bars, &few).unwrap(), AtomicBool::new(true));
+        assert!(study.ranked(&RunOptions::new().device("abacus").cancel_on(&cancel)).is_ok());
+    }
 
     let (wide, cancel) =
         (Study::new(&bars, &momentum("0..1%/10000000000")).unwrap(), AtomicBool::new(true));
