@@ -80,7 +80,7 @@ impl Study {
         self.get().cache_bytes()
     }
 
-    /// Each point's metrics as f64, with NaN for one that has no value.
+    /// Each point's values and then its metrics, as f64, with NaN for one that has no value.
     fn evaluate<'py>(
         &self,
         py: Python<'py>,
@@ -89,6 +89,7 @@ impl Study {
         watcher: Watcher,
     ) -> PyResult<Buffer<'py>> {
         let study = self.get();
+        let given = points.clone();
         let rows = if points.len().saturating_mul(study.range().end) <= MOST_UNWATCHED_BAR_POINTS {
             py.detach(|| study.evaluate(&points, &options.get()))
         } else {
@@ -96,7 +97,11 @@ impl Study {
                 .wait(py, &watcher)?
         };
         let rows = rows.map_err(raised)?;
-        let values: Vec<f64> = rows.iter().flat_map(|row| figures(row, study.metrics())).collect();
+        let values: Vec<f64> = given
+            .into_iter()
+            .zip(&rows)
+            .flat_map(|(point, row)| point.into_iter().chain(figures(row, study.metrics())))
+            .collect();
         Ok(buffer(py, &values))
     }
 

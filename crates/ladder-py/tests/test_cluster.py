@@ -85,7 +85,11 @@ def test_its_report_is_the_local_one(client, tmp_path):
 
 
 def test_a_fault_on_a_worker_is_the_local_one(client):
-    rules = {"long": "close > sma(close, abs(n - 777))", "max_bars": 2, "params": {"n": range(5_000)}}
+    rules = {
+        "long": "close > sma(close, abs(n - 777))",
+        "max_bars": 2,
+        "params": {"n": range(5_000)},
+    }
     messages = []
     for own in (client, None):
         with pytest.raises(ladder.InputError, match="n=777") as raised:

@@ -92,3 +92,15 @@ def test_a_bad_point_is_refused(point, kind, words):
 def test_a_bad_rule_is_refused_when_the_study_is_made():
     with pytest.raises(ladder.InputError, match="did you mean `sma`"):
         ladder.Study(EXAMPLE, long="smaa(close, 5) > n")
+
+
+def test_changing_a_row_changes_no_later_one():
+    study = ladder.Study(EXAMPLE, **CROSS, size="size", params=GRID | {"size": 1})
+    point = {"fast": 5, "slow": 30, "size": 0.5}
+    row = study.evaluate(point)
+    want = row.copy(deep=True)
+    row.index.name = row.columns.name = "changed"
+    row.insert(0, "new", 1)
+    row.loc[0, "sharpe"] = 99
+    assert_same(study.evaluate(point), want)
+    assert (want.at[0, "size"], want.index.name, want.columns.name) == (0.5, None, None)

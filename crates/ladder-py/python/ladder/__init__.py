@@ -9,13 +9,13 @@
 Keywords are the `ladder` command's flags, with `_` for `-`.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING
+import importlib as _importlib
+import typing as _typing
 
-from ladder._engine import VERSION
+from ladder import _engine
 from ladder._errors import InputError, LadderError, Note, RunError
 
-__version__: str = VERSION
+__version__: str = _engine.VERSION
 __all__ = [
     "InputError",
     "LadderError",
@@ -31,7 +31,7 @@ __all__ = [
     "validate",
 ]
 
-if TYPE_CHECKING:
+if _typing.TYPE_CHECKING:
     from ladder._calls import devices, read, replay, sweep, validate
     from ladder._results import Replay, Validation
     from ladder._study import Study
@@ -41,7 +41,8 @@ else:
         if name not in __all__:
             raise AttributeError(f"module 'ladder' has no attribute {name!r}")
         home = "_calls" if name.islower() else "_study" if name == "Study" else "_results"
-        return globals().setdefault(name, getattr(import_module(f"ladder.{home}"), name))
+        module = _importlib.import_module(f"ladder.{home}")
+        return globals().setdefault(name, getattr(module, name))
 
     def __dir__() -> list[str]:
         return [*__all__, "__version__"]

@@ -87,7 +87,7 @@ def read(data: Data, **keywords: Unpack[Reading]) -> pd.DataFrame:
 
 
 def devices() -> pd.DataFrame:
-    """The GPUs that a sweep can run on, fastest first. `device=` takes a number or part of a name."""
+    """The GPUs that a sweep can run on. `device=` takes one's number, or a part of its name."""
     return pd.DataFrame(_engine.devices(), columns=["name", "backend", "kind"]).rename_axis(
         "device"
     )

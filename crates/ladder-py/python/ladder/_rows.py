@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ except ImportError:
 METRIC_TYPES: dict[str, type] = {"trades": np.int64, "ambiguous": np.int64, "ruined": np.bool_}
 WHOLE_VALUES = re.compile(r"([-+\d\s,:/]|\.\.)*")
 LARGEST_WHOLE = 2.0**53
+ONE_ROW: Any = pd.RangeIndex(1)
 
 
 class Columns:
@@ -31,26 +33,42 @@ class Columns:
         self._whole = [
             at for at, text in enumerate(params.values()) if WHOLE_VALUES.fullmatch(text)
         ]
-        self._types: list[type] = [np.float64] * len(params)
-        self._types += [METRIC_TYPES.get(metric, np.float64) for metric in study.metrics]
+        metrics = [METRIC_TYPES.get(metric, np.float64) for metric in study.metrics]
+        self._types: tuple[type, ...] = (*[np.float64] * len(params), *metrics)
+        self.width = len(self._types)
 
     def frame(self, matrix: NDArray[np.float64]) -> pd.DataFrame:
-        """A parameter is an integer if it was written as whole numbers, and is one in each row."""
-        types, written_whole = self._types.copy(), matrix[:, self._whole]
-        is_whole = (written_whole % 1 == 0) & (abs(written_whole) <= LARGEST_WHOLE)
-        for at, holds in zip(self._whole, is_whole.all(axis=0).tolist(), strict=True):
-            types[at] = np.int64 if holds else np.float64
+        """A parameter is an integer if it was written as whole numbers, and is one in each row.
+
+        One row takes a shorter way, since the usual one costs as much as the engine's work on it.
+        """
+        if len(matrix) == 1:
+            (row,), index = matrix.tolist(), ONE_ROW.view()
+            whole = [at for at in self._whole if row[at] % 1 == 0 and abs(row[at]) <= LARGEST_WHOLE]
+        else:
+            index = pd.RangeIndex(len(matrix))
+            whole = [at for at in self._whole if is_whole(matrix[:, at])]
+        blocks: list[Any] = [
+            (matrix.T.take(places, 0).astype(kind, copy=False), places.copy())
+            for kind, places in places_by_type(self._types, tuple(whole))
+        ]
         if create_dataframe_from_blocks is None:
-            columns: list[Any] = [matrix[:, at].astype(kind) for at, kind in enumerate(types)]
-            return pd.DataFrame(dict(zip(self.headings, columns, strict=True)), copy=False)
-        # The usual constructor takes half as long as the engine does for one point.
-        blocks = []
-        for kind in set(types):
-            places = np.array([at for at, own in enumerate(types) if own is kind])
-            blocks.append((matrix.T[places].astype(kind, copy=False), places))
-        rows, headings = pd.RangeIndex(len(matrix)), self.headings.view()
-        frame: pd.DataFrame = create_dataframe_from_blocks(blocks, rows, headings)
+            columns = {at: values[i] for values, places in blocks for i, at in enumerate(places)}
+            return pd.DataFrame({name: columns[at] for at, name in enumerate(self.headings)})
+        frame: pd.DataFrame = create_dataframe_from_blocks(blocks, index, self.headings.view())
         return frame
+
+
+def is_whole(values: NDArray[np.float64]) -> bool:
+    return bool(((np.floor(values) == values) & (abs(values) <= LARGEST_WHOLE)).all())
+
+
+@lru_cache
+def places_by_type(
+    types: tuple[type, ...], whole: tuple[int, ...]
+) -> list[tuple[type, NDArray[np.intp]]]:
+    own = [np.int64 if at in whole else kind for at, kind in enumerate(types)]
+    return [(kind, np.flatnonzero([one is kind for one in own])) for kind in set(own)]
 
 
 def strategy_of(texts: "_engine.Texts", call: str) -> dict[str, Any]:

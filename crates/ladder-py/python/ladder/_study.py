@@ -75,12 +75,10 @@ class Study:
         compiled = self._compiled or self._compile(listed[0] if listed else {})
         values = [values_of(compiled, point) for point in listed]
         with Bar(self._settings, "evaluating") as bar:
-            metrics = np.frombuffer(compiled.study.evaluate(values, self._options, bar))
-        params, width = len(compiled.columns.params), len(compiled.columns.headings)
-        matrix = np.empty((len(values), width))
-        if values:
-            matrix[:, :params], matrix[:, params:] = values, metrics.reshape(len(values), -1)
-        return compiled.columns.frame(matrix)
+            rows = compiled.study.evaluate(values, self._options, bar)
+        return compiled.columns.frame(
+            np.ndarray((len(values), compiled.columns.width), float, rows)
+        )
 
     def replay(self, point: Point | None = None, *, report: Path | bool | None = None) -> Replay:
         """The trades and every metric of one point, which may be a row of a sweep."""
