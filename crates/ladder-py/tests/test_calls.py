@@ -177,6 +177,7 @@ def test_an_error_has_the_commands_message(call, data, keywords):
         ({"params": {"fast": [float("nan")]}}, ladder.InputError, "fast"),
         ({"threads": 0}, ladder.InputError, "1 or more"),
         ({"threads": "2"}, TypeError, "`threads`"),
+        ({"client": "head:8786"}, TypeError, "must be a distributed.Client"),
         ({"engine": "fast"}, ladder.InputError, "one of auto"),
         ({"strategy": "a.toml"}, ladder.InputError, "cannot be used with"),
     ],

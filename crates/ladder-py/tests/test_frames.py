@@ -200,3 +200,36 @@ def test_a_vendors_file_is_read(tmp_path):
         pd.Timestamp("2024-03-14", tz="Europe/Berlin"): 1234.5,
         pd.Timestamp("2024-03-15", tz="Europe/Berlin"): 1240.5,
     }
+
+
+@pytest.mark.parametrize(
+    ("zone", "time"),
+    [
+        ("+0530", "05:30"),
+        ("-03", "21:00"),
+        ("-00:30", "23:30"),
+        ("asia/tokyo", "09:00"),
+        ("utc", "00:00"),
+    ],
+)
+def test_times_come_back_on_the_clock_however_it_is_spelled(zone, time):
+    entry = ladder.replay(PLAIN, tz=zone, long="minute >= 0", exit_long=False).trades.iloc[0]
+    assert entry["entry_time"] == PLAIN.index[1]
+    assert (entry["entry_time"] - dt.timedelta(minutes=15)).strftime("%H:%M") == time
+
+
+def test_an_unknown_zone_is_refused():
+    with pytest.raises(ladder.InputError, match="Mars/Olympus"):
+        ladder.read(PLAIN, tz="Mars/Olympus")
+
+
+def test_another_column_of_times_lends_no_zone():
+    frame = NAIVE.reset_index()
+    frame.insert(0, "fetched", pd.Timestamp("2021", tz="Asia/Tokyo"))
+    assert read(frame).index.tz is None
+
+
+def test_a_nested_column_is_left_out_with_a_note():
+    frame = pl.DataFrame({"close": [1.0, 2.0], "pair": [{"a": 1}, {"a": 2}]})
+    with pytest.warns(ladder.Note, match="`pair` left out"):
+        assert list(ladder.read(frame)) == ["close"]

@@ -79,6 +79,8 @@ def sweep(
     bar: Callable[[int, int], None],
 ) -> tuple[_engine.Tally, BaseException | None]:
     """As `Study.sweep` of the engine. Slices are merged in grid order, so a fault is the first."""
+    if not isinstance(client, Client):
+        raise TypeError(f"`client` must be a distributed.Client, and is a {type(client).__name__}")
     began, (listed, lets, params) = time.perf_counter(), study.texts
     flags = dict(listed)
     if surveyed or (ranked and "top" not in flags):

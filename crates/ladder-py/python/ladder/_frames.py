@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ladder._errors import InputError
-from ladder._settings import zone_name
+from ladder._zones import zone_name
 
 TIME_UNITS = ("s", "ms", "us", "ns")
 # No frame has this many rows, and dates such as 20200102 and epoch times are all larger.
@@ -27,7 +27,12 @@ class Column(NamedTuple):
 def columns_of(data: object) -> list[Column]:
     polars = sys.modules.get("polars")
     if polars and isinstance(data, polars.DataFrame | polars.LazyFrame):
-        return [column(series.name, series) for series in data.lazy().collect().get_columns()]
+        return [
+            left_out(one.name, "[nested]", len(one))
+            if one.dtype.is_nested()
+            else column(one.name, one)
+            for one in data.lazy().collect().get_columns()
+        ]
     if isinstance(data, pd.Series):
         data = data.to_frame("close" if data.name is None else data.name)
     if isinstance(data, Mapping) and any(isinstance(one, pd.Series) for one in data.values()):
@@ -120,8 +125,13 @@ def from_numpy(name: str, values: Any, zone: str | None) -> Column:
     if kind in "uf":
         return Column(name, "float", packed(values, np.float64))
     if kind == "m":
-        return Column(name, "text", ["[duration]"] * len(values))
+        return left_out(name, "[duration]", len(values))
     return Column(name, "text", texts(values.tolist(), pd.isna(values).tolist()))
+
+
+def left_out(name: str, what: str, rows: int) -> Column:
+    """Text, of which the reader makes a note."""
+    return Column(name, "text", [what] * rows)
 
 
 def packed(values: Any, dtype: Any) -> Any:

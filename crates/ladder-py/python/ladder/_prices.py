@@ -15,6 +15,7 @@ from ladder._frames import TIME_UNITS, columns_of
 from ladder._keywords import Data
 from ladder._progress import Bar
 from ladder._settings import Settings
+from ladder._zones import zone_named
 
 FRAME_NAME = "the frame"
 LOST_CLOCK = (
@@ -27,9 +28,10 @@ LOST_CLOCK = (
 class Prices:
     bars: _engine.Bars
     path: str | None
-    zone: str | None = None
-    is_naive: bool = False
-    """A frame's times that had no zone, and so get none back."""
+    zone: str | None
+    """The zone that a keyword names."""
+    frame_zones: tuple[str | None, ...] = ()
+    """That of each of a frame's columns of times. Times that had none get none back."""
 
     @staticmethod
     def load(data: Data, settings: Settings) -> "Prices":
@@ -42,9 +44,8 @@ class Prices:
             else:
                 columns = columns_of(data)
                 bars = _engine.Bars.of_frame(FRAME_NAME, columns, *how, bar)
-                times = next((c for c in columns if c.kind in ("date", *TIME_UNITS)), None)
-                zone = zone or (times.zone if times else None)
-                prices = Prices(bars, None, zone, is_naive=times is not None and zone is None)
+                zones = tuple(one.zone for one in columns if one.kind in ("date", *TIME_UNITS))
+                prices = Prices(bars, None, zone, zones)
         tell(prices.bars.notes)
         return prices
 
@@ -63,11 +64,16 @@ class Prices:
         if (times := self.bars.times()) is None:
             return pd.RangeIndex(len(self.bars), name="bar")
         naive = pd.DatetimeIndex(np.frombuffer(times[0], "M8[ns]"), name="time")
-        if self.is_naive and not self.offsets.any():
-            return naive
-        seconds = int(self.offsets[0]) if len(self.offsets) == 1 else 0
-        fixed = dt.timezone(dt.timedelta(seconds=seconds))
-        return naive.tz_localize("UTC").tz_convert(self.zone.strip() if self.zone else fixed)
+        in_utc = naive.tz_localize("UTC")
+        if self.zone:
+            return in_utc.tz_convert(zone_named(self.zone))
+        first_offset = dt.timedelta(seconds=int(self.offsets[0]))
+        for zone in self.frame_zones:
+            if zone is None and not self.offsets.any():
+                return naive
+            if zone and in_utc[0].tz_convert(zone_named(zone)).utcoffset() == first_offset:
+                return in_utc.tz_convert(zone_named(zone))
+        return in_utc.tz_convert(dt.timezone(first_offset) if len(self.offsets) == 1 else dt.UTC)
 
     @cached_property
     def offsets(self) -> NDArray[np.int32]:
@@ -82,7 +88,8 @@ class Prices:
         return pd.DatetimeIndex(np.full(len(bars), "NaT", "M8[ns]"))
 
     def frame(self) -> pd.DataFrame:
-        notes = [LOST_CLOCK] if len(self.offsets) > 1 and not self.zone else []
+        is_named = self.zone or any(self.frame_zones)
+        notes = [LOST_CLOCK] if len(self.offsets) > 1 and not is_named else []
         tell(notes)
         columns = {name: np.frombuffer(values) for name, values in self.bars.columns()}
         frame = pd.DataFrame(columns, index=self.index, copy=False)

@@ -13,6 +13,7 @@ import numpy as np
 from ladder import _engine
 from ladder._errors import InputError
 from ladder._keywords import OF_CALL, OnGpu, Progress
+from ladder._zones import zone_name
 
 ENGINE_KEYWORDS = OnGpu.__annotations__.keys() - Progress.__annotations__.keys()
 FLAGS = {name.replace("-", "_"): name for name in _engine.keys()}  # noqa: SIM118
@@ -143,15 +144,3 @@ def values_text(name: str, values: object) -> str:
     # A parameter is a number, so a switch is 0 or 1.
     switched = (int(value) if isinstance(value, bool | np.bool_) else value for value in listed)
     return ",".join(text(f"params[{name!r}]", value) for value in switched)
-
-
-def zone_name(zone: dt.tzinfo) -> str | None:
-    """Its name in the time zone database, or its fixed offset, if it tells either."""
-    if name := getattr(zone, "key", None) or getattr(zone, "zone", None):
-        return str(name)
-    if (offset := zone.utcoffset(None)) is not None:
-        minutes = abs(offset) // dt.timedelta(minutes=1)
-        return f"{'-' if offset.days < 0 else '+'}{minutes // 60:02}:{minutes % 60:02}"
-    # dateutil knows a zone only by its file.
-    path = str(getattr(zone, "_filename", "")).replace(os.sep, "/")
-    return path.partition("zoneinfo/")[2] or None
