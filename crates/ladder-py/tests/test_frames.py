@@ -230,6 +230,6 @@ def test_another_column_of_times_lends_no_zone():
 
 
 def test_a_nested_column_is_left_out_with_a_note():
-    frame = pl.DataFrame({"close": [1.0, 2.0], "pair": [{"a": 1}, {"a": 2}]})
-    with pytest.warns(ladder.Note, match="`pair` left out"):
+    frame = pl.DataFrame({"close": [1.0, 2.0], "both": [{"a": 1}, {"a": 2}]})
+    with pytest.warns(ladder.Note, match="`both` left out"):
         assert list(ladder.read(frame)) == ["close"]
