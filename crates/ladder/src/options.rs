@@ -39,6 +39,7 @@ impl Engine {
 pub struct RunOptions<'a> {
     pub(crate) engine: Engine,
     pub(crate) device: Option<&'a str>,
+    #[cfg_attr(not(feature = "gpu"), allow(dead_code, reason = "only a GPU has f32 metrics"))]
     pub(crate) f32_metrics: bool,
     threads: Option<NonZeroUsize>,
     cancel: Option<&'a AtomicBool>,
