@@ -1,7 +1,7 @@
 //! A metric from the device's f32 sums, with bounds that the CPU's value lies between.
 //!
 //! The bounds are for the worst case, with every rounding in the same direction. They hold however
-//! an adapter rounds, and are some hundred times the usual error.
+//! an adapter rounds.
 
 use ladder_core::Metric;
 use ladder_m6_simd::TILE_BARS;

@@ -1,5 +1,5 @@
 // An invocation takes one point through one tile, bar by bar in the reference's order. Most bars
-// have no order and touch no stop, which two tests show, and then only earn their return.
+// have no order and touch no stop, and so only earn their return.
 
 override STOPS = true;
 

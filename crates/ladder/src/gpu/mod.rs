@@ -10,8 +10,8 @@ use ladder_m7_gpu::{M7, Wanted};
 use crate::driver::{Job, Points, Sink};
 use crate::{Device, Engine, Error, Run, RunOptions, Study};
 
-/// `auto` takes a GPU from this many bars × points for each thread that the CPU would use. The CPU
-/// then takes about as long as a device takes to start and to sweep: see `docs/benchmarks.md`.
+/// `auto` takes a GPU from this many bars × points for each thread that the CPU would use. It is an
+/// estimate of where the CPU takes as long as a device's start and sweep: see `docs/benchmarks.md`.
 const BREAK_EVEN_BAR_POINTS_PER_THREAD: u64 = 4_000_000_000;
 /// With fewer points a GPU is mostly idle, however many bars there are.
 const LEAST_POINTS_PER_THREAD: u64 = 1_024;
