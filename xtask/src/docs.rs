@@ -15,6 +15,7 @@ pub(crate) fn run(check: bool) -> Result<bool> {
     let blocks = [
         ("README.md", "ladder", tables::ladder(&ladder)),
         ("docs/benchmarks.md", "bench", tables::bench(&ladder)),
+        ("docs/benchmarks.md", "gpu-ladder", tables::bench(&load("gpu-ladder")?)),
         ("README.md", "suite", suite::tables::headline(&suite)),
         ("docs/benchmarks.md", "suite", suite::tables::suite(&suite)),
         ("docs/benchmarks.md", "load", crate::load::tables(&load("load")?)),
