@@ -158,7 +158,7 @@ fn position_mismatch(want: &[Position], got: &[Listed]) -> Option<String> {
 }
 
 /// Why `got` is no f32 row for a point whose metrics are `want`, if it is not.
-pub fn f32_mismatch(want: &Metrics, got: &Metrics, metric: Metric) -> Option<String> {
+fn f32_mismatch(want: &Metrics, got: &Metrics, metric: Metric) -> Option<String> {
     let agree = match (want.get(metric), got.get(metric)) {
         (Some(want), Some(got)) => (want - got).abs() <= f32_bound(metric) * want.abs().max(1.0),
         (want, got) => want == got,

@@ -9,6 +9,7 @@ mod dice;
 mod prices;
 mod rules;
 mod strategy;
+pub mod sweeps;
 
 use std::fmt;
 

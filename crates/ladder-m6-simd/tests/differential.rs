@@ -2,6 +2,7 @@
 //! `cargo xtask equiv --deep` runs the generated cases at length.
 
 use ladder_cases::agreement::{compare, metric_mismatch};
+use ladder_cases::sweeps::{flips, wide};
 use ladder_cases::{Prices, bars, case};
 use ladder_core::{Bars, Metric};
 use ladder_m6_simd::{Level, M6};
@@ -12,10 +13,6 @@ fn agreed(bars: Bars, settings: Settings) -> usize {
     let mut custom = case(0);
     (custom.bars, custom.settings) = (bars, settings);
     compare(&custom).unwrap_or_else(|fault| panic!("{fault}"))
-}
-
-fn flips(long: &str) -> Settings {
-    Settings::new().with(Key::Long, long).with(Key::Short, format!("not ({long})"))
 }
 
 #[test]
@@ -102,23 +99,7 @@ fn an_overflow_is_the_references_error_and_a_huge_value_is_no_error() {
 /// Generated grids are too small to share searches for stops, or to outgrow the memory budget.
 #[test]
 fn wide_batches_agree_where_points_share_their_stops_or_are_split() {
-    let stops = Settings::new()
-        .with(Key::Long, "close < bb_lower(close, n, 1)")
-        .with(Key::ExitLong, "close > sma(close, n)")
-        .with(Key::Trail, "stop")
-        .with(Key::TakeProfit, "2 * stop")
-        .with_param("n", "3..36")
-        .with_param("stop", "0.3%,3%");
-    let both_sides = stops.clone().with(Key::Short, "close > bb_upper(close, n, 1)");
-    let sweeps = [
-        stops.clone(),
-        stops.with(Key::Fill, "close").with(Key::MaxBars, "n"),
-        both_sides.clone().with(Key::Fill, "next-close"),
-        both_sides.with(Key::FlatAt, "15:00"),
-        flips("macd(close, n, 2 * n) * k > macd_signal(close, n, 2 * n, 9)")
-            .with_param("n", "2..200")
-            .with_param("k", "1,2"),
-    ];
+    let sweeps = wide(1.0, "2..200");
     for (settings, prices) in
         sweeps.iter().zip([Prices::Gaps, Prices::FineTicks].into_iter().cycle())
     {

@@ -6,8 +6,9 @@ use std::collections::HashMap;
 use ladder_core::Side;
 use ladder_rules::{Compare, Graph, Id, Node, Strategy};
 
+use crate::market::WORD_BARS;
+
 pub(crate) const MAX_STEPS: usize = 32;
-const WORD_BARS: f64 = 32.0;
 
 const ORDER: u32 = 0;
 const NOT: u32 = 1;
@@ -73,7 +74,7 @@ impl Logic {
             Node::Or(operands) => (OR, operands, 0),
             Node::Cross(operands) => (CROSS, operands, 0),
             Node::Lag([x, lag]) => {
-                match literal(template, lag).filter(|n| (1.0..WORD_BARS).contains(n)) {
+                match literal(template, lag).filter(|n| (1.0..WORD_BARS as f64).contains(n)) {
                     Some(lag) => (LAG, [x, x], lag as u32),
                     None => return self.condition(template, id, 0),
                 }

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use ladder_cases::device::{Coverage, compare};
+use ladder_cases::sweeps::{flips, wide};
 use ladder_cases::{Prices, bars, case};
 use ladder_core::{Bars, Metric};
 use ladder_m7_gpu::Device;
@@ -25,10 +26,6 @@ fn settled(device: &Device, bars: Bars, settings: Settings) -> usize {
         "{coverage:?} of {settings:?}"
     );
     coverage.positions
-}
-
-fn flips(long: &str) -> Settings {
-    Settings::new().with(Key::Long, long).with(Key::Short, format!("not ({long})"))
 }
 
 #[test]
@@ -159,23 +156,7 @@ fn a_condition_with_more_steps_than_the_shader_has_is_settled_all_the_same() {
 #[test]
 fn wide_batches_agree_under_limits_that_split_them() {
     let Some(device) = &*DEVICE else { return };
-    let stops = Settings::new()
-        .with(Key::Long, "close < bb_lower(close, n, 1.1)")
-        .with(Key::ExitLong, "close > sma(close, n)")
-        .with(Key::Trail, "stop")
-        .with(Key::TakeProfit, "2 * stop")
-        .with_param("n", "3..36")
-        .with_param("stop", "0.3%,3%");
-    let both_sides = stops.clone().with(Key::Short, "close > bb_upper(close, n, 1.1)");
-    let sweeps = [
-        stops.clone(),
-        stops.with(Key::Fill, "close").with(Key::MaxBars, "n"),
-        both_sides.clone().with(Key::Fill, "next-close"),
-        both_sides.with(Key::FlatAt, "15:00"),
-        flips("macd(close, n, 2 * n) * k > macd_signal(close, n, 2 * n, 9)")
-            .with_param("n", "2..35")
-            .with_param("k", "1,2"),
-    ];
+    let sweeps = wide(1.1, "2..35");
     // A workgroup at a time in the first, and a few points at a time in the second.
     let limited = [device.limited_to(u64::MAX, 1), device.limited_to(2 << 20, 3)];
     for (settings, prices) in

@@ -137,15 +137,7 @@ pub(crate) fn run_with<T: Clone + Send>(
         }
     };
 
-    let mut run = Run {
-        engine,
-        threads,
-        points: 0,
-        seconds: 0.0,
-        partial: false,
-        gpu: None,
-        notes: Vec::new(),
-    };
+    let mut run = Run::new(engine, threads, 0, 0.0, false);
     let mut done = 0;
     let gather = |queue: Receiver<Receiver<Finished<T>>>| -> Result<(), Error> {
         let report = |done| options.progress.inspect(|progress| progress(Progress { done, total }));
