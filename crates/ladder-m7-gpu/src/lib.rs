@@ -22,6 +22,7 @@ mod pass;
 mod series;
 mod shaders;
 mod sieve;
+mod support;
 mod tally;
 mod walk;
 
@@ -35,6 +36,7 @@ use crate::pass::{Halt, Pass, Setup};
 pub use crate::shaders::Device;
 use crate::sieve::Sieve;
 pub use crate::sieve::{Fate, Wanted, f32_bound};
+pub use crate::support::supports;
 use crate::tally::Needs;
 pub use crate::walk::Listed;
 
@@ -84,7 +86,7 @@ impl<'a> M7<'a> {
     /// Compiles the walk, unless `device` has this one. Points with fewer than `min_trades` are
     /// dropped. The host's share runs on `threads`.
     pub fn new(
-        device: &'a Device,
+        device: &Device,
         market: &'a Market<'a>,
         strategy: &'a Strategy,
         wanted: Wanted,
@@ -103,9 +105,9 @@ impl<'a> M7<'a> {
             ((bar_points / market.range.end as u64).min(most as u64) as usize).max(points / 16);
         let walk = device.walk(Needs::of(wanted.metrics(), strategy.has_stops()))?;
         Ok(Self {
-            setup: Setup { device, market, logic: Logic::new(strategy), walk },
+            setup: Setup { device: device.clone(), market, logic: Logic::new(strategy), walk },
             sieve: Sieve::new(market, wanted, min_trades),
-            fits_f32: market::fits_f32(market),
+            fits_f32: market::price_outside_f32(market).is_none(),
             lists: false,
             most_bytes: bytes.min(device.gpu.limits().binding_bytes) as usize,
             next_points: most_points,

@@ -10,7 +10,7 @@ const PRICES: usize = 5;
 /// A word's sessions, its bars' glances, and then their prices.
 pub(crate) const WORD_QUADS: usize = 1 + WORD_BARS * (1 + PRICES);
 /// Within these, neither a price's moves nor its stop levels leave f32's range.
-const PRICE_RANGE: RangeInclusive<f64> = 1e-12..=1e12;
+pub(crate) const PRICE_RANGE: RangeInclusive<f64> = 1e-12..=1e12;
 
 pub(crate) type Quad = [u32; 4];
 
@@ -19,10 +19,9 @@ fn columns<'a>(market: &Market<'a>) -> [&'a [f64]; PRICES] {
     [market.fill_prices(), open, high, low, market.bars.close()]
 }
 
-pub(crate) fn fits_f32(market: &Market) -> bool {
-    let fits =
-        |prices: &&[f64]| prices[market.range.clone()].iter().all(|p| PRICE_RANGE.contains(p));
-    columns(market).iter().all(fits)
+pub(crate) fn price_outside_f32(market: &Market) -> Option<f64> {
+    let prices = columns(market).into_iter().flat_map(|prices| &prices[market.range.clone()]);
+    prices.copied().find(|price| !PRICE_RANGE.contains(price))
 }
 
 /// Replaces `quads` with the words of `bars`. Bars before the range are never read, and stay 0.

@@ -40,7 +40,7 @@ impl From<GpuError> for Halt {
 /// What all the passes of a sweep share.
 #[derive(Debug)]
 pub(crate) struct Setup<'a> {
-    pub(crate) device: &'a Device,
+    pub(crate) device: Device,
     pub(crate) market: &'a Market<'a>,
     pub(crate) logic: Logic,
     pub(crate) walk: Arc<Kernel>,

@@ -11,7 +11,7 @@ use crate::batch::Batch;
 use crate::op::{HUGE, Kind, Op, Shape, Value};
 
 /// A sliding sum's error bound grows with its window, and past this could not show a tie.
-const MAX_SLIDING_BARS: usize = 8192;
+pub(crate) const MAX_SLIDING_BARS: usize = 8192;
 /// A row's place takes the bits below this one, and the log of its length the rest.
 const PLACE_BITS: u32 = 27;
 /// The values that a chain keeps between tiles.

@@ -21,8 +21,9 @@ const SOURCES: [(&str, &str); 5] = [
     ("walk", source!("f64" "value" "coarse" "batch" "conditions" "tally" "money" "stops" "walk")),
 ];
 
-/// An open device with M7's pipelines. Making one takes far longer than a narrow sweep.
-#[derive(Debug)]
+/// An open device with M7's pipelines. Making one takes far longer than a narrow sweep, and its
+/// clones share it.
+#[derive(Clone, Debug)]
 pub struct Device {
     pub(crate) gpu: Gpu,
     pipelines: Arc<Pipelines>,
