@@ -21,11 +21,6 @@ impl Device {
     }
 }
 
-/// This machine's devices, the likely fastest first. There are none without the `gpu` feature.
-pub fn devices() -> Vec<Device> {
-    crate::gpu::devices()
-}
-
 /// A GPU's part in a sweep.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -27,12 +27,9 @@
 //! holding them, and [`RunOptions`] carries the engine, threads, progress and cancellation.
 
 mod axis;
+mod backend;
 mod device;
-mod driver;
-mod engine;
 mod error;
-#[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
-mod gpu;
 #[doc(hidden)]
 pub mod number;
 mod options;
@@ -40,11 +37,15 @@ mod points;
 mod ranking;
 mod reader;
 mod replay;
+mod row;
+mod schedule;
 mod study;
+mod sweep;
 mod validate;
 
 pub use axis::Axis;
-pub use device::{Device, GpuRun, devices};
+pub use backend::choice::devices;
+pub use device::{Device, GpuRun};
 pub use error::Error;
 pub use ladder_core::synth::{Candle, candles as synthetic_candles};
 pub use ladder_core::{Bars, BarsError, Column, Fill, Metric, Metrics, Reason, Side, Times};
@@ -54,7 +55,8 @@ pub use options::{Engine, Progress, Run, RunOptions};
 pub use ranking::Leaderboard;
 pub use reader::Reader;
 pub use replay::{Replay, Trade};
-pub use study::{Row, Study};
+pub use row::Row;
+pub use study::Study;
 pub use validate::{
     Check, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Validation, Verdict,
     WalkForward,

@@ -1,7 +1,17 @@
 //! How a study is run, and how that went. None of it changes a trade.
 
 use std::num::NonZeroUsize;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+
+use crate::device::GpuRun;
+use crate::row::Row;
+
+const MAX_THREADS: usize = 1024;
+
+/// Asking reads files on Linux, which takes as long as a small sweep.
+static CORES: LazyLock<NonZeroUsize> =
+    LazyLock::new(|| std::thread::available_parallelism().unwrap_or(NonZeroUsize::MIN));
 
 /// What evaluates the points.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,8 +22,8 @@ pub enum Engine {
     Auto,
     /// SIMD on every core: rung M6.
     Cpu,
-    /// The GPU: rung M7. It takes a software adapter where there is no other. A replay and a
-    /// validation run on the CPU all the same.
+    /// The GPU: rung M7. It takes a software adapter where there is no other. A replay, a validation
+    /// and a sweep that it cannot take run on the CPU all the same, and [`Run::notes`] says why.
     Gpu,
     /// The plain evaluator, which defines every answer.
     Reference,
@@ -44,7 +54,7 @@ pub struct RunOptions<'a> {
     threads: Option<NonZeroUsize>,
     cancel: Option<&'a AtomicBool>,
     pub(crate) progress: Option<&'a dyn Fn(Progress)>,
-    pub(crate) on_row: Option<&'a dyn Fn(&crate::Row)>,
+    pub(crate) on_row: Option<&'a dyn Fn(&Row)>,
 }
 
 impl<'a> RunOptions<'a> {
@@ -94,19 +104,21 @@ impl<'a> RunOptions<'a> {
     /// Calls `watch` on the calling thread with each row of a sweep that has `min-trades`, in grid
     /// order, whatever `top` keeps. Each holds the ranking metric too. A GPU can then screen none out.
     #[must_use]
-    pub fn on_row(self, watch: &'a dyn Fn(&crate::Row)) -> Self {
+    pub fn on_row(self, watch: &'a dyn Fn(&Row)) -> Self {
         Self { on_row: Some(watch), ..self }
     }
 
-    /// The same engine and threads, for work that must finish and has no progress to show.
-    pub(crate) fn unwatched(&self) -> Self {
-        Self { cancel: None, progress: None, on_row: None, ..*self }
+    /// The CPU with the same threads, for work that must finish and has no progress to show.
+    pub(crate) fn unwatched_on_cpu(&self) -> Self {
+        Self { engine: Engine::Cpu, threads: self.threads, ..Self::new() }
+    }
+
+    pub(crate) fn asks_for_a_gpu(&self) -> bool {
+        self.engine == Engine::Gpu || self.device.is_some()
     }
 
     pub(crate) fn thread_count(&self) -> usize {
-        self.threads
-            .or_else(|| std::thread::available_parallelism().ok())
-            .map_or(1, NonZeroUsize::get)
+        self.threads.unwrap_or_else(|| *CORES).get().min(MAX_THREADS)
     }
 
     /// A test of the cancel flag that other threads can make.
@@ -141,7 +153,16 @@ pub struct Run {
     /// Whether it was cancelled before the last point.
     pub partial: bool,
     /// The GPU's part, if it had one.
-    pub gpu: Option<crate::GpuRun>,
+    pub gpu: Option<GpuRun>,
     /// What the user should know about the engine that ran.
     pub notes: Vec<String>,
+}
+
+impl Run {
+    /// How a sweep went that other processes ran. This serves the Python package, and may change in
+    /// any release.
+    #[doc(hidden)]
+    pub fn new(engine: Engine, threads: usize, points: u64, seconds: f64, partial: bool) -> Self {
+        Self { engine, threads, points, seconds, partial, gpu: None, notes: Vec::new() }
+    }
 }

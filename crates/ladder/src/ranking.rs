@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use ladder_core::{Metric, Metrics};
 
-use crate::{Engine, Row, Run};
+use crate::row::Row;
 
 /// Keeps the best of the rows that it is given, in the order of [`Study::ranked`](crate::Study::ranked).
 /// It also merges the rows of several shards.
@@ -13,22 +13,6 @@ pub struct Leaderboard {
     rank: Metric,
     keep: usize,
     rows: Vec<Row>,
-}
-
-impl Row {
-    /// A row that another process worked out, for a [`Leaderboard`] to merge.
-    pub fn new(index: u64, params: Vec<f64>, metrics: Metrics) -> Self {
-        Self { index, params, metrics }
-    }
-}
-
-impl Run {
-    /// How a sweep went that other processes ran. This serves the Python package, and may change in
-    /// any release.
-    #[doc(hidden)]
-    pub fn new(engine: Engine, threads: usize, points: u64, seconds: f64, partial: bool) -> Self {
-        Self { engine, threads, points, seconds, partial, gpu: None, notes: Vec::new() }
-    }
 }
 
 impl Leaderboard {

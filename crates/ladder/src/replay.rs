@@ -3,8 +3,10 @@
 use ladder_core::{Metrics, Reason, Side};
 use ladder_reference::Backtest;
 use ladder_reference::money::Account;
-use ladder_rules::Point;
+use ladder_rules::{Graph, Point};
 
+use crate::backend::Work;
+use crate::backend::choice::choose;
 use crate::{Error, RunOptions, Study};
 
 /// All that one point did.
@@ -40,17 +42,31 @@ pub struct Trade {
 }
 
 impl Study<'_> {
+    /// The trades and all the metrics of one point, on or off the grid.
+    pub fn replay(&self, params: &[f64], options: &RunOptions) -> Result<Replay, Error> {
+        let (point, backtest) = self.backtest(params, options)?;
+        Ok(Replay::new(params, &point, backtest))
+    }
+
     /// The natural logarithm of one point's equity at each close of the [range](Self::range).
     /// Equity starts at 1, and its logarithm is −∞ from a ruin on.
     pub fn log_equity(&self, params: &[f64], options: &RunOptions) -> Result<Vec<f64>, Error> {
-        self.check_point(params)?;
-        let (point, backtest) = options.engine.resolve().backtest(self, params)?;
+        let (point, backtest) = self.backtest(params, options)?;
         Ok(ladder_reference::money::curve(&self.market, &point, &backtest.positions).log_equity)
+    }
+
+    fn backtest(&self, params: &[f64], options: &RunOptions) -> Result<(Point, Backtest), Error> {
+        self.check_point(params)?;
+        let (backend, _) = choose(self.inputs(), Work::Replay, options)?;
+        let mut graph = Graph::default();
+        let point = self.strategy.bind(params, &mut graph)?;
+        let backtest = backend.backtest(&self.market, &graph, &point);
+        Ok((point, backtest.map_err(|error| self.strategy.grid().at_point(error, params))?))
     }
 }
 
 impl Replay {
-    pub(crate) fn new(params: &[f64], point: &Point, backtest: Backtest) -> Self {
+    fn new(params: &[f64], point: &Point, backtest: Backtest) -> Self {
         let trades = backtest.positions.iter().map(|position| {
             let account = Account::new(point, position);
             Trade {

@@ -3,14 +3,23 @@
 use std::ops::{ControlFlow, Range};
 
 use ladder_core::{Bars, Fill, Metric, Metrics, Position, Reason, Side};
+use ladder_m6_simd::Cache;
 use ladder_rules::{Graph, Key, Market, Point, Selection, Settings, Strategy};
 
-use crate::driver::{self, Job, Points};
-use crate::{Engine, Error, Leaderboard, Replay, Run, RunOptions};
+use crate::backend::choice::choose;
+use crate::backend::{Inputs, Rows, Work};
+use crate::error::Error;
+use crate::options::{Engine, Run, RunOptions};
+use crate::points::{Points, Source};
+use crate::ranking::Leaderboard;
+use crate::row::Row;
+use crate::sweep;
 
 /// Points from all over the grid that are checked before a run, so that most faults of a single
 /// point, such as a window of 0, show at once and not after hours.
 const PRECHECKED_POINTS: u64 = 256;
+/// They share a graph, which saves making most series again, until it has this many.
+const MOST_PRECHECKED_NODES: usize = 1 << 14;
 
 /// The best rows are run a second time only if they are under one in this many.
 const RERUN_SHARE: u64 = 16;
@@ -23,19 +32,7 @@ pub struct Study<'a> {
     pub(crate) selection: Selection,
     settings: Settings,
     notes: Vec<String>,
-    pub(crate) cache: Option<ladder_m6_simd::Cache>,
-}
-
-/// The result of one point.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Row {
-    /// The point's place in the whole grid, from 0, whatever `where`, `sample` and `shard` keep.
-    pub index: u64,
-    /// The parameters' values, in their order.
-    pub params: Vec<f64>,
-    /// The metrics that were asked for.
-    pub metrics: Metrics,
+    cache: Option<Cache>,
 }
 
 impl<'a> Study<'a> {
@@ -43,16 +40,35 @@ impl<'a> Study<'a> {
     pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, Error> {
         let strategy = Strategy::compile(settings, bars)?;
         let (market, selection) = (Market::new(bars, settings)?, Selection::new(settings)?);
-        let grid = strategy.grid();
+        let (grid, mut graph) = (strategy.grid(), Graph::default());
         for index in [0, grid.product() - 1].into_iter().chain(grid.scattered(PRECHECKED_POINTS)) {
             let values = grid.values(index);
             if grid.keeps(&values)? {
-                strategy.bind(&values, &mut Graph::default())?;
+                strategy.bind(&values, &mut graph)?;
+            }
+            if graph.nodes().len() > MOST_PRECHECKED_NODES {
+                graph = Graph::default();
             }
         }
         let notes = notes(&strategy, &market, settings);
         let settings = with_defaults(settings, &market, &selection);
         Ok(Self { strategy, market, selection, settings, notes, cache: None })
+    }
+
+    /// Keeps up to `budget_bytes` of price tables and series from one call to the next, which makes
+    /// [`evaluate`](Self::evaluate) on a few points several times as fast. No result changes by a bit.
+    ///
+    /// The tables take 16 to 144 bytes a bar, and up to half of the budget. A series takes 8 bytes a
+    /// bar, and a condition 1 bit. Each is kept from its second use, and the stalest make way.
+    #[must_use]
+    pub fn with_cache(mut self, budget_bytes: usize) -> Self {
+        self.cache = Some(Cache::new(&self.market, budget_bytes));
+        self
+    }
+
+    /// The memory that the cache now takes.
+    pub fn cache_bytes(&self) -> usize {
+        self.cache.as_ref().map_or(0, Cache::bytes)
     }
 
     /// The settings with their defaults written out, which repeat this study on the same bars.
@@ -134,7 +150,7 @@ impl<'a> Study<'a> {
             top.is_some_and(|top| (top as u64) < self.strategy.grid().product() / RERUN_SHARE);
         let twice = is_few
             && options.on_row.is_none()
-            && options.engine.resolve() != Engine::Reference
+            && options.engine != Engine::Reference
             && shown.iter().any(|&m| m != rank && m != Metric::Trades);
         let mut best = Leaderboard::new(rank, top);
         let mut run = self.sweep(
@@ -148,17 +164,13 @@ impl<'a> Study<'a> {
         )?;
         let mut rows = best.into_rows();
         if twice {
-            let points: Vec<_> = rows.drain(..).map(|row| (row.index, row.params)).collect();
-            let again = driver::run(
-                self,
-                Points::Listed(points.into_iter()),
-                &shown,
-                &options.unwatched(),
-                |row| {
-                    rows.push(row);
-                    ControlFlow::Continue(())
-                },
-            )?;
+            let indices = rows.drain(..).map(|row| row.index);
+            let points = Points::at(Source::Grid(self.strategy.grid()), indices);
+            let wanted = Rows::all(&shown);
+            let again = self.rows(points, wanted, &options.unwatched_on_cpu(), |row| {
+                rows.push(row);
+                ControlFlow::Continue(())
+            })?;
             run.seconds += again.seconds;
         }
         Ok((rows, run))
@@ -172,25 +184,13 @@ impl<'a> Study<'a> {
         options: &RunOptions,
     ) -> Result<Vec<Metrics>, Error> {
         points.iter().try_for_each(|values| self.check_point(values))?;
-        if let Some(metrics) = self.evaluate_in_place(points, options) {
-            return metrics;
-        }
-        let listed: Vec<_> = (0..).zip(points.iter().cloned()).collect();
-        let mut metrics = Vec::new();
-        let points = Points::Listed(listed.into_iter());
-        let job = Job { points, metrics: self.metrics(), top: None, min_trades: 0 };
-        crate::gpu::run(self, job, options, &mut |row| {
+        let mut metrics = Vec::with_capacity(points.len());
+        let points = Points::at(Source::List(points), 0..points.len() as u64);
+        self.rows(points, Rows::all(self.metrics()), options, |row| {
             metrics.push(row.metrics);
             ControlFlow::Continue(())
         })?;
         Ok(metrics)
-    }
-
-    /// The trades and all the metrics of one point, on or off the grid.
-    pub fn replay(&self, params: &[f64], options: &RunOptions) -> Result<Replay, Error> {
-        self.check_point(params)?;
-        let (point, backtest) = options.engine.resolve().backtest(self, params)?;
-        Ok(Replay::new(params, &point, backtest))
     }
 
     /// The parameters' values, where each has only one.
@@ -226,30 +226,60 @@ impl<'a> Study<'a> {
         options: &RunOptions,
         mut each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
+        let min_trades = self.selection.min_trades;
+        let mut metrics = shown.to_vec();
+        if min_trades > 0 || options.on_row.is_some() {
+            let more = [Metric::Trades].into_iter().chain(options.on_row.map(|_| self.rank()));
+            metrics.extend(more.filter(|metric| !shown.contains(metric)));
+        }
+        let best = top.filter(|_| options.on_row.is_none()).map(|top| (top, self.rank()));
+        self.over_grid(options, |points| {
+            self.rows(points, Rows { metrics: &metrics, best, min_trades }, options, |mut row| {
+                if row.metrics.get(Metric::Trades).is_some_and(|trades| trades < min_trades as f64)
+                {
+                    return ControlFlow::Continue(());
+                }
+                options.on_row.inspect(|watch| watch(&row));
+                if metrics.len() > shown.len() {
+                    row.metrics = row.metrics.only(shown);
+                }
+                each(row)
+            })
+        })
+    }
+
+    /// Has `run` take the grid's points. A grid in which `where` keeps none is an error.
+    pub(crate) fn over_grid(
+        &self,
+        options: &RunOptions,
+        run: impl FnOnce(Points) -> Result<Run, Error>,
+    ) -> Result<Run, Error> {
         let (grid, cancelled) = (self.strategy.grid(), options.cancelled());
-        let min_trades = self.selection.min_trades as f64;
-        let watched = options.on_row.map(|_| self.rank());
-        let wanted = [shown, &[Metric::Trades], watched.as_slice()].concat();
-        let walk = grid.walk(&cancelled)?;
-        let cut_short = cancelled();
-        let job = Job {
-            points: Points::Grid(walk),
-            metrics: &wanted,
-            top: top.filter(|_| options.on_row.is_none()),
-            min_trades: self.selection.min_trades,
-        };
-        let mut run = crate::gpu::run(self, job, options, &mut |row| {
-            if row.metrics.get(Metric::Trades) < Some(min_trades) {
-                return ControlFlow::Continue(());
-            }
-            options.on_row.inspect(|watch| watch(&row));
-            each(Row { metrics: row.metrics.only(shown), ..row })
-        })?;
-        run.partial |= cut_short;
+        let (points, is_cut_short) = (Points::of_grid(grid, &cancelled)?, cancelled());
+        let mut run = run(points)?;
+        run.partial |= is_cut_short;
         if run.points == 0 && !run.partial {
             grid.require_a_point(cancelled)?;
         }
         Ok(run)
+    }
+
+    /// Gives `each` the rows of `points`, from the first engine that takes them.
+    fn rows(
+        &self,
+        points: Points,
+        wanted: Rows,
+        options: &RunOptions,
+        each: impl FnMut(Row) -> ControlFlow<()>,
+    ) -> Result<Run, Error> {
+        let (backend, notes) = choose(self.inputs(), Work::Sweep(&points, wanted), options)?;
+        let mut run = sweep::rows(&*backend, points, wanted.metrics, options, each)?;
+        run.notes.extend(notes);
+        Ok(run)
+    }
+
+    pub(crate) fn inputs(&self) -> Inputs<'_> {
+        Inputs { strategy: &self.strategy, market: &self.market, cache: self.cache.as_ref() }
     }
 
     pub(crate) fn check_point(&self, values: &[f64]) -> Result<(), Error> {

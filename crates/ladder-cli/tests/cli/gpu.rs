@@ -75,6 +75,8 @@ fn points_that_the_device_cannot_settle_are_counted_and_a_fault_is_the_cpus() {
     let [cpu, gpu] = on_both(&folder, "--size k --param k=1,500 --top 3");
     assert_eq!(gpu["rows"], cpu["rows"]);
     assert!(gpu["run"]["unsettled_points"].as_u64() > Some(100), "leverage ruins them");
+    let ruined = folder.run(&format!("{SMA} --size 500 --top 3 --engine gpu")).stderr;
+    assert!(ruined.contains("of 174 points to the CPU: it cannot settle one that"), "{ruined}");
 
     let overflow = format!("{SMA} --size 'close * k * k' --param k=1,1e200 --top 3 --engine");
     let [cpu, gpu] = ["cpu", "gpu"].map(|engine| folder.refused(&format!("{overflow} {engine}")));
@@ -101,4 +103,19 @@ fn without_an_adapter_only_the_gpu_engine_fails() {
     assert!(ran.code == Some(1) && ran.stderr.contains("no GPU adapter"), "{ran:?}");
     assert_eq!(folder.json(&format!("{none} {SMA}"))["run"]["engine"], "cpu");
     assert!(folder.run(&format!("{none} ladder devices")).stderr.contains("sweeps run on the CPU"));
+}
+
+#[test]
+fn the_gpu_engine_says_what_it_cannot_take_and_the_cpu_runs_it() {
+    let folder = Folder::new();
+    folder.write("tiny.csv", &format!("close\n{}", "1e-20\n2e-20\n3e-20\n".repeat(30)));
+    let sweep = "ladder sweep tiny.csv --long 'close > close[n]' --max-bars 1 --param n=1..3";
+    let [cpu, gpu] =
+        ["cpu", "gpu"].map(|engine| folder.run(&format!("{sweep} --format csv --engine {engine}")));
+    assert_eq!((gpu.code, gpu.stdout.lines().count(), &gpu.stdout), (Some(0), 4, &cpu.stdout));
+    let note = "on the CPU: a GPU takes prices from 1e-12 to 1e12, and these bars have 1e-20";
+    assert!(gpu.stderr.contains(note), "{gpu:?}");
+
+    let ran = folder.run(&format!("{} --engine gpu", SMA.replace("sweep", "validate")));
+    assert!(ran.code == Some(0) && ran.stderr.contains("and not validations"), "{ran:?}");
 }

@@ -4,7 +4,6 @@
 //! point. The checks are made from those, and from replays of the few points that were chosen.
 
 mod costs;
-mod crew;
 mod deflated;
 mod halves;
 mod json;
@@ -12,6 +11,7 @@ mod overfitting;
 mod plateau;
 mod result;
 mod survey;
+mod tracker;
 mod trial;
 mod verdicts;
 mod walk_forward;
@@ -21,13 +21,15 @@ use std::time::Instant;
 use ladder_reference::money;
 use ladder_rules::{Folds, Key};
 
-use self::crew::{Crew, Halt};
 pub use self::result::{
     Check, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Validation, Verdict,
     WalkForward,
 };
 use self::survey::Survey;
+use self::tracker::{Halt, Tracker};
 use self::trial::{Runner, Trial};
+use crate::backend::choice::choose;
+use crate::backend::{Inputs, Work};
 use crate::{Error, RunOptions, Study};
 
 impl Study<'_> {
@@ -50,10 +52,13 @@ impl Study<'_> {
     /// ```
     pub fn validate(&self, options: &RunOptions) -> Result<Validation, Error> {
         let (began, folds) = (Instant::now(), Folds::new(self.settings())?);
-        let engine = options.engine.resolve();
-        let runner = Runner { study: self, engine };
-        let crew = Crew::new(options.engine(engine), self.range().len());
-        let (survey, run) = Survey::take(runner, &folds, &crew)?;
+        // The cache is of the whole range alone.
+        let inputs = Inputs { cache: None, ..self.inputs() };
+        let (backend, notes) = choose(inputs, Work::Validation, options)?;
+        let runner = Runner { study: self, backend: &*backend };
+        let tracker = Tracker::new(*options, self.range().len());
+        let (survey, mut run) = Survey::take(runner, &folds, &tracker)?;
+        run.notes.extend(notes);
         let winner = survey.winner().map(|index| runner.on_whole(index)).transpose()?;
 
         let settings = self.settings().clone().without(Key::Top).with(Key::Folds, folds.folds);
@@ -73,7 +78,7 @@ impl Study<'_> {
         let mut validation = unchecked.clone();
         let checked = match validation.run.partial {
             true => Err(Halt::Cancelled),
-            false => check(&mut validation, runner, survey, winner.as_ref(), &crew),
+            false => check(&mut validation, runner, survey, winner.as_ref(), &tracker),
         };
         match checked {
             Ok(()) => {}
@@ -94,17 +99,17 @@ fn check(
     runner: Runner,
     survey: Survey,
     winner: Option<&Trial>,
-    crew: &Crew,
+    tracker: &Tracker,
 ) -> Result<(), Halt> {
     let Survey { folds, leaders, sharpes, scores, blocks } = survey;
     let market = &runner.study.market;
-    found.overfitting = overfitting::of(&blocks, crew)?;
+    found.overfitting = overfitting::of(&blocks, tracker)?;
     drop(blocks);
-    found.walk_forward = walk_forward::of(runner, &folds, &leaders[1..], crew)?;
+    found.walk_forward = walk_forward::of(runner, &folds, &leaders[1..], tracker)?;
     let Some(winner) = winner.filter(|winner| winner.metrics.held_a_position()) else {
         return Ok(());
     };
-    found.plateau = plateau::of(runner, &scores, winner.index, crew)?;
+    found.plateau = plateau::of(runner, &scores, winner.index, tracker)?;
     let returns = money::curve(market, &winner.point, &winner.positions).returns;
     found.deflated_sharpe =
         deflated::of(&winner.metrics, &returns, &sharpes, found.run.points, market.bars_per_year);

@@ -1,48 +1,48 @@
 //! The probability of overfitting of Bailey, Borwein, López de Prado and Zhu, from block sums.
 
 use super::Overfitting;
-use super::crew::{Crew, Halt};
 use super::halves::{self, Half};
+use super::tracker::{Halt, Tracker};
 
 pub(super) const BLOCKS: usize = 16;
 
 /// One point's sum of returns, and of their squares, in each block.
 pub(super) type Blocks = [[f64; 2]; BLOCKS];
 
-/// The points of one job. It is fixed, so that the thread count cannot change who wins a tie.
-const JOB_POINTS: usize = 2_048;
+/// The points of one batch. It is fixed, so that the thread count cannot change who wins a tie.
+const BATCH_POINTS: usize = 2_048;
 const RANK_BINS: usize = 20;
 const PLOTTED_POINTS: usize = 2_000;
 
 /// None for fewer than two points.
 pub(super) fn of<const B: usize>(
     points: &[[[f64; 2]; B]],
-    crew: &Crew,
+    tracker: &Tracker,
 ) -> Result<Option<Overfitting>, Halt> {
     if points.len() < 2 {
-        crew.ranked(1.0);
+        tracker.ranked(1.0);
         return Ok(None);
     }
-    let (jobs, halves) = (points.chunks(JOB_POINTS).collect::<Vec<_>>(), halves::all(B));
+    let (batches, halves) = (points.chunks(BATCH_POINTS).collect::<Vec<_>>(), halves::all(B));
     let mut done = 0;
-    let mut finish_job = || {
+    let mut finish_batch = || {
         done += 1;
-        crew.ranked(done as f64 / (2 * jobs.len()) as f64);
+        tracker.ranked(done as f64 / (2 * batches.len()) as f64);
         done - 1
     };
 
     let mut winners = vec![(None, f64::NEG_INFINITY); halves.len()];
     let pick = |found: Vec<(Option<u32>, f64)>| {
-        let job = jobs[finish_job()];
+        let batch = batches[finish_batch()];
         for ((winner, (place, level)), &half) in winners.iter_mut().zip(found).zip(&halves) {
-            let Some(point) = place.map(|place| &job[place as usize]) else { continue };
+            let Some(point) = place.map(|place| &batch[place as usize]) else { continue };
             let beats = |score: f64| score * score.abs() > winner.1;
             if level > winner.1 && halves::score(point, half).is_some_and(beats) {
                 *winner = (Some(point), level);
             }
         }
     };
-    crew.each(&jobs, |job| halves::best(job, &halves), pick)?;
+    tracker.each(&batches, |batch| halves::best(batch, &halves), pick)?;
 
     // A winner that does not trade in the other half is the worst there.
     let others = (points.len() - 1) as i64;
@@ -60,10 +60,10 @@ pub(super) fn of<const B: usize>(
     }
     let mut leads = vec![0; rests.len()];
     let add = |found: Vec<i64>| {
-        finish_job();
+        finish_batch();
         leads.iter_mut().zip(found).for_each(|(lead, found)| *lead += found);
     };
-    crew.each(&jobs, |job| halves::leads(job, &rests, &levels), add)?;
+    tracker.each(&batches, |batch| halves::leads(batch, &rests, &levels), add)?;
     leads.extend(std::iter::repeat_n(-others, idle));
 
     // Each bin takes in its upper edge, so that the lower ten add up to the probability.
@@ -104,8 +104,8 @@ mod tests {
     use crate::RunOptions;
 
     fn run<const B: usize>(points: &[[[f64; 2]; B]], threads: usize) -> Overfitting {
-        let crew = Crew::new(RunOptions::new().threads(threads.try_into().unwrap()), B);
-        of(points, &crew).ok().flatten().unwrap()
+        let tracker = Tracker::new(RunOptions::new().threads(threads.try_into().unwrap()), B);
+        of(points, &tracker).ok().flatten().unwrap()
     }
 
     /// Each row has a bar's returns. With the same squares everywhere, points rank by their mean.
@@ -128,10 +128,10 @@ mod tests {
     }
 
     #[test]
-    fn a_leader_is_found_at_every_lane_and_job_edge_and_a_wide_grid_is_thinned() {
-        for place in [0, 15, 16, JOB_POINTS - 1, JOB_POINTS, 2 * JOB_POINTS] {
+    fn a_leader_is_found_at_every_lane_and_batch_edge_and_a_wide_grid_is_thinned() {
+        for place in [0, 15, 16, BATCH_POINTS - 1, BATCH_POINTS, 2 * BATCH_POINTS] {
             // The others do as much worse in the late blocks as they do better in the early ones.
-            let mut points: Vec<_> = (0..=2 * JOB_POINTS)
+            let mut points: Vec<_> = (0..=2 * BATCH_POINTS)
                 .map(|at| [1.0, 1.0, -1.0, -1.0].map(|sign| [sign * at as f64, 1.0]))
                 .collect();
             assert_eq!(run(&points, 2).probability, 1.0);

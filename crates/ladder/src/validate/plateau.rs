@@ -6,7 +6,7 @@
 use ladder_core::ties;
 
 use super::Plateau;
-use super::crew::{Crew, Halt};
+use super::tracker::{Halt, Tracker};
 use super::trial::Runner;
 
 /// Cells that are merged between two looks at the cancel flag, which is some milliseconds' work.
@@ -26,7 +26,7 @@ pub(super) fn of(
     runner: Runner,
     scores: &[(u64, f64)],
     winner: u64,
-    crew: &Crew,
+    tracker: &Tracker,
 ) -> Result<Option<Plateau>, Halt> {
     let axes: Vec<u64> = runner.study.strategy.grid().axes().map(|(_, values)| values).collect();
     let sign = if runner.study.rank().lower_is_better() { 1.0 } else { -1.0 };
@@ -39,7 +39,7 @@ pub(super) fn of(
             best = Some((index, mean, points));
         }
     };
-    neighbourhoods(scores, &axes, crew, &mut each)?;
+    neighbourhoods(scores, &axes, tracker, &mut each)?;
     let Some((index, mean, points)) = best else { return Ok(None) };
     let row = runner.on_whole(index)?.row();
     Ok(Some(Plateau { row, mean: sign * mean + 0.0, points, winner_mean }))
@@ -49,15 +49,15 @@ pub(super) fn of(
 fn neighbourhoods(
     scores: &[(u64, f64)],
     axes: &[u64],
-    crew: &Crew,
+    tracker: &Tracker,
     each: &mut dyn FnMut(u64, f64, u64),
 ) -> Result<(), Halt> {
     let cells: Vec<_> = scores.iter().map(|&(place, sum)| Cell { place, sum, points: 1 }).collect();
-    Summer { crew, each, merged: 0 }.sum(scores, &cells, axes)
+    Summer { tracker, each, merged: 0 }.sum(scores, &cells, axes)
 }
 
 struct Summer<'a> {
-    crew: &'a Crew<'a>,
+    tracker: &'a Tracker<'a>,
     each: &'a mut dyn FnMut(u64, f64, u64),
     merged: usize,
 }
@@ -94,7 +94,7 @@ impl Summer<'_> {
             self.merged += three.len();
             if self.merged >= CELLS_PER_LOOK {
                 self.merged = 0;
-                self.crew.go_on()?;
+                self.tracker.go_on()?;
             }
             self.sum(centres, &near, later)?;
         }

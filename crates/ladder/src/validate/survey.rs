@@ -6,13 +6,15 @@ use ladder_core::{Metric, Metrics};
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Folds, Grid, Market};
 
-use super::crew::Crew;
 use super::deflated::Spread;
 use super::overfitting::{BLOCKS, Blocks};
+use super::tracker::Tracker;
 use super::trial::Runner;
-use crate::driver::{self, Points};
+use crate::backend::{Step, Summary};
+use crate::points::{Batch, Points};
 use crate::ranking::badness;
-use crate::{Error, Run};
+use crate::schedule::Worker;
+use crate::{Error, Run, sweep};
 
 /// Each point keeps its block sums, its index and its score, which makes 544 MB of this many.
 const MAX_POINTS: u64 = 2_000_000;
@@ -37,26 +39,37 @@ pub(super) struct Survey {
     pub(super) blocks: Vec<Blocks>,
 }
 
-/// What a thread hands back of one point.
-#[derive(Clone)]
-struct Seen {
-    /// In the order of the leaders, and none where the row lacks `min-trades`.
-    badness: Vec<Option<f64>>,
-    sharpe: Option<f64>,
-    blocks: Option<Blocks>,
-}
-
 impl Survey {
-    pub(super) fn take(runner: Runner, folds: &Folds, crew: &Crew) -> Result<(Self, Run), Error> {
-        let (study, cancelled) = (runner.study, crew.options.cancelled());
-        let (market, grid) = (&study.market, study.strategy.grid());
-        let walk = grid.walk(&cancelled)?;
-        if walk.remaining() > MAX_POINTS {
-            refuse_if_too_wide(grid, crew)?;
-        }
-        let cut_short = cancelled();
+    pub(super) fn take(
+        runner: Runner,
+        folds: &Folds,
+        tracker: &Tracker,
+    ) -> Result<(Self, Run), Error> {
+        let folds = folds.ranges(&runner.study.market.range);
+        let mut survey = Self {
+            leaders: vec![None; 1 + folds.len()],
+            folds,
+            sharpes: Spread::default(),
+            scores: Vec::new(),
+            blocks: Vec::new(),
+        };
+        let run = runner
+            .study
+            .over_grid(&tracker.options, |points| survey.run(runner, points, tracker))?;
+        Ok((survey, run))
+    }
 
-        let folds = folds.ranges(&market.range);
+    fn run(&mut self, runner: Runner, points: Points, tracker: &Tracker) -> Result<Run, Error> {
+        let (Runner { study, backend }, market) = (runner, &runner.study.market);
+        if points.remaining() > MAX_POINTS {
+            refuse_if_too_wide(study.strategy.grid(), tracker)?;
+        }
+        // Reserved at once, since growing would hold the old and the new together.
+        let most = points.remaining().min(MAX_POINTS) as usize;
+        self.scores.reserve_exact(most);
+        self.blocks.reserve_exact(most);
+
+        let folds = &self.folds;
         let parts: Vec<Market> =
             folds.iter().map(|[train, _]| market.on(train.clone(), market.close_at_end)).collect();
         let block_ends: Vec<usize> = (1..=BLOCKS as u64)
@@ -69,39 +82,25 @@ impl Survey {
         let standing = |metrics: &Metrics| {
             (metrics.get(Metric::Trades) >= min_trades).then(|| badness(study.rank(), metrics))
         };
-        let keep = |Pieces { whole, parts, blocks }| Seen {
+        let keep = |Pieces { whole, parts, blocks }| Summary {
             badness: [whole].iter().chain(&parts).map(standing).collect(),
             sharpe: whole.get(Metric::Sharpe),
-            blocks: Blocks::try_from(blocks).ok().filter(|blocks| {
-                blocks.iter().map(|[_, squares]| squares).sum::<f64>().is_normal()
-            }),
+            blocks,
+        };
+        let evaluate = |batch: &Batch, worker: Worker<_>| {
+            let (values, mut kept) = (batch.all_values(), Vec::new());
+            let outcome = backend.evaluate_split(&values, &split, worker.stop, &keep, &mut kept);
+            let results = batch.indices.clone().into_iter().zip(kept);
+            (worker.send)(Step::Results(Box::new(results.enumerate())));
+            Ok(outcome?)
         };
 
-        // Reserved at once, since growing would hold the old and the new together.
-        let most = walk.remaining().min(MAX_POINTS) as usize;
-        let mut survey = Self {
-            leaders: vec![None; 1 + folds.len()],
-            folds,
-            sharpes: Spread::default(),
-            scores: Vec::with_capacity(most),
-            blocks: Vec::with_capacity(most),
-        };
-        let surveyed = |progress| crew.surveyed(progress);
-        let mut run = driver::run_with(
-            study,
-            Points::Grid(walk),
-            &crew.options.on_progress(&surveyed),
-            |points, stop| runner.split(points, &split, stop, keep),
-            |(index, _), seen| {
-                survey.add(index, seen);
-                ControlFlow::Continue(())
-            },
-        )?;
-        run.partial |= cut_short;
-        if run.points == 0 && !run.partial {
-            grid.require_a_point(cancelled)?;
-        }
-        Ok((survey, run))
+        let (mut options, surveyed) = (tracker.options, |progress| tracker.surveyed(progress));
+        options.progress = options.progress.and(Some(&surveyed));
+        sweep::run(backend, points, &options, evaluate, |(index, seen)| {
+            self.add(index, seen);
+            ControlFlow::Continue(())
+        })
     }
 
     pub(super) fn winner(&self) -> Option<u64> {
@@ -109,7 +108,7 @@ impl Survey {
     }
 
     /// Points come in grid order, so the first of a tie stays.
-    fn add(&mut self, index: u64, seen: Seen) {
+    fn add(&mut self, index: u64, seen: Summary) {
         for (leader, &badness) in self.leaders.iter_mut().zip(&seen.badness) {
             if let Some(badness) = badness
                 && leader.is_none_or(|leader| badness < leader.badness)
@@ -119,14 +118,15 @@ impl Survey {
         }
         self.scores.extend(seen.badness[0].filter(|b| b.is_finite()).map(|score| (index, score)));
         seen.sharpe.inspect(|&sharpe| self.sharpes.add(sharpe));
-        self.blocks.extend(seen.blocks);
+        let has_moved = seen.blocks.iter().map(|[_, squares]| squares).sum::<f64>().is_normal();
+        self.blocks.extend(Blocks::try_from(seen.blocks).ok().filter(|_| has_moved));
     }
 }
 
 /// Counts the points that `where` keeps, so that the refusal comes before any is run.
-fn refuse_if_too_wide(grid: &Grid, crew: &Crew) -> Result<(), Error> {
-    let (mut walk, mut kept) = (grid.walk(crew.options.cancelled())?, 0);
-    while walk.remaining() > 0 && crew.go_on().is_ok() {
+fn refuse_if_too_wide(grid: &Grid, tracker: &Tracker) -> Result<(), Error> {
+    let (mut walk, mut kept) = (grid.walk(tracker.options.cancelled())?, 0);
+    while walk.remaining() > 0 && tracker.go_on().is_ok() {
         kept += walk.take(1 << 16)?.len() as u64;
         if kept > MAX_POINTS {
             return Err(Error::TooWideToValidate { limit: MAX_POINTS });

@@ -1,20 +1,17 @@
 //! Runs of points on ranges other than the study's own.
 
 use ladder_core::{Metrics, Position};
-use ladder_m6_simd::{Level, M6};
 use ladder_reference::Backtest;
-use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError};
 
-use crate::driver::Stop;
-use crate::engine::Evaluated;
-use crate::{Engine, Row, Study};
+use crate::backend::Backend;
+use crate::{Row, Study};
 
-/// A study on the reference, or else on M6.
+/// A study, and the engine that validates it.
 #[derive(Clone, Copy)]
 pub(super) struct Runner<'a> {
     pub(super) study: &'a Study<'a>,
-    pub(super) engine: Engine,
+    pub(super) backend: &'a dyn Backend,
 }
 
 /// All that one point of the grid did on one range.
@@ -46,28 +43,6 @@ impl Runner<'_> {
         self.changed(&self.study.market, index, |point, graph| point.delayed(graph))
     }
 
-    /// What `keep` makes of each point's pieces, until one fails or `stop` says so.
-    pub(super) fn split<T>(
-        self,
-        points: &[Vec<f64>],
-        split: &Split,
-        stop: Stop,
-        keep: impl Fn(Pieces) -> T,
-    ) -> Evaluated<T> {
-        let (Study { strategy, market, .. }, mut kept) = (self.study, Vec::new());
-        let outcome = match self.m6(market) {
-            Some(m6) => m6.evaluate_split(points, split, stop, keep, &mut kept),
-            None => points.iter().take_while(|_| !stop()).try_for_each(|values| {
-                let mut graph = Graph::default();
-                let point = strategy.bind(values, &mut graph)?;
-                let pieces = split.run(market, &graph, &point);
-                kept.push(keep(pieces.map_err(|error| strategy.grid().at_point(error, values))?));
-                Ok(())
-            }),
-        };
-        (kept, outcome)
-    }
-
     fn changed(
         self,
         market: &Market,
@@ -77,22 +52,9 @@ impl Runner<'_> {
         let (strategy, mut graph) = (&self.study.strategy, Graph::default());
         let params = strategy.grid().values(index);
         let point = change(strategy.bind(&params, &mut graph)?, &mut graph);
-        let backtest = match self.m6(market) {
-            Some(m6) => m6.backtest(&graph, &point),
-            None => ladder_reference::backtest(market, &graph, &point),
-        };
+        let backtest = self.backend.backtest(market, &graph, &point);
         let Backtest { positions, metrics } =
             backtest.map_err(|error| strategy.grid().at_point(error, &params))?;
         Ok(Trial { index, params, point, positions, metrics })
-    }
-
-    fn m6<'a>(&'a self, market: &'a Market) -> Option<M6<'a>> {
-        let strategy = &self.study.strategy;
-        (self.engine != Engine::Reference).then(|| M6 {
-            market,
-            strategy,
-            level: Level::best(),
-            cache: None,
-        })
     }
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 use ladder_reference::money::{self, Curve};
 use ladder_rules::RuleError;
 
-use super::crew::{Crew, Halt};
 use super::survey::Leader;
+use super::tracker::{Halt, Tracker};
 use super::trial::{Runner, Trial};
 use super::{Fold, FoldChoice, WalkForward};
 
@@ -15,12 +15,16 @@ pub(super) fn of(
     runner: Runner,
     ranges: &[[Range<usize>; 2]],
     leaders: &[Option<Leader>],
-    crew: &Crew,
+    tracker: &Tracker,
 ) -> Result<Option<WalkForward>, Halt> {
     let Some([_, first_test]) = ranges.first() else { return Ok(None) };
-    let jobs: Vec<_> = ranges.iter().zip(leaders).collect();
+    let chosen: Vec<_> = ranges.iter().zip(leaders).collect();
     let mut played = Vec::new();
-    crew.each(&jobs, |&(ranges, leader)| play(runner, ranges, *leader), |one| played.push(one))?;
+    tracker.each(
+        &chosen,
+        |&(ranges, leader)| play(runner, ranges, *leader),
+        |one| played.push(one),
+    )?;
 
     let (mut folds, mut tests, mut curve) = (Vec::new(), Vec::new(), Curve::default());
     for one in played {

@@ -20,7 +20,7 @@ fn streamed(study: &Study, options: &RunOptions) -> (Vec<Row>, Option<String>) {
 }
 
 #[test]
-fn rows_are_the_same_on_any_threads_whether_dealt_or_batched() {
+fn rows_are_the_same_on_any_threads() {
     let bars = bars(Prices::Gaps, 1, 4_500);
     let settings = Settings::preset("sma-cross")
         .unwrap()
@@ -29,7 +29,7 @@ fn rows_are_the_same_on_any_threads_whether_dealt_or_batched() {
     let study = Study::new(&bars, &settings).unwrap();
     let (one, _) = streamed(&study, &options(Engine::Cpu, 1));
     assert_eq!(one.len(), 539);
-    for threads in [2, 3, 7] {
+    for threads in [2, 3, 7, 64] {
         assert_eq!(streamed(&study, &options(Engine::Cpu, threads)).0, one, "{threads} threads");
     }
 }
@@ -57,4 +57,19 @@ fn the_first_faulty_point_ends_the_run_after_every_row_before_it() {
         assert_eq!(rows.len(), 299, "{engine:?} on {threads}");
         assert!(fault.unwrap().contains("overflows at bar 0 (with n=300)"));
     }
+}
+
+#[test]
+fn a_fault_in_where_ends_the_run_after_the_same_rows_on_any_threads() {
+    let bars = bars(Prices::Calm, 3, 500);
+    let settings = Settings::new()
+        .with(Key::Long, "close > n")
+        .with(Key::ExitLong, "false")
+        .with(Key::Where, "if(n == 3001, 1e305, 1) * 1e9 > 0")
+        .with_param("n", "1..100000");
+    let study = Study::new(&bars, &settings).unwrap();
+    let (rows, fault) = streamed(&study, &options(Engine::Cpu, 1));
+    assert!((2_000..=3_000).contains(&rows.len()), "{}", rows.len());
+    assert!(fault.as_ref().unwrap().contains("overflows (with n=3001)"), "{fault:?}");
+    assert_eq!(streamed(&study, &options(Engine::Cpu, 3)), (rows, fault));
 }

@@ -1,10 +1,10 @@
-//! The GPU through the library: batches, cancellation and the choice of `auto`.
+//! The GPU through the library: batches, cancellation, what it declines and the choice of `auto`.
 
 use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ladder::{Engine, Key, Progress, RunOptions, Settings, Study};
+use ladder::{Bars, Engine, Key, Progress, RunOptions, Settings, Study};
 use ladder_cases::{Prices, bars};
 
 fn momentum(gaps: &str) -> Settings {
@@ -94,4 +94,62 @@ fn auto_keeps_a_narrow_sweep_off_the_gpu_and_a_wide_one_off_software() {
     let (_, run) = wide.ranked(&RunOptions::new().cancel_on(&cancel)).unwrap();
     let has_hardware = ladder::devices().iter().any(|device| !device.is_software());
     assert_eq!(run.engine, if has_hardware { Engine::Gpu } else { Engine::Cpu });
+}
+
+/// Strategies that a GPU cannot take, each with a part of the reason.
+fn declined() -> [(Bars, Settings, &'static str); 2] {
+    let tiny = (1..100).map(|bar| f64::from(bar % 7 + 1) * 1e-40).collect();
+    let slow = "close > close[fast] * (1 + gap) or close > sma(close, 2 * 4097)";
+    [
+        (Bars::from_closes(tiny).unwrap(), momentum("0"), "prices from 1e-12 to 1e12"),
+        (bars(Prices::Calm, 4, 8_300), momentum("0").with(Key::Long, slow), "has one of 8194"),
+    ]
+}
+
+#[test]
+fn a_sweep_that_the_gpu_declines_gives_the_cpus_rows_and_the_reason() {
+    for (bars, settings, reason) in declined() {
+        let study = Study::new(&bars, &settings).unwrap();
+        let (want, _) = study.ranked(&on(Engine::Cpu)).unwrap();
+        for options in [on(Engine::Gpu), on(Engine::Auto).device("0")] {
+            let (got, run) = study.ranked(&options).unwrap();
+            assert_eq!((&got, run.engine, run.notes.len()), (&want, Engine::Cpu, 1));
+            let note = &run.notes[0];
+            assert!(note.starts_with("this ran on the CPU: ") && note.contains(reason), "{note}");
+        }
+    }
+}
+
+#[test]
+fn auto_passes_a_wide_sweep_that_the_gpu_declines_on_to_the_cpu() {
+    for (bars, settings, reason) in declined() {
+        let study = Study::new(&bars, &settings.with_param("gap", "0..1%/10000000000")).unwrap();
+        let cancel = AtomicBool::new(true);
+        let auto = RunOptions::new().cancel_on(&cancel);
+        let (_, unasked) = study.ranked(&auto).unwrap();
+        assert_eq!((unasked.engine, unasked.notes), (Engine::Cpu, Vec::new()));
+        // Had it looked for this device, it would have failed.
+        let (_, asked) = study.ranked(&auto.device("abacus")).unwrap();
+        assert!(asked.engine == Engine::Cpu && asked.notes[0].contains(reason), "{asked:?}");
+    }
+}
+
+#[test]
+fn the_gpu_takes_the_longest_sum_that_it_can_settle_and_any_highest() {
+    let Some(_) = ladder_gpu::for_test() else { return };
+    let rule = "close * (1 + gap) > sma(close, 8192) or close > highest(close, 8193)";
+    let (bars, settings) = (bars(Prices::Calm, 4, 8_300), momentum("0").with(Key::Long, rule));
+    let (_, run) = Study::new(&bars, &settings).unwrap().ranked(&on(Engine::Gpu)).unwrap();
+    assert_eq!((run.engine, run.gpu.unwrap().unsettled_points), (Engine::Gpu, 0));
+}
+
+#[test]
+fn a_validation_and_a_replay_run_on_the_cpu_where_a_gpu_is_asked_for() {
+    let bars = bars(Prices::Calm, 5, 200);
+    let study = Study::new(&bars, &momentum("0")).unwrap();
+    let [want, got] = [Engine::Cpu, Engine::Gpu].map(|e| study.validate(&on(e)).unwrap());
+    assert_eq!((got.winner, got.run.engine), (want.winner, Engine::Cpu));
+    assert_eq!(got.run.notes, ["this ran on the CPU: a GPU takes sweeps, and not validations"]);
+    let [want, got] = [Engine::Cpu, Engine::Gpu].map(|e| study.replay(&[0.0, 3.0], &on(e)));
+    assert_eq!(got.unwrap(), want.unwrap());
 }

@@ -84,6 +84,7 @@ impl Validate {
         let options = self.engine.options().cancel_on(interrupt.flag());
         let validation = study.validate(&options.on_progress(&show))?;
         drop(bar);
+        validation.run.notes.iter().for_each(|note| terminal::note(note));
 
         let page = Page { command: &self, loaded: &loaded, study: &study, validation: &validation };
         let (format, run) = (self.output.stdout_format(), &validation.run);

@@ -1,15 +1,24 @@
-//! A device that fails in the middle of a sweep.
+//! The width that pays, and a device that fails in the middle of a sweep.
+
+use std::ops::ControlFlow;
 
 use ladder_cases::{Prices, bars};
-use ladder_m7_gpu::Wanted;
 
 use super::*;
-use crate::{Key, Metric, Settings};
+use crate::points::Points;
+use crate::{Key, Metric, Row, Run, Settings, Study, sweep};
 
-type Rows = Vec<Row>;
+#[test]
+fn a_sweep_is_wide_by_its_points_and_bars_for_each_thread() {
+    assert!(is_wide(1_000_000, 150_000, 16));
+    assert!(!is_wide(1_000_000, 150_000, 128));
+    assert!(!is_wide(10_000, 150_000, 2));
+    assert!(!is_wide(1_000, 100_000_000, 1));
+    assert!(is_wide(1_000_000_000_000, 100_000_000, 1));
+}
 
 /// The right rows of 200 points, the rows given and how the run went, where the device is lost after some of them.
-fn sweep_with_a_loss(engine: Engine) -> Option<(Rows, Rows, Result<Run, Error>)> {
+fn sweep_with_a_loss(engine: Engine) -> Option<(Vec<Row>, Vec<Row>, Result<Run, Error>)> {
     let device =
         ladder_m7_gpu::Device::new(ladder_gpu::for_test()?).unwrap().limited_to(1 << 18, 64);
     let bars = bars(Prices::Calm, 1, 500);
@@ -19,28 +28,23 @@ fn sweep_with_a_loss(engine: Engine) -> Option<(Rows, Rows, Result<Run, Error>)>
         .with(Key::Metrics, "trades")
         .with_param("n", "2..201");
     let study = Study::new(&bars, &settings).unwrap();
-    let mut want = Vec::new();
+    let (mut want, mut rows) = (Vec::new(), Vec::new());
     let collect = |rows: &mut Vec<Row>, row| {
         rows.push(row);
         ControlFlow::Continue(())
     };
     study.stream(&RunOptions::new(), |row| collect(&mut want, row)).unwrap();
 
-    let lose = |progress: Progress| {
-        if progress.done > 60 {
-            device.gpu().destroy()
-        }
-    };
-    let options = RunOptions::new().engine(engine).on_progress(&lose);
-    let metrics = [Metric::Trades];
+    let (options, metrics) = (RunOptions::new().engine(engine), [Metric::Trades]);
     let wanted = Wanted::Every { metrics: metrics.into(), in_f32: false };
-    let m7 = M7::new(&device, &study.market, &study.strategy, wanted, 0, 1);
-    let points = Points::Grid(study.strategy.grid().walk(|| false).unwrap());
-    let job = Job { points, metrics: &metrics, top: None, min_trades: 0 };
-    let device = super::super::describe(device.gpu().adapter());
-    let mut rows = Vec::new();
-    let batches = Batches { study: &study, options: &options, device, notes: Vec::new() };
-    let run = batches.run(m7, job, &mut |row| collect(&mut rows, row));
+    let gpu = Gpu::new(&device, study.inputs(), wanted, 0, &options).unwrap();
+    let points = Points::of_grid(study.strategy.grid(), &|| false).unwrap();
+    let run = sweep::rows(&gpu, points, &metrics, &options, |row| {
+        if row.index == 60 {
+            device.gpu().destroy();
+        }
+        collect(&mut rows, row)
+    });
     Some((want, rows, run))
 }
 
@@ -50,7 +54,8 @@ fn under_auto_the_cpu_carries_on_and_no_row_is_missing() {
     let run = run.unwrap();
     assert_eq!((rows, run.points, run.partial), (want, 200, false));
     assert!((1..150).contains(&run.gpu.unwrap().unsettled_points));
-    assert!(run.notes[0].starts_with("the CPU took over, since the GPU failed"), "{:?}", run.notes);
+    let note = run.notes.last().unwrap();
+    assert!(note.starts_with("the CPU took over, since the GPU failed"), "{note}");
 }
 
 #[test]

@@ -1,10 +1,11 @@
-//! The threads, progress and cancellation of a validation.
+//! The progress and cancellation of a validation, across its passes.
 
-use std::thread::{self, ScopedJoinHandle};
+use std::cell::Cell;
+use std::ops::ControlFlow;
 
 use ladder_rules::RuleError;
 
-use crate::{Error, Progress, RunOptions};
+use crate::{Error, Progress, RunOptions, schedule};
 
 /// Ranking a point in every half takes about as long as the survey takes over this many bars.
 const HALVES_AS_BARS: f64 = 5_000.0;
@@ -21,14 +22,14 @@ impl From<RuleError> for Halt {
     }
 }
 
-pub(super) struct Crew<'a> {
+pub(super) struct Tracker<'a> {
     pub(super) options: RunOptions<'a>,
     /// The survey's share of the work. Ranking the halves is the rest.
     survey_share: f64,
-    last: std::cell::Cell<Progress>,
+    last: Cell<Progress>,
 }
 
-impl<'a> Crew<'a> {
+impl<'a> Tracker<'a> {
     pub(super) fn new(options: RunOptions<'a>, bars: usize) -> Self {
         let survey_share = 1.0 - HALVES_AS_BARS / (2.0 * HALVES_AS_BARS + bars as f64);
         Self { options, survey_share, last: Progress { done: 0, total: 0 }.into() }
@@ -57,29 +58,29 @@ impl<'a> Crew<'a> {
         if self.options.cancelled()() { Err(Halt::Cancelled) } else { Ok(()) }
     }
 
-    /// Does `work` on each of `jobs`, a round of threads at a time, and hands on the results in order.
-    pub(super) fn each<J: Sync, T: Send>(
+    /// Does `work` on each of `items` on the scheduler, and hands on the results in order.
+    pub(super) fn each<I: Sync, T: Send>(
         &self,
-        jobs: &[J],
-        work: impl Fn(&J) -> T + Sync,
+        items: &[I],
+        work: impl Fn(&I) -> T + Sync,
         mut take: impl FnMut(T),
     ) -> Result<(), Halt> {
-        let work = &work;
-        for round in jobs.chunks(self.options.thread_count()) {
-            thread::scope(|scope| {
-                let start =
-                    |job| thread::Builder::new().spawn_scoped(scope, move || work(job)).ok();
-                let others: Vec<_> = round[1..].iter().map(start).collect();
-                take(work(&round[0]));
-                for (job, started) in round[1..].iter().zip(others) {
-                    take(match started.map(ScopedJoinHandle::join) {
-                        Some(done) => done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                        None => work(job),
-                    });
-                }
-            });
-            self.go_on()?;
-        }
-        Ok(())
+        let (workers, mut items) =
+            (self.options.thread_count().min(items.len()).max(1), items.iter());
+        let take = |result| {
+            take(result);
+            ControlFlow::Continue(())
+        };
+        let progress = || self.last.get();
+        schedule::run(
+            workers,
+            &self.options,
+            progress,
+            |_| items.next(),
+            |item, _| work(item),
+            take,
+        )
+        .map_err(Halt::Failed)?;
+        if items.len() > 0 { Err(Halt::Cancelled) } else { self.go_on() }
     }
 }

@@ -1,0 +1,86 @@
+//! M6 as an engine: SIMD on each worker's core.
+
+use ladder_core::Metric;
+use ladder_m6_simd::{BATCH_POINTS, Level, M6};
+use ladder_reference::Backtest;
+use ladder_reference::split::{Pieces, Split};
+use ladder_rules::{Graph, Market, Point, RuleError};
+
+use super::{Backend, Inputs, Step, Summary, Work};
+use crate::error::Error;
+use crate::options::Engine;
+use crate::points::{Batch, BatchSize};
+use crate::row::Row;
+use crate::schedule::{Stop, Worker};
+
+/// The points of the widest vector, and of the most vectors that run side by side.
+const LANE_POINTS: usize = 8;
+const GROUP_POINTS: usize = 32;
+/// A batch has a fixed cost of some dozen points.
+const LEAST_BATCH_POINTS: usize = 128;
+/// On a long file batches are smaller, so that rows and progress still come every few seconds.
+const MOST_BATCH_BAR_POINTS: usize = 1 << 30;
+/// This many bars × points take about as long as starting a thread for them.
+const WORKER_BAR_POINTS: usize = 1 << 18;
+
+pub(super) struct Cpu<'a>(pub(super) Inputs<'a>);
+
+impl Cpu<'_> {
+    fn m6<'a>(&'a self, market: &'a Market) -> M6<'a> {
+        M6 { market, strategy: self.0.strategy, level: Level::best(), cache: self.0.cache }
+    }
+}
+
+impl Backend for Cpu<'_> {
+    fn supports(_: Inputs, _: Work) -> Result<(), String> {
+        Ok(())
+    }
+
+    fn engine(&self) -> Engine {
+        Engine::Cpu
+    }
+
+    fn batch_size(&self) -> BatchSize {
+        let bars = self.0.market.range.end;
+        let most = (MOST_BATCH_BAR_POINTS / bars).clamp(LEAST_BATCH_POINTS, BATCH_POINTS);
+        BatchSize {
+            most: most - most % GROUP_POINTS,
+            least: LEAST_BATCH_POINTS,
+            group: GROUP_POINTS,
+            lanes: LANE_POINTS,
+            per_worker: WORKER_BAR_POINTS.div_ceil(bars) as u64,
+        }
+    }
+
+    fn evaluate(
+        &self,
+        batch: &Batch,
+        metrics: &[Metric],
+        worker: Worker<Step<Row>>,
+    ) -> Result<(), Error> {
+        let (values, mut found) = (batch.all_values(), Vec::with_capacity(batch.indices.len()));
+        let outcome = self.m6(self.0.market).evaluate(&values, metrics, worker.stop, &mut found);
+        (worker.send)(Step::rows(batch, values, found));
+        Ok(outcome?)
+    }
+
+    fn evaluate_split(
+        &self,
+        points: &[Vec<f64>],
+        split: &Split,
+        stop: Stop,
+        keep: &dyn Fn(Pieces) -> Summary,
+        kept: &mut Vec<Summary>,
+    ) -> Result<(), RuleError> {
+        self.m6(self.0.market).evaluate_split(points, split, stop, keep, kept)
+    }
+
+    fn backtest(
+        &self,
+        market: &Market,
+        graph: &Graph,
+        point: &Point,
+    ) -> Result<Backtest, RuleError> {
+        self.m6(market).backtest(graph, point)
+    }
+}

@@ -1,0 +1,258 @@
+//! M7 as an engine. One worker drives the device, and the CPU scores whatever that hands back.
+
+use std::num::NonZeroUsize;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use ladder_core::Metric;
+use ladder_gpu::GpuError;
+use ladder_m7_gpu::{Device, Fate, M7, Sifted, Wanted};
+use ladder_reference::Backtest;
+use ladder_reference::split::{Pieces, Split};
+use ladder_rules::{Graph, Market, Point, RuleError};
+
+use super::adapter;
+use crate::backend::cpu::Cpu;
+use crate::backend::{Backend, Inputs, Step, Summary, Work};
+use crate::device::GpuRun;
+use crate::error::Error;
+use crate::options::{Engine, Progress, Run, RunOptions};
+use crate::points::{Batch, BatchSize, Points};
+use crate::row::Row;
+use crate::schedule::{Stop, Worker};
+use crate::sweep;
+
+/// Rows are sent on after about this many of the CPU's batches for each thread, or this many rows.
+const SENT_BATCHES_PER_THREAD: usize = 4;
+const MOST_SENT_ROWS: usize = 1 << 16;
+
+pub(super) struct Gpu<'a> {
+    cpu: Cpu<'a>,
+    threads: NonZeroUsize,
+    batch_points: usize,
+    /// Whether only the best rows are wanted.
+    screens: bool,
+    /// Whether the CPU carries on after the device has failed.
+    falls_back: bool,
+    state: Mutex<State<'a>>,
+}
+
+struct State<'a> {
+    /// None once the device has failed.
+    m7: Option<M7<'a>>,
+    counts: GpuRun,
+    notes: Vec<String>,
+}
+
+impl<'a> Gpu<'a> {
+    pub(super) fn new(
+        device: &Device,
+        inputs: Inputs<'a>,
+        wanted: Wanted,
+        min_trades: u64,
+        options: &RunOptions,
+    ) -> Result<Self, GpuError> {
+        let (screens, threads) = (matches!(wanted, Wanted::Best { .. }), options.thread_count());
+        let m7 = M7::new(device, inputs.market, inputs.strategy, wanted, min_trades, threads)?;
+        let device = adapter::describe(device.gpu().adapter());
+        let notes = Vec::from_iter(device.is_software().then(|| {
+            let name = &device.name;
+            format!(
+                "{name} is a software adapter: it runs on the CPU, far slower than --engine cpu"
+            )
+        }));
+        let counts = GpuRun { device, unsettled_points: 0, rescored_points: 0 };
+        Ok(Self {
+            cpu: Cpu(inputs),
+            threads: NonZeroUsize::new(threads).unwrap_or(NonZeroUsize::MIN),
+            batch_points: m7.batch_points(),
+            screens,
+            falls_back: options.engine == Engine::Auto,
+            state: Mutex::new(State { m7: Some(m7), counts, notes }),
+        })
+    }
+
+    pub(super) fn with_note(self, note: String) -> Self {
+        self.state().notes.push(note);
+        self
+    }
+
+    fn state(&self) -> MutexGuard<'_, State<'a>> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// What the device makes of as many points as it can take from `first` on, and its share of the
+    /// work on them. None if it was stopped.
+    fn sift(
+        &self,
+        batch: &Batch,
+        first: usize,
+        worker: &Worker<Step<Row>>,
+    ) -> Result<Option<(Sifted, f64)>, Error> {
+        let (mut state, count) = (self.state(), batch.indices.len() - first);
+        if let Some(m7) = &mut state.m7 {
+            // The device and the CPU each have half of the work, unless the CPU has little to do.
+            let share = if self.screens { 1.0 } else { 0.5 };
+            let watch = &mut |points: f64| {
+                (worker.send)(Step::Progress(first as f64 + share * points));
+                !(worker.stop)()
+            };
+            let error = match m7.sift(count, &|place| batch.values(first + place), watch) {
+                Ok(sifted) => return Ok(sifted.map(|sifted| (sifted, share))),
+                Err(error) => error,
+            };
+            adapter::forget();
+            if !self.falls_back {
+                return Err(Error::Gpu { why: error.to_string() });
+            }
+            state.m7 = None;
+            state.notes.push(format!("the CPU took over, since {error}"));
+        }
+        Ok(Some((Sifted::unsettled(count), 0.0)))
+    }
+
+    /// Sends the rows of the points that were `sifted` from `first` on. False if it was stopped.
+    fn settle(
+        &self,
+        batch: &Batch,
+        first: usize,
+        (sifted, device_share): (&Sifted, f64),
+        metrics: &[Metric],
+        worker: &Worker<Step<Row>>,
+    ) -> Result<bool, Error> {
+        // A point was dropped for the sake of others anywhere among them, so a part is no result.
+        let is_all_or_none = self.screens && sifted.fates.len() < sifted.points;
+        let rows_at_once =
+            SENT_BATCHES_PER_THREAD * self.threads.get() * self.cpu.batch_size().most;
+        let at_once = if is_all_or_none { sifted.points } else { rows_at_once.min(MOST_SENT_ROWS) };
+        for (chunk, fates) in sifted.fates.chunks(at_once).enumerate() {
+            let for_cpu = fates.iter().filter(|(_, fate)| !matches!(fate, Fate::Row(_)));
+            let points = Points::at(batch.source, for_cpu.map(|(at, _)| batch.indices[first + at]));
+            let report = |part: f64| {
+                let scored = (chunk * at_once) as f64 + part * fates.len() as f64;
+                let share =
+                    device_share + (1.0 - device_share) * scored / sifted.fates.len() as f64;
+                (worker.send)(Step::Progress(first as f64 + share * sifted.points as f64));
+            };
+            let (scored, outcome) = self.score(points, metrics, &report, worker.stop);
+
+            let mut scored = scored.into_iter();
+            let row = |(at, fate): &(usize, Fate)| {
+                let place = first + at;
+                let row = match fate {
+                    Fate::Row(found) => {
+                        Row::new(batch.indices[place], batch.values(place), **found)
+                    }
+                    Fate::Rescored | Fate::Unsettled => scored.next()?,
+                };
+                Some((place, row))
+            };
+            let rows: Vec<_> = fates.iter().map_while(row).collect();
+            let is_whole = rows.len() == fates.len();
+            if is_whole || !is_all_or_none {
+                let counts = &mut self.state().counts;
+                for (_, fate) in &fates[..rows.len()] {
+                    counts.unsettled_points += u64::from(*fate == Fate::Unsettled);
+                    counts.rescored_points += u64::from(*fate == Fate::Rescored);
+                }
+                (worker.send)(Step::Results(Box::new(rows.into_iter())));
+            }
+            if !is_whole {
+                return outcome.map(|()| false);
+            }
+        }
+        (worker.send)(Step::Finished(first + sifted.points));
+        Ok(true)
+    }
+
+    /// The CPU's rows of `points`, up to a fault or a stop. `report` hears what part is done.
+    fn score(
+        &self,
+        points: Points,
+        metrics: &[Metric],
+        report: &dyn Fn(f64),
+        stop: Stop,
+    ) -> (Vec<Row>, Result<(), Error>) {
+        let (mut rows, cancel) = (Vec::new(), AtomicBool::new(stop()));
+        let watch = |Progress { done, total }| {
+            report(done as f64 / total.max(1) as f64);
+            cancel.store(stop(), Ordering::Relaxed);
+        };
+        let options =
+            RunOptions::new().threads(self.threads).cancel_on(&cancel).on_progress(&watch);
+        let run = sweep::rows(&self.cpu, points, metrics, &options, |row| {
+            rows.push(row);
+            ControlFlow::Continue(())
+        });
+        (rows, run.map(drop))
+    }
+}
+
+impl Backend for Gpu<'_> {
+    fn supports(inputs: Inputs, work: Work) -> Result<(), String> {
+        match work {
+            Work::Sweep(..) => ladder_m7_gpu::supports(inputs.market, inputs.strategy),
+            Work::Validation => Err("a GPU takes sweeps, and not validations".into()),
+            Work::Replay => Err("a GPU takes sweeps, and not replays".into()),
+        }
+    }
+
+    fn engine(&self) -> Engine {
+        Engine::Gpu
+    }
+
+    fn batch_size(&self) -> BatchSize {
+        // There is one device, and it has to see the points in their order.
+        BatchSize { per_worker: u64::MAX, ..BatchSize::up_to(self.batch_points) }
+    }
+
+    fn evaluate(
+        &self,
+        batch: &Batch,
+        metrics: &[Metric],
+        worker: Worker<Step<Row>>,
+    ) -> Result<(), Error> {
+        let mut first = 0;
+        while first < batch.indices.len()
+            && !(worker.stop)()
+            && let Some((sifted, share)) = self.sift(batch, first, &worker)?
+            && self.settle(batch, first, (&sifted, share), metrics, &worker)?
+        {
+            first += sifted.points;
+        }
+        Ok(())
+    }
+
+    fn evaluate_split(
+        &self,
+        points: &[Vec<f64>],
+        split: &Split,
+        stop: Stop,
+        keep: &dyn Fn(Pieces) -> Summary,
+        kept: &mut Vec<Summary>,
+    ) -> Result<(), RuleError> {
+        self.cpu.evaluate_split(points, split, stop, keep, kept)
+    }
+
+    fn backtest(
+        &self,
+        market: &Market,
+        graph: &Graph,
+        point: &Point,
+    ) -> Result<Backtest, RuleError> {
+        self.cpu.backtest(market, graph, point)
+    }
+
+    fn complete(&self, run: &mut Run) {
+        let State { m7, counts, notes } = &*self.state();
+        (run.threads, run.gpu) = (self.threads.get(), Some(counts.clone()));
+        run.notes.clone_from(notes);
+        if m7.is_some() && counts.unsettled_points > run.points / 2 {
+            run.notes.push(format!(
+                "the GPU left {} of {} points to the CPU: it cannot settle one that comes near ruin, or has a huge value, a very long window or a near tie",
+                counts.unsettled_points, run.points
+            ));
+        }
+    }
+}
