@@ -17,8 +17,10 @@ fn a_sweep_is_wide_by_its_points_and_bars_for_each_thread() {
     assert!(is_wide(1_000_000_000_000, 100_000_000, 1));
 }
 
+type RowList = Vec<Row>;
+
 /// The right rows of 200 points, the rows given and how the run went, where the device is lost after some of them.
-fn sweep_with_a_loss(engine: Engine) -> Option<(Vec<Row>, Vec<Row>, Result<Run, Error>)> {
+fn sweep_with_a_loss(engine: Engine) -> Option<(RowList, RowList, Result<Run, Error>)> {
     let device =
         ladder_m7_gpu::Device::new(ladder_gpu::for_test()?).unwrap().limited_to(1 << 18, 64);
     let bars = bars(Prices::Calm, 1, 500);
