@@ -46,7 +46,7 @@ mod validate;
 pub use axis::Axis;
 pub use device::{Device, GpuRun, devices};
 pub use error::Error;
-pub use ladder_core::synth::{Candle, candles as synthetic_candles};
+pub use ladder_core::synth::{Candle, Volatility, candles as synthetic_candles, volatile_candles};
 pub use ladder_core::{Bars, BarsError, Column, Fill, Metric, Metrics, Reason, Side, Times};
 pub use ladder_data::{Loaded, MAX_BARS, ReadError, ReadProgress, format_time};
 pub use ladder_rules::{Key, PRESETS, Preset, RuleError, Settings};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ladder::{MAX_BARS, format_time, synthetic_candles};
+use ladder::{Candle, MAX_BARS, Volatility, format_time, synthetic_candles, volatile_candles};
 
 use crate::failure::Failure;
 use crate::output::{self, Format, Sink, number};
@@ -18,6 +18,7 @@ const UNIT_SECONDS: [(char, u64); 5] =
 const EXAMPLES: &str = "\
 Examples:
   ladder synth --bars 2000 --seed 7 --interval 1d --out prices.csv
+  ladder synth --bars 6000 --interval 1d --volatility 1.5% --out daily.csv
   ladder synth --bars 2000 | ladder sweep - --preset rsi-reversion";
 
 #[derive(Args, Debug)]
@@ -32,6 +33,9 @@ pub(crate) struct Synth {
     /// The length of a bar, such as 30s, 5m, 1h, 1d or 1w
     #[arg(long = "interval", value_name = "SPAN", default_value = "1m", value_parser = seconds)]
     interval_seconds: u64,
+    /// A bar's standard deviation, such as 1.5%. It brings fat tails, calm and wild spells, and gaps
+    #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = volatility)]
+    volatility: Option<Volatility>,
     /// Write a .csv file, whole or not at all
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -57,9 +61,13 @@ impl Synth {
             }
             None => Sink::stdout(false),
         };
+        let candles: Box<dyn Iterator<Item = Candle>> = match self.volatility {
+            Some(volatility) => Box::new(volatile_candles(self.seed, volatility)),
+            None => Box::new(synthetic_candles(self.seed)),
+        };
         sink.write(|out| {
             writeln!(out, "time,open,high,low,close,volume")?;
-            for (bar, candle) in (0..self.bars).zip(synthetic_candles(self.seed)) {
+            for (bar, candle) in (0..self.bars).zip(candles) {
                 let seconds = FIRST_EPOCH_SECONDS + bar * self.interval_seconds;
                 let time = format_time(seconds as i64 * 1_000_000_000);
                 let [open, high, low, close] =
@@ -74,6 +82,16 @@ impl Synth {
         }
         Ok(())
     }
+}
+
+fn volatility(text: &str) -> Result<Volatility, String> {
+    // Moving the decimal point is exact, so every way to write a value gives the same prices.
+    let in_unit = |(unit, power)| Some(format!("{}e{power}", text.strip_suffix(unit)?));
+    let fraction = [("%", -2), ("bp", -4)].into_iter().find_map(in_unit);
+    fraction.as_deref().unwrap_or(text).parse().ok().and_then(Volatility::new).ok_or_else(|| {
+        let [least, most] = [Volatility::RANGE.start(), Volatility::RANGE.end()].map(|x| 100.0 * x);
+        format!("write a bar's standard deviation, from {least}% to {most}%, such as 1.5%")
+    })
 }
 
 fn seconds(span: &str) -> Result<u64, &'static str> {

@@ -23,6 +23,36 @@ fn synth_rounds_the_librarys_candles_and_keeps_them_covered() {
 }
 
 #[test]
+fn synth_gives_the_librarys_volatile_candles_however_the_volatility_is_written() {
+    let folder = Folder::new();
+    let synth = |text| folder.ok(&format!("ladder synth --bars 5000 --seed 3 --volatility {text}"));
+    let csv = synth("1.4%");
+    assert!(csv == synth("140bp") && csv == synth("0.014"));
+    let settings = ladder::Settings::new();
+    let loaded = ladder::Reader::new(&settings).read_from(csv.as_bytes(), "synth").unwrap();
+    assert_eq!((loaded.bars.count(), loaded.notes.len()), (5000, 0), "no high or low was widened");
+    let candles = ladder::volatile_candles(3, ladder::Volatility::new(0.014).unwrap());
+    for (close, candle) in loaded.bars.close().iter().zip(candles) {
+        assert!((close / candle.close - 1.0).abs() <= 5e-8);
+    }
+}
+
+#[test]
+fn synth_takes_a_volatility_only_within_the_stated_range() {
+    let folder = Folder::new();
+    let synth = |text| format!("ladder synth --bars 3 --volatility '{text}'");
+    for text in ["0.001%", "20%"] {
+        assert_eq!(folder.ok(&synth(text)).lines().count(), 4);
+    }
+    for text in ["0", "0.0009%", "20.1%", "1.5", "-1%", "nan", "inf", "%", "", "high"] {
+        assert!(
+            folder.refused(&synth(text)).contains("from 0.001% to 20%, such as 1.5%"),
+            "{text}"
+        );
+    }
+}
+
+#[test]
 fn synth_stops_at_the_end_of_2261() {
     // The 242 years from 2020 have 59 leap days.
     let (folder, days) = (Folder::new(), 242 * 365 + 59);
