@@ -15,7 +15,8 @@ from typing import Any, TypeVar
 import numpy as np
 import pandas as pd
 import suite_baseline
-from job import Indicators, Job
+from baseline_loops import METRICS, Figures, compile_loop
+from job import Indicators, Prices
 
 import ladder
 
@@ -48,18 +49,20 @@ def time_calls(frame: pd.DataFrame, given: dict[str, Any], threads: int) -> dict
 
 def time_points(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     study = ladder.Study(frame, **given["settings"], engine="cpu", threads=1)
-    prices = tuple(frame[name].to_numpy(copy=True) for name in PRICES)
-    job = Job("b", np.empty(0), given["bars_per_year"], *prices)
-    loop, kept = suite_baseline.compile_loop("b", True), Indicators(job.close)
+    unread = np.empty(0)
+    open_, high, low, close = (frame[name].to_numpy(float, copy=True) for name in PRICES)
+    prices = Prices(open_, high, low, close, volume=unread)
+    loop, kept = compile_loop("sma-cross", True), Indicators(prices)
 
     def one(point: dict[str, int], indicators: Indicators) -> tuple[float, float]:
-        def baseline() -> suite_baseline.Figures:
-            return loop(prices, *map(indicators.sma, point.values()), 0.0, 0.0)
+        def baseline() -> Figures:
+            fast, slow = map(indicators.sma, point.values())
+            return loop(prices, unread, (fast, slow, unread, unread), (0.0, 0.0))
 
         theirs, their_seconds = timed(baseline)
         ours, seconds = timed(partial(study.evaluate, [point]))
-        want = dict(zip(suite_baseline.METRICS, theirs, strict=True))
-        want["sharpe"] *= math.sqrt(job.bars_per_year)
+        want = dict(zip(METRICS, theirs, strict=True))
+        want["sharpe"] *= math.sqrt(given["bars_per_year"])
         if not np.allclose(ours[list(want)], list(want.values()), rtol=1e-6, atol=1e-6):
             sys.exit(f"the two differ at {point}")
         return seconds, their_seconds
@@ -70,7 +73,7 @@ def time_points(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
     for _ in range(PASSES):
         one(WARM_UP_POINT, kept)
     # The baseline keeps no new series, so that it need not wait for fresh memory.
-    new = [one(point, Indicators(job.close)) for point in POINTS]
+    new = [one(point, Indicators(prices)) for point in POINTS]
     passes = [[one(point, kept) for point in POINTS] for _ in range(PASSES - 1)]
     return {"baseline": suite_baseline.NAME, "new": samples(new), "seen": samples(passes[-1])}
 

@@ -1,6 +1,6 @@
-"""Times one peer on one workload of `cargo xtask bench --suite`.
+"""Times one peer on sweeps of `cargo xtask bench --suite`.
 
-Usage: suite.py baseline|vectorbt FOLDER. The folder has the bars' columns and job.json.
+Usage: suite.py baseline|vectorbt FOLDER... Each folder has a sweep's columns and job.json.
 """
 
 import json
@@ -9,24 +9,26 @@ import sys
 import time
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import numpy as np
-from job import Job
+from job import Job, Prices
 
 WARM_UP_POINTS = 2
 
 
-def main(peer_name: str, folder_name: str) -> None:
-    folder = Path(folder_name)
+def time_sweep(peer: ModuleType, folder: Path) -> dict[str, Any]:
     given = json.loads((folder / "job.json").read_text())
-    prices = [np.fromfile(folder / name) for name in ("open", "high", "low", "close")]
-    job = Job(given["workload"], np.array(given["points"]), given["bars_per_year"], *prices)
-    peer = import_module(f"suite_{peer_name}")
+    runs = given.pop("runs")
+    files = (folder / name for name in Prices._fields)
+    prices = Prices(*(np.fromfile(file) if file.exists() else np.empty(0) for file in files))
+    job = Job(**given | {"points": np.array(given["points"], float), "prices": prices})
     indices = peer.choose_points(job)
     job = job._replace(points=job.points[indices])
     peer.sweep(job._replace(points=job.points[:WARM_UP_POINTS]))
     seconds = []
-    for _ in range(given["runs"]):
+    for _ in range(runs):
         began = time.perf_counter()
         kept, metrics = peer.sweep(job)
         seconds.append(time.perf_counter() - began)
@@ -35,7 +37,12 @@ def main(peer_name: str, folder_name: str) -> None:
         for index, *values in zip(indices[kept], *metrics.values(), strict=True)
     ]
     result = {"name": peer.NAME, "points": len(indices), "seconds": seconds}
-    json.dump({**result, "metrics": list(metrics), "rows": rows}, sys.stdout)
+    return {**result, "metrics": list(metrics), "rows": rows}
+
+
+def main(peer_name: str, *folders: str) -> None:
+    peer = import_module(f"suite_{peer_name}")
+    json.dump([time_sweep(peer, Path(folder)) for folder in folders], sys.stdout)
 
 
 if __name__ == "__main__":

@@ -1,132 +1,71 @@
-"""The baseline: TA-Lib for each distinct indicator, and one Numba loop for each point.
-
-Each strategy gets a loop compiled for it alone, which does only what its metrics need.
-"""
+"""The baseline: TA-Lib for each distinct indicator, and a Numba loop over the points and bars."""
 
 import math
 from collections.abc import Callable
 from functools import cache
 from importlib.metadata import version
+from typing import Any
 
 import numpy as np
-from job import FEE, HMA_FEE, TOP, Floats, Indicators, Indices, Job, Result
+from baseline_loops import METRICS, compile_hull_loop, compile_loop
+from baseline_rules import STRATEGIES
+from job import Floats, Indicators, Indices, Job, Prices, Result
 from numba import njit
+from numba.typed import List
 
 NAME = f"TA-Lib {version('TA-Lib')} + Numba {version('numba')}"
-METRICS = ("trades", "pnl_pp", "total_return", "sharpe", "max_drawdown")
-Figures = tuple[float, float, float, float, float]
-FAST = {"error_model": "numpy", "fastmath": {"contract"}}
+STOP_ATR_BARS = 14
 
 
 def choose_points(job: Job) -> Indices:
     return np.arange(len(job.points))
 
 
-@njit(**FAST)
-def hull_loop(close: Floats, hma: Floats, hma3: Floats) -> tuple[float, float]:
-    trades, pnl, side, entry = 0.0, 0.0, 0.0, 0.0
-    first = 0
-    while first < len(close) and math.isnan(hma[first] + hma3[first]):
-        first += 1
-    close, hma, hma3 = close[first:], hma[first:], hma3[first:]
-    for bar in range(len(close)):
-        wanted = 1.0 if hma[bar] < hma3[bar] else -1.0
-        if wanted != side:
-            if side != 0:
-                trades += 1
-                pnl += side * (close[bar] - entry) / entry - 2 * HMA_FEE
-            side, entry = wanted, close[bar]
-    return trades, 100 * pnl
-
-
 @cache
-def compile_loop(strategy: str, every_metric: bool) -> Callable[..., Figures]:
-    """Numba folds the tests on these flags away."""
-    flips, brackets, levels, bands = (strategy == name for name in "bcde")
+def compile_grid(name: str, drawdown: bool) -> Callable[..., Floats]:
+    """On a short file, a call from Python for each point would be a good part of the time."""
+    loop = compile_loop(name, drawdown)
 
-    @njit(**FAST)
-    def loop(
-        prices: tuple[Floats, Floats, Floats, Floats], a: Floats, b: Floats, p: float, q: float
-    ) -> Figures:
-        open_, high, low, close = prices
-        side = wanted = order = trades = pnl = units = entry = best = total = squares = 0.0
-        cash = last = peak = trough = 1.0
-        for bar in range(len(close)):
-            active = side != 0 or wanted != 0
-            if wanted != side:
-                price = open_[bar]
-                if side != 0:
-                    cash += units * price * (1 - side * FEE)
-                    trades, pnl = trades + 1, pnl + side * (price - entry) / entry - 2 * FEE
-                side, entry, best = wanted, price, price
-                units = side * cash / (price * (1 + FEE))
-                cash -= units * price * (1 + side * FEE)
-            if (brackets or bands) and side != 0:
-                stop = best * (1 - q) if bands else entry * (1 - p)
-                target = entry * (1 + q)
-                price = 0.0
-                if brackets and open_[bar] >= target:
-                    price = open_[bar]
-                elif low[bar] <= stop:
-                    price = min(open_[bar], stop)
-                elif brackets and high[bar] >= target:
-                    price = target
-                elif bands:
-                    best = max(best, high[bar])
-                if price != 0:
-                    cash += units * price * (1 - FEE)
-                    trades, pnl = trades + 1, pnl + (price - entry) / entry - 2 * FEE
-                    side = wanted = units = 0.0
-            if active:
-                equity = cash + units * close[bar]
-                change = equity / last - 1
-                total, squares, last = total + change, squares + change * change, equity
-                if every_metric:
-                    peak = max(peak, equity)
-                    if equity < trough * peak:
-                        trough = equity / peak
-            if flips or brackets:
-                if a[bar] > b[bar]:
-                    if order < 0:
-                        wanted = 1.0
-                    order = 1.0
-                elif a[bar] < b[bar]:
-                    if flips and order > 0:
-                        wanted = -1.0
-                    order = -1.0
-            elif side == 0:
-                if a[bar] < p if levels else close[bar] < a[bar] - p * b[bar]:
-                    wanted = 1.0
-            elif a[bar] > q if levels else close[bar] > a[bar]:
-                wanted = 0.0
-        mean = total / len(close)
-        sharpe = mean / math.sqrt((squares - total * mean) / (len(close) - 1))
-        return trades, 100 * pnl, last - 1, sharpe, 1 - trough
+    @njit
+    def grid(prices: Prices, atr: Floats, distinct: Any, picks: Indices, numbers: Floats) -> Floats:
+        rows = np.empty((len(picks), len(METRICS)))
+        for at in range(len(picks)):
+            a, b, c, d = picks[at]
+            series = (distinct[a], distinct[b], distinct[c], distinct[d])
+            row = loop(prices, atr, series, (numbers[at, 0], numbers[at, 1]))
+            for metric in range(len(row)):
+                rows[at, metric] = row[metric]
+        return rows
 
-    return loop
+    return grid
+
+
+def run(job: Job, of: Indicators, points: Floats, drawdown: bool) -> Floats:
+    """A row of `METRICS` for each point."""
+    if job.strategy == "hma-cross":
+        loop, longest = compile_hull_loop("sharpe" in job.metrics), points.max()
+        return np.array([loop(job.prices.close, *of.hulls(n, longest)) for (n,) in points])
+
+    strategy = STRATEGIES[job.strategy]
+    series, columns = strategy.inputs(of, *points.T)
+    distinct = List()
+    picks, numbers = np.zeros((len(points), 4), np.intp), np.zeros((len(points), 2))
+    for at, (indicator, windows) in enumerate(series):
+        unique, places = np.unique(windows, return_inverse=True)
+        picks[:, at] = len(distinct) + places
+        for window in unique.tolist():
+            distinct.append(indicator(window))
+    for at, column in enumerate(columns):
+        numbers[:, at] = column
+    atr = of.atr(STOP_ATR_BARS) if strategy.stop_in_atrs else np.empty(0)
+    return compile_grid(job.strategy, drawdown)(job.prices, atr, distinct, picks, numbers)
 
 
 def sweep(job: Job) -> Result:
-    of = Indicators(job.close)
-    kept = np.arange(len(job.points))
-    if job.workload == "a":
-        trades, pnl_pp = np.array([hull_loop(job.close, *of.hulls(n)) for (n,) in job.points]).T
-        return kept, {"trades": trades, "pnl_pp": pnl_pp}
-
-    strategy, prices = job.workload[0], (job.open, job.high, job.low, job.close)
-    inputs: Callable[..., tuple[Floats, Floats, float, float]] = {
-        "b": lambda fast, slow: (of.sma(fast), of.sma(slow), 0.0, 0.0),
-        "c": lambda fast, slow, stop, target: (of.sma(fast), of.sma(slow), stop, target),
-        "d": lambda n, buy, sell: (of.rsi(n), of.rsi(n), buy, sell),
-        "e": lambda n, k, trail: (of.sma(n), of.std(n), k, trail),
-    }[strategy]  # type: ignore[assignment]
-
-    def run(places: Indices, every_metric: bool) -> Floats:
-        loop = compile_loop(strategy, every_metric)
-        return np.array([loop(prices, *inputs(*point)) for point in job.points[places]]).T
-
-    if job.workload == "b-top":
-        kept = np.argsort(-run(kept, False)[METRICS.index("sharpe")], kind="stable")[:TOP]
-    metrics = dict(zip(METRICS, run(kept, True), strict=True))
+    of, kept = Indicators(job.prices), np.arange(len(job.points))
+    if job.top is not None:
+        sharpe = run(job, of, job.points, False)[:, METRICS.index("sharpe")]
+        kept = np.argsort(-sharpe, kind="stable")[: job.top]
+    metrics = dict(zip(METRICS, run(job, of, job.points[kept], True).T, strict=True))
     metrics["sharpe"] *= math.sqrt(job.bars_per_year)
-    return kept, metrics
+    return kept, {name: metrics[name] for name in job.metrics}

@@ -16,14 +16,14 @@ BYTES_PER_CELL = 160
 
 def choose_points(job: Job) -> Indices:
     """Spread over the grid, by an odd stride so that every axis varies."""
-    fitting = MEMORY_BYTES // (BYTES_PER_CELL * len(job.close))
+    fitting = MEMORY_BYTES // (BYTES_PER_CELL * len(job.prices.close))
     stride = -(-len(job.points) // max(fitting, 1))
     return np.arange(0, len(job.points), stride | 1)
 
 
 def sweep(job: Job) -> Result:
-    of, axes = Indicators(job.close), job.points.T
-    close = job.close[:, None]
+    of, axes = Indicators(job.prices), job.points.T
+    open_, high, low, close, _ = (column[:, None] for column in job.prices)
 
     def frame(columns: list[Floats]) -> pd.DataFrame:
         return pd.DataFrame(np.array(columns).T)
@@ -31,15 +31,16 @@ def sweep(job: Job) -> Result:
     def next_bar(signals: Any) -> Any:
         return signals.vbt.fshift(1, fill_value=False)
 
-    orders: dict[str, Any] = {"price": job.open[:, None], "fees": FEE}
-    stops = {"open": job.open[:, None], "high": job.high[:, None], "low": job.low[:, None]}
-    if job.workload == "a":
-        hma, hma3 = map(frame, map(list, zip(*map(of.hulls, axes[0]), strict=True)))
+    orders: dict[str, Any] = {"price": open_, "fees": FEE}
+    stops = {"open": open_, "high": high, "low": low}
+    if job.strategy == "hma-cross":
+        hulls = (of.hulls(length, axes[0].max()) for length in axes[0])
+        hma, hma3 = map(frame, map(list, zip(*hulls, strict=True)))
         orders = {"entries": hma < hma3, "short_entries": hma >= hma3, "fees": HMA_FEE}
-    elif job.workload == "d":
+    elif job.strategy == "rsi-reversion":
         rsi = frame([of.rsi(n) for n in axes[0]])
         orders |= {"entries": next_bar(rsi < axes[1]), "exits": next_bar(rsi > axes[2])}
-    elif job.workload == "e":
+    elif job.strategy == "bollinger-trail":
         mean, std = frame([of.sma(n) for n in axes[0]]), frame([of.std(n) for n in axes[0]])
         lower = mean - axes[1] * std
         orders |= {"entries": next_bar(lower - close > 0), "exits": next_bar(mean - close < 0)}
@@ -47,7 +48,7 @@ def sweep(job: Job) -> Result:
     else:
         fast, slow = (frame([of.sma(n) for n in axis]) for axis in axes[:2])
         orders["entries"] = next_bar(fast.vbt.crossed_above(slow))
-        if job.workload == "c":
+        if job.strategy == "stop-target":
             orders |= stops | {"sl_stop": axes[2:3], "tp_stop": axes[3:4]}
             orders["stop_entry_price"] = "fillprice"
         else:
@@ -55,11 +56,11 @@ def sweep(job: Job) -> Result:
 
     portfolio = vbt.Portfolio.from_signals(close, freq="1min", **orders)
     metrics = {"trades": portfolio.trades.closed.count()}
-    if job.workload != "a":
+    if "sharpe" in job.metrics:
         metrics["sharpe"] = portfolio.sharpe_ratio(
             year_freq=pd.Timedelta(minutes=job.bars_per_year)
         )
-    if job.workload not in ("a", "b-top"):
+    if "total_return" in job.metrics and job.top is None:
         metrics["total_return"] = portfolio.total_return()
         metrics["max_drawdown"] = -portfolio.max_drawdown()
     return np.arange(len(job.points)), {name: np.asarray(v) for name, v in metrics.items()}

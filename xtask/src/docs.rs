@@ -11,13 +11,14 @@ use crate::{chart, root, suite, tables, trap};
 /// Whether the docs are now up to date.
 pub(crate) fn run(check: bool) -> Result<bool> {
     let ladder: BenchReport = load("ladder")?;
-    let suite = load("suite")?;
+    let (suite, real) = (load("suite")?, load("suite-real")?);
     let blocks = [
         ("README.md", "ladder", tables::ladder(&ladder)),
         ("docs/benchmarks.md", "bench", tables::bench(&ladder)),
         ("docs/benchmarks.md", "gpu-ladder", tables::bench(&load("gpu-ladder")?)),
-        ("README.md", "suite", suite::tables::headline(&suite)),
+        ("README.md", "suite", suite::tables::headline(&[&suite, &real])),
         ("docs/benchmarks.md", "suite", suite::tables::suite(&suite)),
+        ("docs/benchmarks.md", "suite-real", suite::tables::suite(&real)),
         ("docs/benchmarks.md", "load", crate::load::tables(&load("load")?)),
         ("docs/benchmarks.md", "validate", crate::validate::tables(&load("validate")?)),
         ("docs/benchmarks.md", "python", crate::python::tables(&load("python")?)),

@@ -52,16 +52,8 @@ enum Command {
         /// Also time the Python peers: all of them, or those named. Needs Python 3.11 or later
         #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAMES")]
         peers: Option<Vec<peers::Peer>>,
-        /// Instead, time users' strategies, on M6 beside the peers and widened on M7: all workloads, or those named
-        #[arg(long, value_delimiter = ',', num_args = 0.., value_name = "NAMES", ignore_case = true,
-              conflicts_with_all = ["data", "seed", "lengths", "rungs", "peers"])]
-        suite: Option<Vec<suite::Workload>>,
-        /// Parts of --suite to leave out
-        #[arg(long, value_delimiter = ',', requires = "suite", value_name = "PARTS")]
-        skip: Vec<suite::Part>,
-        /// The most points of a wide workload. With it a software adapter runs them too [default: 1000000]
-        #[arg(long, requires = "suite", value_name = "N", value_parser = clap::value_parser!(u64).range(1..=suite::wide::FULL_POINTS))]
-        wide_points: Option<u64>,
+        #[command(flatten)]
+        suite: suite::SuiteArgs,
     },
     /// Prints both shaders' errors side by side, as bars and price level grow
     Trap {
@@ -160,15 +152,10 @@ fn run(command: Command) -> Result<bool> {
             save(args.json.as_deref(), &report)?;
             Ok(report.faults.is_empty())
         }
-        Command::Bench { ladder: args, suite: Some(workloads), skip, wide_points, .. } => {
+        Command::Bench { ladder: args, suite, .. } if suite.is_asked_for() => {
             args.check_json()?;
-            let report = suite::run(
-                &workloads,
-                &skip,
-                args.workload.bar_count(),
-                wide_points,
-                args.threads(),
-            )?;
+            let plan = suite.plan(&args.workload, args.threads()).context(BadInput)?;
+            let report = suite::run(&plan)?;
             text::print(&suite::tables::suite(&report))?;
             save(args.json.as_deref(), &report).map(|()| true)
         }
@@ -231,7 +218,7 @@ impl LadderArgs {
                 path.canonicalize()
                     .is_ok_and(|path| data.canonicalize().is_ok_and(|data| data == path))
             };
-            if self.workload.data.as_ref().is_some_and(same_file) {
+            if self.workload.data.iter().any(same_file) {
                 return Err(anyhow::anyhow!("--json would overwrite --data").context(BadInput));
             }
             draft_beside(path).context(BadInput)?;

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use crate::machine::{self, Machine};
 use crate::peers::Python;
-use crate::suite::workloads::{Texture, Workload};
+use crate::suite::workloads::Workload;
 use crate::text::{Progress, count, duration, paragraphs, table, times};
 use crate::timing::Samples;
 
@@ -58,7 +58,7 @@ pub(crate) fn run(bars: usize) -> Result<PythonReport> {
     python.install(crate::root())?;
 
     progress.step("clock: sweeps, then points");
-    let (prices, settings) = (Workload::B.bars(bars, Texture::Ordinary)?, Workload::B.settings()?);
+    let (prices, settings) = (Workload::B.bars(bars)?, Workload::B.settings()?);
     let (study, mut rows) = (Study::new(&prices, &settings)?, Vec::new());
     study.stream(&RunOptions::new().engine(Engine::Cpu), |row| {
         let metrics = study.metrics().iter().map(|&metric| row.metrics.get(metric));

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::load::peak_memory_bytes;
 use crate::machine::Machine;
-use crate::suite::workloads::{Texture, Workload};
+use crate::suite::workloads::Workload;
 use crate::text::{Progress, count, duration, table, times};
 use crate::timing::{RUNS, Samples};
 
@@ -39,7 +39,7 @@ struct Timed {
 pub(crate) fn run(bars: usize, threads: NonZeroUsize) -> Result<ValidateReport> {
     let (progress, options) = (Progress::start("validate"), RunOptions::new().threads(threads));
     let time = |workload: Workload| {
-        let (bars, settings) = (workload.bars(bars, Texture::Ordinary)?, workload.settings()?);
+        let (bars, settings) = (workload.bars(bars)?, workload.settings()?);
         let sweep = Study::new(&bars, &settings.clone().with(Key::Top, TABLE_ROWS))?;
         let rolling = Study::new(&bars, &settings)?;
         let anchored = Study::new(&bars, &settings.with(Key::Anchored, true))?;

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use ladder::{Key, RunOptions, Settings, Study};
 use ladder_core::gate::Answer;
@@ -14,9 +14,9 @@ const MAX_LENGTHS: usize = 100_000;
 
 #[derive(Args)]
 pub(crate) struct WorkloadArgs {
-    /// A price file, or raw little-endian closes named *.f64 [default: the reference closes]
+    /// A price file, or raw little-endian closes named *.f64. With --suite it may be repeated [default: the reference closes]
     #[arg(long, value_name = "FILE", conflicts_with_all = ["seed", "bars"])]
-    pub(crate) data: Option<PathBuf>,
+    pub(crate) data: Vec<PathBuf>,
     /// Use a seeded random walk [default with --bars: 42]
     #[arg(long, value_name = "S")]
     pub(crate) seed: Option<u64>,
@@ -42,10 +42,11 @@ impl WorkloadArgs {
     pub(crate) fn load(&self) -> Result<Workload> {
         let lengths =
             parse_lengths(&self.lengths).with_context(|| format!("--lengths {}", self.lengths))?;
-        let (name, closes) = match (&self.data, self.seed, self.bars) {
-            (Some(path), ..) => (path.display().to_string(), read_closes(path)?),
-            (None, None, None) => ("the reference closes".into(), fixture::closes()),
-            (None, seed, _) => {
+        let (name, closes) = match (&self.data[..], self.seed, self.bars) {
+            ([_, _, ..], ..) => bail!("only --suite takes more than one --data"),
+            ([path], ..) => (path.display().to_string(), read_bars(path)?.close().to_vec()),
+            ([], None, None) => ("the reference closes".into(), fixture::closes()),
+            ([], seed, _) => {
                 let seed = seed.unwrap_or(42);
                 let closes = synth::closes(seed, self.bar_count());
                 (format!("a random walk from seed {seed}"), closes)
@@ -67,18 +68,18 @@ impl Workload {
     }
 }
 
-fn read_closes(path: &std::path::Path) -> Result<Vec<f64>> {
+pub(crate) fn read_bars(path: &std::path::Path) -> Result<Bars> {
     if path.extension().is_none_or(|extension| extension != "f64") {
         let loaded = ladder::Reader::new(&Settings::new()).read(path)?;
         loaded.notes.iter().for_each(|note| eprintln!("note: {note}"));
-        return Ok(loaded.bars.close().to_vec());
+        return Ok(loaded.bars);
     }
     let name = || path.display().to_string();
     let bytes = std::fs::read(path).with_context(name)?;
     let (words, rest) = bytes.as_chunks();
     ensure!(rest.is_empty(), "{}: {} bytes are not a whole number of closes", name(), bytes.len());
     let bars = Bars::from_closes(words.iter().map(|word| f64::from_le_bytes(*word)).collect());
-    Ok(bars.with_context(name)?.close().to_vec())
+    bars.with_context(name)
 }
 
 /// Lengths are a parameter's values, so a study of a one-bar market reads them.

@@ -78,6 +78,67 @@ fn m7_passes_the_exact_tier_and_its_wide_races_give_m6s_rows() {
     assert_eq!(wide["results"].as_array().unwrap().iter().map(widest).collect::<Vec<_>>(), [3; 4]);
 }
 
+const ENGINE_ONLY: &str = "--skip baseline,vectorbt,scaling,wide";
+
+/// The value of `key` in each of `items`.
+fn each<'a>(items: &'a Value, key: &str) -> Vec<&'a Value> {
+    items.as_array().unwrap().iter().map(|item| &item[key]).collect()
+}
+
+#[test]
+fn each_strategy_of_the_suite_trades_on_a_grid_of_1000_to_10000_points() {
+    let report = report(&format!("bench --suite --bars 1500 --prices minute {ENGINE_ONLY}"), "");
+    let cases = report["cases"].as_array().unwrap();
+    assert_eq!(cases.len(), 13);
+    for case in cases {
+        assert!((1_000..=10_000).contains(&case["points"].as_u64().unwrap()), "{case}");
+        assert!(case["trades_per_point"].as_f64().unwrap() > 1.0, "{case}");
+    }
+    assert_eq!(each(&report["results"], "workload"), ["a", "b", "b-top", "c", "d", "e"]);
+    assert_eq!(each(&report["results"], "points"), [80, 10_000, 10_000, 4_000, 8_000, 5_000]);
+}
+
+#[test]
+fn the_suite_runs_and_scales_what_is_named() {
+    let report = report("bench --suite A,MACD --bars 750 --skip baseline,vectorbt", "");
+    let (cases, fixed) = (&report["cases"], &report["results"]);
+    assert_eq!(each(cases, "strategy"), ["macd"; 3]);
+    assert_eq!(each(cases, "bars"), [750, 150, 30]);
+    assert_eq!(each(fixed, "workload"), ["a"]);
+    let is_scaled = [&cases[0], &cases[1], &fixed[0]].map(|case| case["scaling"].is_object());
+    assert_eq!(is_scaled, [true, false, true]);
+    assert_eq!(each(&report["windows"], "window_bars"), [10, 10]);
+}
+
+#[test]
+fn the_suite_names_a_file_by_its_stem_and_skips_a_strategy_that_needs_its_volume() {
+    let rows = (0..300).map(|bar| format!("{0},{0},{0},{0}\n", 100 + bar % 37));
+    let csv = format!("open,high,low,close\n{}", rows.collect::<String>());
+    let args = format!("bench --suite macd,vwma-cross --data ./prices.csv {ENGINE_ONLY}");
+    let cases = &report(&args, &csv)["cases"];
+    assert_eq!([each(cases, "strategy"), each(cases, "prices")], [["macd"], ["prices"]]);
+}
+
+#[test]
+fn the_suite_refuses_files_that_it_cannot_run() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("closes.csv"), "close\n1\n2\n").unwrap();
+    std::fs::write(folder.path().join("bars.csv"), "open,high,low,close\n1,2,1,2\n").unwrap();
+    for (args, cause) in [
+        ("bench --suite --data closes.csv", "closes.csv has no `open` column"),
+        ("bench --suite b --data bars.csv", "a fixed case has its own bars"),
+        ("bench --suite --data bars.csv --data ./bars.csv", "two files are named bars"),
+        ("bench --data bars.csv --data closes.csv", "only --suite takes more than one --data"),
+    ] {
+        let output = xtask(args).current_dir(&folder).output().unwrap();
+        assert!(
+            output.status.code() == Some(2) && text(&output).contains(cause),
+            "{}",
+            text(&output)
+        );
+    }
+}
+
 #[test]
 fn the_benchmark_times_each_rung_three_times() {
     let report = report("bench --rungs m1,m2 --bars 500", "");

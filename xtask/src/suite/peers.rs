@@ -1,19 +1,40 @@
 //! The suite's Python peers: their input, their times, and their answers beside M6's.
 
-use anyhow::Result;
-use ladder::{Bars, Metric, Row};
+use std::ffi::OsStr;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use ladder::{Key, Metric, Row, Study};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Part, Workload};
+use super::prices::PRICE_COLUMNS;
+use super::strategies::Strategy;
+use super::sweep::Sweep;
 use crate::peers::Python;
 use crate::timing::{RUNS, Samples};
 
 /// Wider than an engine's tolerance: the peers are to have the same trades, not the same roundings.
 const TOLERANCE: f64 = 1e-6;
 
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Peer {
+    Baseline,
+    Vectorbt,
+}
+
+impl Peer {
+    /// How the name that it prints starts.
+    pub(super) fn library(self) -> &'static str {
+        match self {
+            Peer::Baseline => "TA-Lib",
+            Peer::Vectorbt => "vectorbt",
+        }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct Measured {
+pub(super) struct PeerResult {
     pub(super) name: String,
     /// The points that it ran, which for vectorbt are those that fit in memory.
     pub(super) points: u64,
@@ -22,7 +43,8 @@ pub(super) struct Measured {
     pub(super) wrong_rows: usize,
 }
 
-/// What `peers/suite.py` prints. A row is a point's index, then each metric that the peer has.
+/// What `peers/suite.py` prints for a sweep. A row is a point's place among all the points, then
+/// each metric that the peer has.
 #[derive(Deserialize)]
 struct Printed {
     name: String,
@@ -32,37 +54,63 @@ struct Printed {
     rows: Vec<(usize, Vec<Option<f64>>)>,
 }
 
-/// `kept` are the rows that the workload returns, which under `top` are fewer than `every_row`.
+/// Times each sweep, which comes with its whole grid's rows. One process runs them all, and so
+/// compiles the strategy's loop once.
 pub(super) fn time(
     python: &Python,
-    part: Part,
-    workload: Workload,
-    bars: &Bars,
-    every_row: &[Row],
-    kept: &[Row],
-) -> Result<Measured> {
-    let folder = tempfile::tempdir()?;
-    for column in bars.columns() {
-        std::fs::write(folder.path().join(column.name()), bytemuck::cast_slice(column.values()))?;
+    peer: Peer,
+    strategy: &Strategy,
+    sweeps: &[(&Sweep, Vec<Row>)],
+) -> Result<Vec<PeerResult>> {
+    let (name, runs) = if peer == Peer::Baseline { ("baseline", RUNS) } else { ("vectorbt", 1) };
+    let mut folders = Vec::new();
+    for (sweep, every_row) in sweeps {
+        let folder = tempfile::tempdir()?;
+        write_job(folder.path(), strategy, sweep, every_row, runs)?;
+        folders.push(folder);
     }
-    let job = json!({
-        "workload": workload,
-        "points": every_row.iter().map(|row| &row.params).collect::<Vec<_>>(),
-        "bars_per_year": bars.bars_per_year(),
-        "runs": if part == Part::Baseline { RUNS } else { 1 },
-    });
-    std::fs::write(folder.path().join("job.json"), job.to_string())?;
-    let peer = if part == Part::Baseline { "baseline" } else { "vectorbt" };
-    let Printed { name, points, seconds, metrics, rows } =
-        python.run("suite.py", &[peer.as_ref(), folder.path().as_os_str()])?;
+    let mut args = vec![OsStr::new(name)];
+    args.extend(folders.iter().map(|folder| folder.path().as_os_str()));
+    let printed: Vec<Printed> = python.run("suite.py", &args)?;
+    ensure!(printed.len() == sweeps.len(), "suite.py did not run every sweep");
+    let results = printed.into_iter().zip(sweeps);
+    Ok(results
+        .map(|(printed, (sweep, every_row))| check(printed, every_row, &sweep.rows))
+        .collect())
+}
 
-    let is_right = |(place, (index, values)): &(usize, &(usize, Vec<Option<f64>>))| {
-        let in_place = rows.len() != kept.len()
-            || kept.get(*place).is_some_and(|row| row.index == *index as u64);
-        in_place
+fn write_job(
+    folder: &Path,
+    strategy: &Strategy,
+    Sweep { bars, settings, .. }: &Sweep,
+    every_row: &[Row],
+    runs: usize,
+) -> Result<()> {
+    for column in PRICE_COLUMNS.iter().chain(&["volume"]).filter_map(|name| bars.column(name)) {
+        std::fs::write(folder.join(column.name()), bytemuck::cast_slice(column.values()))?;
+    }
+    let study = Study::new(bars, settings)?;
+    let job = json!({
+        "strategy": strategy.name,
+        "points": every_row.iter().map(|row| &row.params).collect::<Vec<_>>(),
+        "metrics": study.metrics().iter().map(|metric| metric.name()).collect::<Vec<_>>(),
+        "top": settings.get(Key::Top).map(str::parse::<usize>).transpose()?,
+        "bars_per_year": study.bars_per_year(),
+        "runs": runs,
+    });
+    Ok(std::fs::write(folder.join("job.json"), job.to_string())?)
+}
+
+/// `kept` are the rows that the sweep returns, which under `top` are fewer than `every_row`.
+fn check(printed: Printed, every_row: &[Row], kept: &[Row]) -> PeerResult {
+    let Printed { name, points, seconds, metrics, rows } = printed;
+    let is_right = |(rank, (place, values)): &(usize, &(usize, Vec<Option<f64>>))| {
+        let Some(row) = every_row.get(*place) else { return false };
+        let in_order = rows.len() != kept.len() || kept[*rank].index == row.index;
+        in_order
             && metrics.iter().zip(values).all(|(name, got)| {
                 let metric = Metric::ALL.iter().find(|metric| metric.name() == name);
-                match (metric.and_then(|&metric| every_row.get(*index)?.metrics.get(metric)), got) {
+                match (metric.and_then(|&metric| row.metrics.get(metric)), got) {
                     (Some(want), Some(got)) => {
                         (want - got).abs() <= TOLERANCE * want.abs().max(1.0)
                     }
@@ -71,5 +119,5 @@ pub(super) fn time(
             })
     };
     let wrong_rows = rows.len() - rows.iter().enumerate().filter(is_right).count();
-    Ok(Measured { name, points, seconds, rows: rows.len(), wrong_rows })
+    PeerResult { name, points, seconds, rows: rows.len(), wrong_rows }
 }

@@ -8,8 +8,8 @@ use ladder::{Engine, Key, RunOptions, Study};
 use ladder_gpu::Gpu;
 use serde::{Deserialize, Serialize};
 
-use super::Sweep;
-use super::workloads::{Texture, Workload};
+use super::sweep::{GATED_ROWS, Sweep};
+use super::workloads::Workload;
 use crate::machine::Machine;
 use crate::text::{Progress, count, duration, paragraphs, table, times};
 use crate::timing::{RUNS, Samples};
@@ -54,6 +54,9 @@ pub(super) fn run(
     points: Option<u64>,
     threads: NonZeroUsize,
 ) -> Result<Option<WideReport>> {
+    if workloads.iter().all(|workload| workload.wide_axes().is_none()) {
+        return Ok(None);
+    }
     let device = ladder::devices().into_iter().next();
     if device.is_none_or(|device| device.is_software() && points.is_none()) {
         eprintln!("The wide workloads were skipped: there is no GPU.");
@@ -61,11 +64,11 @@ pub(super) fn run(
     }
     let (progress, mut start_seconds, mut results) = (Progress::default(), None, Vec::new());
     for &workload in workloads.iter().filter(|workload| workload.wide_axes().is_some()) {
-        let (prices, mut races) = (workload.bars(bars, Texture::Ordinary)?, Vec::new());
+        let (prices, mut races) = (workload.bars(bars)?, Vec::new());
         for width in (0..WIDTHS).rev().map(|step| points.unwrap_or(FULL_POINTS) >> (2 * step)) {
             progress.step(format!("wide: {}, about {} points", workload.label(), count(width)));
             let settings = workload.wide_settings(width)?.with(Key::Top, 20);
-            let m6 = Sweep::gated(&prices, settings.clone(), threads)?;
+            let m6 = Sweep::gated(&prices, settings.clone(), threads, GATED_ROWS)?;
             let options = RunOptions::new().engine(Engine::Gpu).threads(threads);
             let on_gpu = |seconds: &mut Samples| -> Result<ladder::Run> {
                 let (rows, run) =
