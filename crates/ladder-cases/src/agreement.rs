@@ -1,7 +1,7 @@
 //! Holds M6 against the reference, on one case.
 
 use ladder_core::{Metric, Metrics};
-use ladder_m6_simd::{Level, M6};
+use ladder_m6_simd::{Level, M6, Tier};
 use ladder_reference::Backtest;
 use ladder_rules::{Graph, Market, RuleError, Strategy};
 
@@ -29,7 +29,7 @@ pub fn metric_mismatch(want: &Metrics, got: &Metrics, wanted: &[Metric]) -> Opti
     })
 }
 
-/// Runs every point of `case` on the reference and on M6 at each SIMD level. Returns how many positions
+/// Runs every point of `case` on the reference and on M6 at each SIMD level and tier. Returns how many positions
 /// the reference found, or the first disagreement with the case that shows it.
 ///
 /// M6 must give the same positions, or the same error, and metrics within the tolerance. A
@@ -43,7 +43,7 @@ pub fn compare(case: &Case) -> Result<usize, String> {
     let grid = strategy.grid();
     let engines: Vec<M6> = Level::available()
         .into_iter()
-        .map(|level| M6 { market: &market, strategy: &strategy, level, cache: None })
+        .flat_map(|level| Tier::ALL.map(|tier| M6 { level, tier, ..M6::new(&market, &strategy) }))
         .collect();
     let mut points = Vec::new();
     let mut alone = vec![Vec::new(); engines.len()];
@@ -55,7 +55,7 @@ pub fn compare(case: &Case) -> Result<usize, String> {
         for (engine, alone) in engines.iter().zip(&mut alone) {
             let got = engine.backtest(&graph, &point);
             if let Some(fault) = mismatch(&want, &got) {
-                return Err(format!("{} at {values:?}: {fault}\n{case}", engine.level.name()));
+                return Err(format!("{} at {values:?}: {fault}\n{case}", name(engine)));
             }
             alone.extend(got.map(|got| got.metrics));
         }
@@ -73,12 +73,16 @@ pub fn compare(case: &Case) -> Result<usize, String> {
             if batch.as_ref() != Ok(&alone) {
                 return Err(format!(
                     "{}: a batch gives {batch:?}, and its points alone {alone:?}\n{case}",
-                    engine.level.name()
+                    name(engine)
                 ));
             }
         }
     }
     Ok(positions)
+}
+
+fn name(engine: &M6) -> String {
+    format!("{}, {:?}", engine.level.name(), engine.tier)
 }
 
 fn mismatch(

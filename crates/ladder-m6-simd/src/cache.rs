@@ -1,19 +1,20 @@
-//! What small batches on one market keep for the next: the tiles' price tables, and exact series.
+//! What small batches on one market keep for the next: exact numbers, and conditions.
 //!
 //! A large batch shares those among its own points. A lone point would spend most of its time on
 //! them. All that is kept is what a pass would have worked out, bit for bit, so no result depends on it.
+//!
+//! A series is kept the second time that it is asked for, since an optimiser that tries fractions
+//! never asks for most of them again. What only feeds a kept series is not kept.
 
 mod index;
-mod reuse;
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ladder_core::Fill;
-use ladder_rules::Market;
+use ladder_rules::{Graph, Id, Market, Node, Point};
 
-use self::index::Index;
-pub(crate) use self::reuse::{Recorder, Reuse, Stored};
-use crate::prices::{Shelf, Wants};
+pub(crate) use self::index::Values;
+use self::index::{Index, Known, Slot};
+use crate::tile::{TILE_BARS, TILE_WORDS};
 
 /// A batch of more points neither reads nor fills the cache.
 const MOST_POINTS: usize = 64;
@@ -23,70 +24,140 @@ const MOST_POINTS: usize = 64;
 pub struct Cache {
     market: Identity,
     budget_bytes: usize,
-    state: Mutex<State>,
+    index: Mutex<Index>,
 }
 
-#[derive(Debug, Default)]
-struct State {
-    shelf: Option<Arc<Shelf>>,
-    index: Index,
-}
-
-/// All that the kept work depends on. The addresses are only compared.
-type Identity = (usize, usize, Fill, Option<usize>);
+/// All that the kept work depends on. The address is only compared.
+type Identity = (usize, usize);
 
 fn identity(market: &Market) -> Identity {
-    let sessions = market.sessions().map(|sessions| sessions.as_ptr().addr());
-    (market.bars.close().as_ptr().addr(), market.range.end, market.fill, sessions)
+    (market.bars.close().as_ptr().addr(), market.range.end)
 }
 
 impl Cache {
-    /// An empty cache for `market`, which no other market reads. The price tables take up to half
-    /// of `budget_bytes`, and the series that were used last take the rest.
+    /// An empty cache for `market`, which no other market reads. It keeps the series that were used last.
     pub fn new(market: &Market, budget_bytes: usize) -> Self {
-        Self { market: identity(market), budget_bytes, state: Mutex::default() }
+        Self { market: identity(market), budget_bytes, index: Mutex::default() }
     }
 
     /// The memory that it holds, or has set aside for a pass under way.
     pub fn bytes(&self) -> usize {
-        let state = self.lock();
-        state.shelf_bytes() + state.index.bytes()
+        self.index().bytes()
     }
 
     /// How many times a pass has read a kept series in place of working it out.
     pub fn hits(&self) -> u64 {
-        self.lock().index.hits
+        self.index().hits
     }
 
-    pub(crate) fn serves(&self, market: &Market, points: usize) -> bool {
-        points <= MOST_POINTS && self.market == identity(market)
-    }
-
-    /// The tables for a batch that `wants` them. They start again if they lack a part.
-    pub(crate) fn shelf(&self, market: &Market, wants: Wants) -> Arc<Shelf> {
-        let mut state = self.lock();
-        let wants = state.shelf.as_ref().map_or(wants, |shelf| shelf.wants.with(wants));
-        let kept = state.shelf.take().filter(|shelf| shelf.wants == wants);
-        let shelf =
-            kept.unwrap_or_else(|| Arc::new(Shelf::new(market, wants, self.budget_bytes / 2)));
-        state.index.shrink_to(self.budget_bytes - shelf.bytes());
-        Arc::clone(state.shelf.insert(shelf))
-    }
-
-    fn lock(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// The index, and the memory that it may take.
-    fn with_index<T>(&self, work: impl FnOnce(&mut Index, usize) -> T) -> T {
-        let mut state = self.lock();
-        let room = self.budget_bytes - state.shelf_bytes();
-        work(&mut state.index, room)
+    fn index(&self) -> MutexGuard<'_, Index> {
+        self.index.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
-impl State {
-    fn shelf_bytes(&self) -> usize {
-        self.shelf.as_ref().map_or(0, |shelf| shelf.bytes())
+/// Which series of one batch come from the cache, and which go into it.
+#[derive(Debug, Default)]
+pub(crate) struct Reuse<'a> {
+    cache: Option<&'a Cache>,
+    bars: usize,
+    known: Vec<Known>,
+    /// Each node that some point would still need if all that is chosen so far were kept.
+    is_open: Vec<bool>,
+    slots: Vec<(Slot, Stored)>,
+}
+
+/// What a series is stored as.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Stored {
+    Number,
+    Condition,
+}
+
+/// What to do with a series, and its place among those that are chosen.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Choice {
+    Read(usize),
+    Keep(usize),
+}
+
+impl<'a> Reuse<'a> {
+    /// For a batch whose `points` need `ids` of `graph`.
+    pub(crate) fn new(
+        cache: Option<&'a Cache>,
+        market: &Market,
+        graph: &Graph,
+        ids: &[Id],
+        points: &[Point],
+    ) -> Self {
+        let serves =
+            |cache: &&Cache| points.len() <= MOST_POINTS && cache.market == identity(market);
+        let Some(cache) = cache.filter(serves) else { return Self::default() };
+        let known = cache.index().look_up(graph, ids, cache.budget_bytes);
+        let mut is_open = vec![false; known.len()];
+        points.iter().flat_map(Point::roots).for_each(|root| is_open[root] = true);
+        Self { cache: Some(cache), bars: market.range.end, known, is_open, slots: Vec::new() }
+    }
+
+    /// Each node comes after all that read it, and is `stored` if it may be kept.
+    pub(crate) fn choose(&mut self, id: Id, node: Node, stored: Option<Stored>) -> Option<Choice> {
+        let (cache, at) = (self.cache?, self.slots.len());
+        let stored = stored.filter(|_| !matches!(node, Node::Constant(_) | Node::Column(_)));
+        let is_number = |slot: &Slot| matches!(slot.get(), Some(Values::Number(_)));
+        let chosen = match (&self.known[id], stored) {
+            (Known::Kept(slot), Some(stored))
+                if matches!(stored, Stored::Number) == is_number(slot) =>
+            {
+                cache.index().hits += 1;
+                Some((slot.clone(), Choice::Read(at)))
+            }
+            (&Known::Seen(key), Some(stored)) if self.is_open[id] => {
+                let slot = cache.index().reserve(key, 8 * self.items(stored), cache.budget_bytes);
+                slot.map(|slot| (slot, Choice::Keep(at)))
+            }
+            _ => None,
+        };
+        let Some(((slot, choice), stored)) = chosen.zip(stored) else {
+            let is_open = self.is_open[id];
+            node.operands().iter().for_each(|&operand| self.is_open[operand] |= is_open);
+            return None;
+        };
+        self.slots.push((slot, stored));
+        Some(choice)
+    }
+
+    pub(crate) fn values(&self, at: usize) -> &Values {
+        self.slots[at].0.get().expect("only a full slot is read")
+    }
+
+    fn items(&self, stored: Stored) -> usize {
+        match stored {
+            Stored::Number => self.bars,
+            Stored::Condition => self.bars.div_ceil(TILE_BARS) * TILE_WORDS,
+        }
+    }
+}
+
+/// The series that a pass is to keep, as far as it has come.
+pub(crate) struct Recorder<'a> {
+    reuse: &'a Reuse<'a>,
+    items: Vec<Vec<u64>>,
+}
+
+impl<'a> Recorder<'a> {
+    pub(crate) fn new(reuse: &'a Reuse<'a>) -> Self {
+        Self { reuse, items: vec![Vec::new(); reuse.slots.len()] }
+    }
+
+    /// Takes a tile of one series, and after the last hands the series to the cache.
+    pub(crate) fn add(&mut self, at: usize, tile: &[u64]) {
+        let ((slot, stored), items) = (&self.reuse.slots[at], &mut self.items[at]);
+        items.reserve_exact(self.reuse.items(*stored) - items.len());
+        items.extend_from_slice(tile);
+        if items.len() == self.reuse.items(*stored) {
+            slot.get_or_init(|| match stored {
+                Stored::Number => Values::Number(std::mem::take(items)),
+                Stored::Condition => Values::Condition(std::mem::take(items)),
+            });
+        }
     }
 }

@@ -1,300 +1,362 @@
-//! Moves a batch's stored series on by one tile, and keeps the state that some carry between tiles.
+//! From bars to conditions: each distinct series of a batch, a tile at a time.
+//!
+//! `needs`, `order` and `plan` decide what to do, and this file does it. Exact numbers come from
+//! `exact` and `recursive`. Approximate ones come from `form`, `sums`, `taps` and `bounded`, and end
+//! in `compare`.
 
-use ladder_reference::formulas::{Adx, Average, Supertrend};
-use ladder_rules::{Graph, Id, Market, Node};
+mod bounded;
+mod compare;
+mod exact;
+mod form;
+mod logic;
+mod needs;
+mod order;
+mod plan;
+mod recursive;
+mod store;
+mod sums;
+mod taps;
 
-use crate::bits::{self, Finder, WORD_BARS, Words};
-use crate::cache::Recorder;
-use crate::plan::{Plan, operands_start, warm_up_bars};
-use crate::screen::Screener;
-use crate::simd::{Lanes, inlined, magnitude, vectorized};
-use crate::store::{NOT_STARTED, Store, Tile};
-use crate::{Halt, exact};
+use ladder_rules::{Id, Market, Node};
+
+use self::bounded::Steep;
+use self::compare::{Comparer, Order, Rounded};
+use self::exact::Definitions;
+use self::needs::{numbers, operands_start, warm_up_bars};
+pub(crate) use self::plan::Plan;
+use self::plan::Step;
+use self::recursive::{GROUP, Group, State};
+pub(crate) use self::store::Store;
+use self::store::{Bounds, Row};
+use self::sums::Extent;
+use self::taps::{BLOCK, Linear};
+use crate::cache::{Choice, Recorder, Values};
+use crate::simd::{Lanes, kernel};
+use crate::tile::{NOT_STARTED, TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, bit, words};
+use crate::vector::magnitude;
 
 /// While stored values stay below this, no form of them can overflow, nor can their squares.
 const HUGE: f64 = 1e100;
-/// Recursive averages that run in one loop. Each step of one waits for its last, so a single one
-/// leaves the core mostly idle.
-const CHAINS: usize = 4;
 
-/// What a node carries from bar to bar.
-#[derive(Clone, Copy)]
-enum State {
-    None,
-    Average(Average),
-    Adx(Adx),
-    Supertrend(Supertrend),
-    Kept(f64),
-    WasBelow(bool),
-}
+/// A value came near overflowing. Only the reference can say whether it does.
+#[derive(Debug)]
+pub(crate) struct Huge;
 
-pub(crate) struct Series<'a> {
-    pub(crate) store: Store,
+pub(crate) struct Series<'a, S> {
+    pub(crate) store: Store<'a>,
+    simd: S,
     plan: &'a Plan<'a>,
-    graph: &'a Graph,
     market: &'a Market<'a>,
-    screeners: Vec<Screener<'a>>,
+    extents: Vec<Extent>,
+    rounded: Vec<Rounded>,
+    /// What each recursive node, pair, condition and number carries from tile to tile.
     states: Vec<State>,
-    with_history: Vec<Id>,
+    orders: Vec<Order>,
+    was_below: Vec<bool>,
+    last_values: Vec<[f64; 2]>,
+    /// For spare lanes to write to, and for each bar's error.
+    scratch: Vec<Row>,
     recorder: Recorder<'a>,
 }
 
-impl<'a> Series<'a> {
-    pub(crate) fn new(plan: &'a Plan<'a>, market: &'a Market<'a>) -> Self {
-        let graph = plan.graph;
-        let state = |node: &Node| match *node {
-            Node::Recursive(kind, [_, n]) => State::Average(Average::new(kind, graph.bars(n))),
-            Node::Adx([.., n]) => State::Adx(Adx::new(graph.bars(n))),
-            Node::Supertrend(_) => State::Supertrend(Supertrend::default()),
-            Node::ValueWhen(_) | Node::SumSince(_) => State::Kept(0.0),
-            Node::Cross(_) => State::WasBelow(false),
-            _ => State::None,
-        };
-        let has_history =
-            |&id: &Id| plan.number_history[id].max(plan.condition_history[id]) > Some(0);
-        let store = Store::new(plan);
+impl<'a, S: Lanes> Series<'a, S> {
+    pub(crate) fn new(simd: S, plan: &'a Plan<'a>, market: &'a Market<'a>) -> Self {
+        let nodes = plan.graph.nodes().len();
+        let scratch_rows = if plan.recursive.is_empty() { 1 } else { GROUP };
         Self {
-            recorder: Recorder::new(&plan.reuse, &store),
-            store,
+            store: Store::new(&plan.layout, plan.needs.first_bar.clone()),
+            simd,
             plan,
-            graph,
             market,
-            screeners: plan
-                .stages
-                .iter()
-                .map(|stage| Screener::new(&stage.screens, graph))
-                .collect(),
-            states: graph.nodes().iter().map(state).collect(),
-            with_history: (0..graph.nodes().len()).filter(has_history).collect(),
+            extents: vec![Extent::default(); plan.tables.len()],
+            rounded: vec![Rounded::ZERO; plan.rounded_rows],
+            states: vec![State::default(); plan.recursive.len()],
+            orders: vec![Order::default(); plan.pairs.len()],
+            was_below: vec![false; nodes],
+            last_values: vec![[0.0; 2]; nodes],
+            scratch: (0..scratch_rows).map(|_| Row::new(0)).collect(),
+            recorder: Recorder::new(&plan.reuse),
         }
     }
 
-    pub(crate) fn advance<S: Lanes>(&mut self, simd: S, tile: Tile) -> Result<(), Halt> {
-        self.store.move_to(tile, &self.with_history);
-        self.plan.reuse.read(&mut self.store);
-        for (at, stage) in self.plan.stages.iter().enumerate() {
-            self.screeners[at].advance(simd, &mut self.store);
-            let mut steps = &stage.steps[..];
-            while let [id, ..] = *steps {
-                let chains = steps
-                    .iter()
-                    .take(CHAINS)
-                    .take_while(|&&later| self.is_chain(later, steps))
-                    .count();
-                match chains {
-                    0 => self.step(simd, id),
-                    _ => self.chains(simd, &steps[..chains]),
+    /// Tiles come in order, from the first.
+    pub(crate) fn advance(&mut self, tile: Tile) -> Result<(), Huge> {
+        self.store.move_to(tile);
+        let plan = self.plan;
+        for step in &plan.steps {
+            let has_started = |id: Id| self.store.first_bar[id] < tile.end;
+            match *step {
+                Step::Start(id) => self.start(id),
+                Step::Logic(id) => self.logic(id),
+                Step::Recursive(ref group) => self.recursive(group.clone())?,
+                Step::Sums(at) => {
+                    plan.tables[at].advance(self.simd, &mut self.store, &mut self.extents[at])
                 }
-                let (done, rest) = steps.split_at(chains.max(1));
-                done.iter().try_for_each(|&id| self.check(simd, id))?;
-                steps = rest;
+                Step::Compare(at) => self.compare(at),
+                Step::Cached(id, choice) => self.cached(id, choice)?,
+                Step::Defined(id) if has_started(id) => {
+                    self.write(id, id, |series, out| series.defined(id, out))?
+                }
+                Step::Linear(id, ref form) if has_started(id) => {
+                    self.write(id, id, |series, out| series.linear(form, out))?
+                }
+                Step::Steep(id, table) if has_started(id) => {
+                    self.write(id, id, |series, out| series.steep(id, table, out))?
+                }
+                Step::Extreme { id, pick, from, lag, starts } if has_started(starts) => self
+                    .write(id, starts, |Self { store, .. }, out| {
+                        exact::binary::<S>(
+                            pick,
+                            store.number(from, 0),
+                            store.number(from, lag),
+                            &mut out[..tile.padded_bars()],
+                        );
+                        store.row(from).bounds().error
+                    })?,
+                Step::Round { ref form, row, is_difference, starts } => {
+                    self.round(form, row, is_difference, starts)
+                }
+                Step::Positive(id) if has_started(id) => self.positive(id),
+                Step::Defined(_)
+                | Step::Linear(..)
+                | Step::Steep(..)
+                | Step::Extreme { .. }
+                | Step::Positive(_) => {}
             }
         }
-        self.recorder.record(&self.store);
         Ok(())
     }
 
-    fn check<S: Lanes>(&self, simd: S, id: Id) -> Result<(), Halt> {
-        let (tile, first_bar) = (self.store.tile, self.store.first_bar[id]);
-        if first_bar >= tile.end() || !self.store.has(id, tile.start) {
-            return Ok(());
-        }
-        let values = self.store.values(id, first_bar.max(tile.start)..tile.end());
-        if vectorized!(simd, magnitude(values)) < HUGE { Ok(()) } else { Err(Halt::Huge) }
+    fn definitions(&self) -> Definitions<'_, S> {
+        let (graph, is_exact) = (self.plan.graph, &self.plan.needs.is_exact);
+        Definitions { simd: self.simd, graph, store: &self.store, is_exact }
     }
 
-    fn step<S: Lanes>(&mut self, simd: S, id: Id) {
-        let (node, tile) = (self.graph.nodes()[id], self.store.tile);
-        let start = operands_start(&self.store.first_bar, &node);
-        if start >= tile.end() {
-            return;
-        }
-        if self.store.first_bar[id] == NOT_STARTED {
-            self.store.first_bar[id] = match node {
-                Node::ValueWhen([condition, _]) | Node::SumSince([condition, _]) => {
-                    let bar = tile.start
-                        + Finder::new(*self.store.words(condition))
-                            .next(start.saturating_sub(tile.start));
-                    if bar < tile.end() { bar } else { NOT_STARTED }
-                }
-                _ => start + warm_up_bars(self.graph, node),
-            };
-        }
-        if !self.store.conditions[id].items.is_empty() {
-            vectorized!(simd, {
-                let mut words = self.condition(id);
-                bits::clear_before(&mut words, self.store.first_bar[id].saturating_sub(tile.start));
-                *self.store.conditions[id]
-                    .items
-                    .last_chunk_mut()
-                    .expect("the condition is stored") = words;
+    /// Fills the tile of number `id`, which has a value from the first bar of node `starts`. `fill`
+    /// returns the bound on its error.
+    fn write(
+        &mut self,
+        id: Id,
+        starts: Id,
+        fill: impl FnOnce(&mut Self, &mut [f64; TILE_BARS]) -> f64,
+    ) -> Result<(), Huge> {
+        let mut row = std::mem::take(self.store.row_mut(id));
+        let error = fill(self, row.tile_mut());
+        self.put(id, row, self.store.first_bar[starts], (None, error))
+    }
+
+    /// Puts a row back with its new tile, whose magnitude may be known.
+    fn put(
+        &mut self,
+        id: Id,
+        mut row: Row,
+        first_bar: usize,
+        (known, error): (Option<f64>, f64),
+    ) -> Result<(), Huge> {
+        let (simd, tile, mut largest) = (self.simd, self.store.tile, 0.0);
+        if first_bar < tile.end {
+            row.pad(tile, first_bar);
+            largest = known.unwrap_or_else(|| {
+                kernel!(S, magnitude(simd, &row.lagged(0)[..tile.padded_bars()]))
             });
+            row.note(Bounds { magnitude: largest, error });
         }
-        // These two warm up on bars at which they have no value yet.
-        let from = if matches!(node, Node::Recursive(..) | Node::Adx(_)) {
-            start
-        } else {
-            self.store.first_bar[id]
-        };
-        let from = from.max(tile.start);
-        if from < tile.end() && self.store.has(id, tile.start) {
-            let mut row = std::mem::take(&mut self.store.numbers[id]);
-            self.number(
-                simd,
-                id,
-                from,
-                &mut row.items[row.history..][from - tile.start..tile.bars],
-            );
-            self.store.numbers[id] = row;
+        *self.store.row_mut(id) = row;
+        if largest + error < HUGE { Ok(()) } else { Err(Huge) }
+    }
+
+    fn start(&mut self, id: Id) {
+        let (node, store) = (self.plan.graph.nodes()[id], &mut self.store);
+        let (start, tile) = (operands_start(&store.first_bar, &node), store.tile);
+        if store.first_bar[id] == NOT_STARTED && start < tile.end {
+            store.first_bar[id] = match node {
+                Node::ValueWhen([condition, _]) | Node::SumSince([condition, _]) => {
+                    let holds = |bar: &usize| bit(store.condition(condition), bar - tile.start);
+                    (start.max(tile.start)..tile.end).find(holds).unwrap_or(NOT_STARTED)
+                }
+                _ => start + warm_up_bars(self.plan.graph, node),
+            };
         }
     }
 
     #[inline(always)]
-    fn condition(&mut self, id: Id) -> Words {
-        let store = &self.store;
-        let pair = inlined!(|[a, b]: [Id; 2]| (store.words(a), store.words(b)));
-        match (self.graph.nodes()[id], &mut self.states[id]) {
-            (Node::Not(x), _) => {
-                let x = store.words(x);
-                bits::map(|at| !x[at])
-            }
-            (Node::And(operands), _) => {
-                let (a, b) = pair(operands);
-                bits::map(|at| a[at] & b[at])
-            }
-            (Node::Or(operands), _) => {
-                let (a, b) = pair(operands);
-                bits::map(|at| a[at] | b[at])
-            }
-            (Node::Cross(operands), State::WasBelow(state)) => {
-                let (above, below) = pair(operands);
-                let was_below = bits::latch(below, above, state);
-                bits::map(|at| above[at] & was_below[at])
-            }
-            (Node::Lag([x, lag]), _) if store.first_bar[id] < store.tile.end() => {
-                let (row, lag) = (&store.conditions[x], self.graph.bars(lag));
-                let (words, shift) =
-                    (&row.items[row.history - lag / WORD_BARS - 1..], lag % WORD_BARS);
-                bits::map(|at| words[at + 1] << shift | words[at] >> 1 >> (WORD_BARS - 1 - shift))
-            }
-            (node, _) => bits::map(|_| if node == Node::constant(1.0) { !0 } else { 0 }),
-        }
+    fn set_condition(&mut self, id: Id, mut words: Words) {
+        self.store.tile.clear_before(&mut words, self.store.first_bar[id]);
+        *self.store.condition_mut(id) = words;
     }
 
-    /// Fills `out` with number `id`, from bar `from` to the end of the tile.
-    fn number<S: Lanes>(&mut self, simd: S, id: Id, from: usize, out: &mut [f64]) {
-        let (store, bars) = (&self.store, from..self.store.tile.end());
-        let values = |x: Id| store.values(x, bars.clone());
-        let flags = |condition: Id| {
-            let words = store.words(condition);
-            (from - store.tile.start..).map(move |at| bits::get(words, at))
-        };
-        match (self.graph.nodes()[id], &mut self.states[id]) {
-            (Node::Column(at), _) => {
-                out.copy_from_slice(&self.market.bars.columns()[at].values()[bars])
-            }
-            (Node::Clock(field), _) => {
+    fn logic(&mut self, id: Id) {
+        kernel!(S, {
+            let words = logic::condition(self.plan.graph, &self.store, id, &mut self.was_below[id]);
+            self.set_condition(id, words);
+        })
+    }
+
+    fn positive(&mut self, id: Id) {
+        kernel!(S, self.set_condition(id, logic::positive(self.simd, &self.store, id)))
+    }
+
+    fn defined(&mut self, id: Id, out: &mut [f64; TILE_BARS]) -> f64 {
+        let (node, store, tile) = (self.plan.graph.nodes()[id], &self.store, self.store.tile);
+        let bars = store.first_bar[id].max(tile.start)..tile.end;
+        let out = &mut out[bars.start - tile.start..bars.end - tile.start];
+        match node {
+            Node::Column(at) => out.copy_from_slice(&self.market.bars.columns()[at].values()[bars]),
+            Node::Clock(field) => {
                 out.iter_mut().zip(bars).for_each(|(out, bar)| *out = self.market.clock(field, bar))
             }
-            (Node::If([condition, a, b]), _) => {
-                for ((out, holds), (&a, &b)) in
-                    out.iter_mut().zip(flags(condition)).zip(values(a).iter().zip(values(b)))
+            Node::ValueWhen([condition, x]) | Node::SumSince([condition, x]) => {
+                let (adds, mut kept) = (matches!(node, Node::SumSince(_)), self.last_values[id][0]);
+                for ((out, &x), bar) in out.iter_mut().zip(store.values(x, bars.clone())).zip(bars)
                 {
-                    *out = f64::from_bits(std::hint::select_unpredictable(
-                        holds,
-                        a.to_bits(),
-                        b.to_bits(),
-                    ));
-                }
-            }
-            (
-                node @ (Node::ValueWhen([condition, x]) | Node::SumSince([condition, x])),
-                State::Kept(state),
-            ) => {
-                let (adds, mut kept) = (matches!(node, Node::SumSince(_)), *state);
-                for ((out, holds), &x) in out.iter_mut().zip(flags(condition)).zip(values(x)) {
-                    kept = if holds {
-                        x
-                    } else if adds {
-                        kept + x
-                    } else {
-                        kept
-                    };
+                    let carried = if adds { kept + x } else { kept };
+                    kept =
+                        if bit(store.condition(condition), bar - tile.start) { x } else { carried };
                     *out = kept;
                 }
-                *state = kept;
+                self.last_values[id][0] = kept;
             }
-            (Node::Recursive(_, [x, _]), State::Average(average)) => {
-                out.iter_mut()
-                    .zip(values(x))
-                    .for_each(|(out, &x)| *out = average.next(x).unwrap_or(0.0));
-            }
-            (Node::Adx([up, down, range, close, _]), State::Adx(adx)) => {
-                let [up, down, range, close] = [up, down, range, close].map(values);
-                for (at, out) in out.iter_mut().enumerate() {
-                    *out = adx.next([up[at], down[at], range[at]], close[at]).unwrap_or(0.0);
-                }
-            }
-            (Node::Supertrend(operands), State::Supertrend(line)) => {
-                let [upper, lower, close] = operands.map(values);
-                for (at, out) in out.iter_mut().enumerate() {
-                    *out = line.next(upper[at], lower[at], close[at]);
-                }
-            }
-            _ => exact::compute(simd, self.graph, store, id, from, out),
+            _ => self
+                .definitions()
+                .apply(id, bars.start, out, |x, bars| store.values(x, bars).into()),
         }
+        if self.plan.needs.is_exact[id] { 0.0 } else { bounded::passed_on(node, &self.store) }
     }
 
-    /// Whether `id` is a warm recursive average that reads none of the first few `steps`.
-    fn is_chain(&self, id: Id, steps: &[Id]) -> bool {
-        let Node::Recursive(_, [x, _]) = self.graph.nodes()[id] else { return false };
-        self.store.first_bar[id] < self.store.tile.start
-            && !steps.iter().take(CHAINS).any(|&step| step == x)
-    }
-
-    fn chains<S: Lanes>(&mut self, simd: S, ids: &[Id]) {
-        match *ids {
-            [a] => self.chains_of(simd, [a]),
-            [a, b] => self.chains_of(simd, [a, b]),
-            [a, b, c] => self.chains_of(simd, [a, b, c]),
-            [a, b, c, d] => self.chains_of(simd, [a, b, c, d]),
-            _ => unreachable!("there are 1 to {CHAINS} chains"),
-        }
-    }
-
-    /// The step of [`Average::next`], for several averages over the whole tile.
-    fn chains_of<S: Lanes, const N: usize>(&mut self, simd: S, ids: [Id; N]) {
-        let tile = self.store.tile;
-        let mut rows = ids.map(|id| std::mem::take(&mut self.store.numbers[id]));
-        let inputs = ids.map(|id| {
-            self.store.values(self.graph.nodes()[id].operands()[0], tile.start..tile.end())
-        });
-        let mut averages = ids.map(|id| match self.states[id] {
-            State::Average(average) => average,
-            _ => unreachable!("a chain is an average"),
-        });
-        let outs = rows.each_mut().map(|row| &mut row.items[row.history..][..tile.bars]);
-        vectorized!(
-            simd,
-            for at in 0..tile.bars {
-                for chain in 0..N {
-                    let Average { value, weight, .. } = &mut averages[chain];
-                    *value += (inputs[chain][at] - *value) * *weight;
-                    if value.abs() < f64::MIN_POSITIVE {
-                        flush(value);
-                    }
-                    outs[chain][at] = *value;
+    fn linear(&self, form: &Linear, out: &mut [f64; TILE_BARS]) -> f64 {
+        let (taps, store) = (&self.plan.taps, &self.store);
+        let scale = taps.scale(form, store, &self.extents);
+        kernel!(
+            S,
+            for at in (0..store.tile.padded_bars()).step_by(BLOCK * S::F64_LANES) {
+                for (place, values) in
+                    taps.block(self.simd, store, (form, &scale), at).into_iter().enumerate()
+                {
+                    values.store(out, at + place * S::F64_LANES);
                 }
             }
         );
-        for ((id, row), average) in ids.into_iter().zip(rows).zip(averages) {
-            (self.store.numbers[id], self.states[id]) = (row, State::Average(average));
+        scale.bounds.error
+    }
+
+    fn steep(&mut self, id: Id, table: Option<usize>, values: &mut [f64; TILE_BARS]) -> f64 {
+        let (graph, mut errors) = (self.plan.graph, std::mem::take(&mut self.scratch[0]));
+        let (node, mut steep) = (graph.nodes()[id], Steep { values, errors: errors.tile_mut() });
+        match table {
+            None => steep.operator(self.simd, node, &self.store),
+            Some(at) => {
+                let table = (&self.plan.tables[at], &self.extents[at]);
+                steep.deviation(self.simd, &self.store, table, warm_up_bars(graph, node) + 1)
+            }
+        }
+        let mut last = self.last_values[id];
+        let error = steep.mend(self.definitions(), id, &mut last);
+        (self.scratch[0], self.last_values[id]) = (errors, last);
+        error
+    }
+
+    fn recursive(&mut self, group: std::ops::Range<usize>) -> Result<(), Huge> {
+        let (plan, lanes) = (self.plan, Group::<S>::LANES);
+        for from in group.clone().step_by(lanes) {
+            let places = from..group.end.min(from + lanes);
+            let (ids, states) = (&plan.recursive[places.clone()], &mut self.states[places]);
+            let is_waiting = |&id: &Id| {
+                let operands = numbers(&plan.graph.nodes()[id]);
+                operands.iter().any(|&x| self.store.first_bar[x] >= self.store.tile.end)
+            };
+            if ids.iter().all(is_waiting) {
+                continue;
+            }
+            for (&id, spare) in ids.iter().zip(&mut self.scratch) {
+                std::mem::swap(self.store.row_mut(id), spare);
+            }
+            let mut rows = self.scratch.iter_mut().map(Row::tile_mut);
+            let out = std::array::from_fn(|_| rows.next().expect("a row for each lane"));
+            let magnitudes =
+                Group { simd: self.simd, graph: plan.graph, store: &self.store, ids, states, out }
+                    .advance();
+            for (lane, &id) in ids.iter().enumerate() {
+                let row = std::mem::replace(
+                    &mut self.scratch[lane],
+                    std::mem::take(self.store.row_mut(id)),
+                );
+                self.put(
+                    id,
+                    row,
+                    self.store.first_bar[id],
+                    (magnitudes.map(|all| all[lane]), 0.0),
+                )?;
+            }
+        }
+        Ok(())
+    }
+
+    fn round(&mut self, form: &Linear, row: usize, is_difference: bool, starts: Id) {
+        let (store, node) = (&self.store, &self.plan.graph.nodes()[starts]);
+        let first_bar = if is_difference {
+            operands_start(&store.first_bar, node)
+        } else {
+            store.first_bar[starts]
+        };
+        if first_bar < store.tile.end {
+            let inputs = (store, &self.plan.taps, &self.extents[..]);
+            kernel!(S, self.rounded[row].fill(self.simd, inputs, form, is_difference))
         }
     }
-}
 
-/// Through `black_box`, so that it stays a branch and off the chain of dependent operations.
-#[inline(always)]
-fn flush(value: &mut f64) {
-    *value = std::hint::black_box(0.0);
+    fn compare(&mut self, at: usize) {
+        let (pair, first_bars) = (&self.plan.pairs[at], &self.store.first_bar);
+        let first_bar = first_bars[pair.sides[0]].max(first_bars[pair.sides[1]]);
+        if first_bar >= self.store.tile.end {
+            return;
+        }
+        kernel!(S, {
+            let (taps, mut last) = (&self.plan.taps, self.orders[at]);
+            let comparer = Comparer {
+                exact: self.definitions(),
+                taps,
+                extents: &self.extents,
+                rounded: &self.rounded,
+            };
+            let [less, greater] = comparer.compare(pair, first_bar, &mut last);
+            self.orders[at] = last;
+            for (place, &id) in pair.conditions.iter().enumerate() {
+                if let Some(id) = id {
+                    self.store.first_bar[id] = first_bar;
+                    let equal = words(|at| !(less[at] | greater[at]));
+                    self.set_condition(
+                        id,
+                        if place == 0 {
+                            less
+                        } else if place == 1 {
+                            greater
+                        } else {
+                            equal
+                        },
+                    );
+                }
+            }
+        })
+    }
+
+    fn cached(&mut self, id: Id, choice: Choice) -> Result<(), Huge> {
+        let (tile, store) = (self.store.tile, &mut self.store);
+        match choice {
+            Choice::Keep(at) if self.plan.needs.of[id].is_stored => {
+                self.recorder.add(at, bytemuck::cast_slice(store.values(id, tile.bars())))
+            }
+            Choice::Keep(at) => self.recorder.add(at, store.condition(id)),
+            Choice::Read(at) => match self.plan.reuse.values(at) {
+                Values::Condition(words) => store
+                    .condition_mut(id)
+                    .copy_from_slice(&words[tile.start / WORD_BARS..][..TILE_WORDS]),
+                Values::Number(values) => self.write(id, id, |_, out| {
+                    out[..tile.bars().len()]
+                        .copy_from_slice(bytemuck::cast_slice(&values[tile.bars()]));
+                    0.0
+                })?,
+            },
+        }
+        Ok(())
+    }
 }

@@ -1,14 +1,46 @@
-//! The SIMD levels. Every kernel is generic over [`Lanes`], so a level adds one function here.
+//! The SIMD levels. Every kernel is generic over [`Lanes`], so a level adds a few functions here.
 
 use pulp::Simd;
 
-/// pulp's portable operations, and the one that it lacks.
+/// The most f64 lanes of any level.
+pub(crate) const MAX_LANES: usize = 8;
+
+/// pulp's portable operations, and the few that it lacks.
 pub(crate) trait Lanes: Simd {
+    /// The x86-64 level that its kernels are compiled for, or 0 if they need no more than the build.
+    const X86_LEVEL: u8 = 0;
+
     /// The sign of each lane, with the first lane lowest.
     #[inline(always)]
     fn sign_bits(self, vector: Self::f32s) -> u64 {
         let lanes: &[u32] = bytemuck::cast_slice(std::slice::from_ref(&vector));
         lanes.iter().enumerate().fold(0, |bits, (at, lane)| bits | u64::from(lane >> 31) << at)
+    }
+
+    /// A bit for each lane of `mask`, with the first lane lowest.
+    #[inline(always)]
+    fn mask_bits(self, mask: Self::m64s) -> u64 {
+        let ones = self.select_u64s(mask, self.splat_u64s(1), self.splat_u64s(0));
+        let lanes: &[u64] = bytemuck::cast_slice(std::slice::from_ref(&ones));
+        lanes.iter().enumerate().fold(0, |bits, (at, lane)| bits | lane << at)
+    }
+
+    /// The lanes of `words` that have the one bit of `bit`.
+    #[inline(always)]
+    fn has_bit(self, words: Self::u64s, bit: Self::u64s) -> Self::m64s {
+        self.equal_u64s(self.and_u64s(words, bit), bit)
+    }
+
+    /// Transposes each run of as many vectors as there are lanes.
+    #[inline(always)]
+    fn transpose(self, mut block: [Self::f64s; MAX_LANES]) -> [Self::f64s; MAX_LANES] {
+        let lanes = Self::F64_LANES;
+        for square in bytemuck::cast_slice_mut::<_, f64>(&mut block).chunks_mut(lanes * lanes) {
+            for row in 0..lanes {
+                (0..row).for_each(|lane| square.swap(row * lanes + lane, lane * lanes + row));
+            }
+        }
+        block
     }
 }
 
@@ -19,37 +51,121 @@ impl Lanes for pulp::aarch64::Neon {}
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for pulp::x86::V3 {
+    const X86_LEVEL: u8 = 3;
+
     #[inline(always)]
     fn sign_bits(self, vector: Self::f32s) -> u64 {
         u64::from(self.avx._mm256_movemask_ps(pulp::cast(vector)) as u32)
+    }
+
+    #[inline(always)]
+    fn mask_bits(self, mask: Self::m64s) -> u64 {
+        u64::from(self.avx._mm256_movemask_pd(pulp::cast(mask)) as u32)
+    }
+
+    #[inline(always)]
+    fn transpose(self, block: [Self::f64s; MAX_LANES]) -> [Self::f64s; MAX_LANES] {
+        let (avx, mut rows) = (self.avx, pulp::cast::<_, [std::arch::x86_64::__m256d; 8]>(block));
+        for (a, b) in [(0, 1), (2, 3), (4, 5), (6, 7)] {
+            let (x, y) = (rows[a], rows[b]);
+            (rows[a], rows[b]) = (avx._mm256_unpacklo_pd(x, y), avx._mm256_unpackhi_pd(x, y));
+        }
+        for (a, b) in [(0, 2), (1, 3), (4, 6), (5, 7)] {
+            let (x, y) = (rows[a], rows[b]);
+            rows[a] = avx._mm256_permute2f128_pd::<0x20>(x, y);
+            rows[b] = avx._mm256_permute2f128_pd::<0x31>(x, y);
+        }
+        pulp::cast(rows)
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for pulp::x86::V4 {
+    const X86_LEVEL: u8 = 4;
+
     #[inline(always)]
     fn sign_bits(self, vector: Self::f32s) -> u64 {
         self.avx512dq._mm512_movepi32_mask(pulp::cast(vector)).into()
     }
+
+    #[inline(always)]
+    fn mask_bits(self, mask: Self::m64s) -> u64 {
+        mask.0.into()
+    }
+
+    #[inline(always)]
+    fn has_bit(self, words: Self::u64s, bit: Self::u64s) -> Self::m64s {
+        pulp::b8(self.avx512f._mm512_test_epi64_mask(pulp::cast(words), pulp::cast(bit)))
+    }
+
+    #[inline(always)]
+    fn transpose(self, block: [Self::f64s; MAX_LANES]) -> [Self::f64s; MAX_LANES] {
+        let avx = self.avx512f;
+        let mut rows = pulp::cast::<_, [std::arch::x86_64::__m512d; 8]>(block);
+        for (a, b) in [(0, 1), (2, 3), (4, 5), (6, 7)] {
+            let (x, y) = (rows[a], rows[b]);
+            (rows[a], rows[b]) = (avx._mm512_unpacklo_pd(x, y), avx._mm512_unpackhi_pd(x, y));
+        }
+        for (a, b) in [(0, 2), (1, 3), (4, 6), (5, 7), (0, 4), (1, 5), (2, 6), (3, 7)] {
+            let (x, y) = (rows[a], rows[b]);
+            rows[a] = avx._mm512_shuffle_f64x2::<0x88>(x, y);
+            rows[b] = avx._mm512_shuffle_f64x2::<0xdd>(x, y);
+        }
+        pulp::cast(rows)
+    }
 }
 
-/// Compiles a block, and all that is inlined into it, for the level of `simd`.
-macro_rules! vectorized {
-    ($simd:expr, $body:expr) => {
-        $crate::simd::vectorize(
-            $simd,
+/// Compiles a block, and all that is inlined into it, for the level `$S`.
+///
+/// Each use declares its own entry point, so a profile names the function that it stands in.
+macro_rules! kernel {
+    ($S:ident, $body:expr) => {{
+        let body = $crate::simd::once(
             #[inline(always)]
             || $body,
-        )
-    };
+        );
+        #[cfg(target_arch = "x86_64")]
+        let result = {
+            pulp::simd_type!({
+                struct Avx2 {
+                    a: f!("avx2"),
+                    b: f!("fma"),
+                    c: f!("bmi1"),
+                    d: f!("bmi2"),
+                    e: f!("lzcnt"),
+                    f: f!("popcnt"),
+                }
+                struct Avx512 {
+                    a: f!("avx512bw"),
+                    b: f!("avx512cd"),
+                    c: f!("avx512dq"),
+                    d: f!("avx512vl"),
+                    e: f!("bmi1"),
+                    f: f!("bmi2"),
+                    g: f!("lzcnt"),
+                    h: f!("popcnt"),
+                }
+            });
+            if const { $S::X86_LEVEL == 4 } {
+                Avx512::try_new().expect("the level was detected").vectorize(body)
+            } else if const { $S::X86_LEVEL == 3 } {
+                Avx2::try_new().expect("the level was detected").vectorize(body)
+            } else {
+                body()
+            }
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = body();
+        result
+    }};
 }
-pub(crate) use vectorized;
+pub(crate) use kernel;
 
 /// The bound makes the closure itself an `FnOnce`. Without it, it is called through a shim that is
 /// not inlined, and each SIMD operation becomes a function call.
 #[inline(always)]
-pub(crate) fn vectorize<S: Simd, T>(simd: S, block: impl FnOnce() -> T) -> T {
-    simd.vectorize(block)
+pub(crate) fn once<T, F: FnOnce() -> T>(block: F) -> F {
+    block
 }
 
 /// A closure that is always inlined, and so compiled for the level of its caller.
@@ -63,34 +179,8 @@ macro_rules! inlined {
 }
 pub(crate) use inlined;
 
-/// The larger, in one instruction. `f64::max` spends three more on NaN.
-#[inline(always)]
-pub(crate) fn larger(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
-}
-
-/// The smaller, in one instruction.
-#[inline(always)]
-pub(crate) fn smaller(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
-/// The largest magnitude in `values`, and NaN if there is one. Magnitudes order as their bits do.
-#[inline(always)]
-pub(crate) fn magnitude(values: &[f64]) -> f64 {
-    let (blocks, rest) = values.as_chunks::<16>();
-    let bits = |value: &f64| value.abs().to_bits() as i64;
-    let mut largest = [0; 16];
-    for block in blocks {
-        for lane in 0..16 {
-            largest[lane] = largest[lane].max(bits(&block[lane]));
-        }
-    }
-    f64::from_bits(rest.iter().map(bits).chain(largest).fold(0, i64::max) as u64)
-}
-
 /// Work that can run at any level.
-pub(crate) trait Job {
+pub(crate) trait AtLevel {
     type Output;
     fn run<S: Lanes>(self, simd: S) -> Self::Output;
 }
@@ -147,16 +237,16 @@ impl Level {
         }
     }
 
-    pub(crate) fn run<J: Job>(self, job: J) -> J::Output {
+    pub(crate) fn run<W: AtLevel>(self, work: W) -> W::Output {
         match self.0 {
-            Kind::Scalar => job.run(pulp::Scalar),
-            Kind::Wide => job.run(pulp::Scalar512b),
+            Kind::Scalar => work.run(pulp::Scalar),
+            Kind::Wide => work.run(pulp::Scalar512b),
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2(simd) => job.run(simd),
+            Kind::Avx2(simd) => work.run(simd),
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512(simd) => job.run(simd),
+            Kind::Avx512(simd) => work.run(simd),
             #[cfg(target_arch = "aarch64")]
-            Kind::Neon(simd) => job.run(simd),
+            Kind::Neon(simd) => work.run(simd),
         }
     }
 }

@@ -1,16 +1,30 @@
-//! A vector of f64 with operators, so that a kernel reads as its formula.
+//! Vectors with operators, so that a kernel reads as its formula.
 
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
 
+use bytemuck::Pod;
 use ladder_core::ties;
-use pulp::Simd;
 
+use crate::simd::{Lanes, MAX_LANES};
+
+/// The most that one rounding changes a value, relative to it.
+pub(crate) const ROUNDING: f64 = f64::EPSILON / 2.0;
+
+/// A number in each lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Vector<S: Simd>(S, S::f64s);
+pub(crate) struct Vector<S: Lanes>(S, pub(crate) S::f64s);
+
+/// A truth in each lane.
+#[derive(Clone, Copy)]
+pub(crate) struct Mask<S: Lanes>(S, S::m64s);
+
+/// A word of 64 bars in each lane, with the earliest bar lowest.
+#[derive(Clone, Copy)]
+pub(crate) struct Bits<S: Lanes>(S, S::u64s);
 
 macro_rules! operators {
-    ($($name:ident $method:ident $lanes:ident,)*) => {$(
-        impl<S: Simd> $name for Vector<S> {
+    ($($type:ident $name:ident $method:ident $lanes:ident,)*) => {$(
+        impl<S: Lanes> $name for $type<S> {
             type Output = Self;
 
             #[inline(always)]
@@ -22,22 +36,53 @@ macro_rules! operators {
 }
 
 operators! {
-    Add add add_f64s,
-    Sub sub sub_f64s,
-    Mul mul mul_f64s,
-    Div div div_f64s,
+    Vector Add add add_f64s,
+    Vector Sub sub sub_f64s,
+    Vector Mul mul mul_f64s,
+    Vector Div div div_f64s,
+    Mask BitAnd bitand and_m64s,
+    Mask BitOr bitor or_m64s,
+    Bits Add add add_u64s,
+    Bits BitAnd bitand and_u64s,
+    Bits BitOr bitor or_u64s,
+    Bits BitXor bitxor xor_u64s,
 }
 
-impl<S: Simd> Vector<S> {
+impl<S: Lanes> Not for Mask<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(self.0, self.0.not_m64s(self.1))
+    }
+}
+
+impl<S: Lanes> Not for Bits<S> {
+    type Output = Self;
+
+    #[inline(always)]
+    fn not(self) -> Self {
+        Self(self.0, self.0.not_u64s(self.1))
+    }
+}
+
+impl<S: Lanes> Vector<S> {
     #[inline(always)]
     pub(crate) fn splat(simd: S, value: f64) -> Self {
         Self(simd, simd.splat_f64s(value))
     }
 
+    #[inline(always)]
+    pub(crate) fn from_lanes(simd: S, value: impl Fn(usize) -> f64) -> Self {
+        let mut vector = Self::splat(simd, 0.0);
+        (0..S::F64_LANES).for_each(|lane| *vector.lane_mut(lane) = value(lane));
+        vector
+    }
+
     /// The vector at `values[at..]`, which need not be aligned.
     #[inline(always)]
-    pub(crate) fn load(simd: S, values: &[f64], at: usize) -> Self {
-        Self(simd, S::as_simd_f64s(&values[at..at + S::F64_LANES]).0[0])
+    pub(crate) fn load<T: Pod>(simd: S, values: &[T], at: usize) -> Self {
+        Self(simd, S::as_simd_f64s(bytemuck::cast_slice(&values[at..at + S::F64_LANES])).0[0])
     }
 
     #[inline(always)]
@@ -45,11 +90,55 @@ impl<S: Simd> Vector<S> {
         S::as_mut_simd_f64s(&mut values[at..at + S::F64_LANES]).0[0] = self.1;
     }
 
-    /// Ones in the first `count` lanes, and zeros after. `count` is at most 16.
+    /// Eight items from `at` on, each as a vector with a lane for each of the first `rows`.
     #[inline(always)]
-    pub(crate) fn leading_ones(simd: S, count: usize, from_lane: usize) -> Self {
-        static STEP: [[f64; 16]; 2] = [[1.0; 16], [0.0; 16]];
-        Self::load(simd, STEP.as_flattened(), 16 - count + from_lane)
+    pub(crate) fn columns<T: Pod, const N: usize>(
+        simd: S,
+        rows: &[&[T; N]],
+        at: usize,
+    ) -> [Self; MAX_LANES] {
+        let mut block = [simd.splat_f64s(0.0); MAX_LANES];
+        for (place, vector) in block.iter_mut().enumerate() {
+            let lane = place % S::F64_LANES;
+            *vector = Self::load(simd, rows[lane], at + place - lane).1;
+        }
+        let mut columns = [Self::splat(simd, 0.0); MAX_LANES];
+        for (column, vector) in columns.iter_mut().zip(simd.transpose(block)) {
+            column.1 = vector;
+        }
+        columns
+    }
+
+    /// The inverse of [`columns`](Self::columns).
+    #[inline(always)]
+    pub(crate) fn store_columns<const N: usize>(
+        columns: [Self; MAX_LANES],
+        rows: &mut [&mut [f64; N]],
+        at: usize,
+    ) {
+        let (simd, mut block) = (columns[0].0, [columns[0].1; MAX_LANES]);
+        for (vector, column) in block.iter_mut().zip(columns) {
+            *vector = column.1;
+        }
+        for (place, vector) in simd.transpose(block).into_iter().enumerate() {
+            let lane = place % S::F64_LANES;
+            Self(simd, vector).store(rows[lane], at + place - lane);
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes(&self) -> &[f64] {
+        bytemuck::cast_slice(std::slice::from_ref(&self.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn lane_mut(&mut self, lane: usize) -> &mut f64 {
+        &mut bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.1))[lane]
+    }
+
+    #[inline(always)]
+    pub(crate) fn bits(self) -> Bits<S> {
+        Bits(self.0, self.0.transmute_u64s_f64s(self.1))
     }
 
     /// `self · factor + addend`, fused where the level can.
@@ -73,21 +162,43 @@ impl<S: Simd> Vector<S> {
         Self(self.0, self.0.abs_f64s(self.1))
     }
 
-    /// `then` in the lanes where `self` is above `limit`, and `otherwise` in the rest.
     #[inline(always)]
-    pub(crate) fn if_above(self, limit: Self, then: Self, otherwise: Self) -> Self {
-        Self(
-            self.0,
-            self.0.select_f64s(self.0.greater_than_f64s(self.1, limit.1), then.1, otherwise.1),
-        )
+    pub(crate) fn negated(self) -> Self {
+        Self(self.0, self.0.neg_f64s(self.1))
     }
 
-    /// [`ties::difference`], for lanes that are not below 0.
     #[inline(always)]
-    pub(crate) fn less_tied(self, other: Self) -> Self {
-        let (gap, threshold) =
-            (self - other, Self::splat(self.0, ties::TOLERANCE) * self.max(other));
-        gap.abs().if_above(threshold, gap, Self::splat(self.0, 0.0))
+    pub(crate) fn sqrt(self) -> Self {
+        Self(self.0, self.0.sqrt_f64s(self.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn above(self, other: Self) -> Mask<S> {
+        Mask(self.0, self.0.greater_than_f64s(self.1, other.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn at_least(self, other: Self) -> Mask<S> {
+        Mask(self.0, self.0.greater_than_or_equal_f64s(self.1, other.1))
+    }
+
+    /// The largest gap at which the two tie.
+    #[inline(always)]
+    pub(crate) fn tie_threshold(self, other: Self) -> Self {
+        Self::splat(self.0, ties::TOLERANCE) * self.abs().max(other.abs())
+    }
+
+    /// [`ties::less`].
+    #[inline(always)]
+    pub(crate) fn clearly_below(self, other: Self) -> Mask<S> {
+        (other - self).above(self.tie_threshold(other))
+    }
+
+    /// [`ties::difference`].
+    #[inline(always)]
+    pub(crate) fn difference(self, other: Self) -> Self {
+        let gap = self - other;
+        gap.abs().above(self.tie_threshold(other)).keep(gap)
     }
 
     #[inline(always)]
@@ -96,12 +207,113 @@ impl<S: Simd> Vector<S> {
     }
 
     #[inline(always)]
-    pub(crate) fn least(self) -> f64 {
-        self.0.reduce_min_f64s(self.1)
-    }
-
-    #[inline(always)]
     pub(crate) fn greatest(self) -> f64 {
         self.0.reduce_max_f64s(self.1)
     }
+}
+
+impl<S: Lanes> Mask<S> {
+    #[inline(always)]
+    pub(crate) fn none(simd: S) -> Self {
+        Bits::splat(simd, 0).has(Bits::splat(simd, 1))
+    }
+
+    /// `then` where it holds, and `otherwise` in the other lanes.
+    #[inline(always)]
+    pub(crate) fn pick(self, then: Vector<S>, otherwise: Vector<S>) -> Vector<S> {
+        Vector(self.0, self.0.select_f64s(self.1, then.1, otherwise.1))
+    }
+
+    /// `values` where it holds, and 0 in the other lanes.
+    #[inline(always)]
+    pub(crate) fn keep(self, values: Vector<S>) -> Vector<S> {
+        self.pick(values, Vector::splat(self.0, 0.0))
+    }
+
+    #[inline(always)]
+    pub(crate) fn pick_bits(self, then: Bits<S>, otherwise: Bits<S>) -> Bits<S> {
+        Bits(self.0, self.0.select_u64s(self.1, then.1, otherwise.1))
+    }
+
+    /// Sets `bit` in the lanes of `words` where it holds.
+    #[inline(always)]
+    pub(crate) fn record(self, words: &mut Bits<S>, bit: Bits<S>) {
+        *words = self.pick_bits(*words | bit, *words);
+    }
+
+    /// A bit for each lane, with the first lane lowest.
+    #[inline(always)]
+    pub(crate) fn bits(self) -> u64 {
+        self.0.mask_bits(self.1)
+    }
+}
+
+impl<S: Lanes> Bits<S> {
+    #[inline(always)]
+    pub(crate) fn splat(simd: S, word: u64) -> Self {
+        Self(simd, simd.splat_u64s(word))
+    }
+
+    /// The bit of `bar` in every lane.
+    #[inline(always)]
+    pub(crate) fn of_bar(simd: S, bar: usize) -> Self {
+        /// A load spreads a word over the lanes without the help of an arithmetic port.
+        static BITS: [u64; 64] = {
+            let (mut bits, mut bar) = ([0; 64], 0);
+            while bar < 64 {
+                (bits[bar], bar) = (1 << bar, bar + 1);
+            }
+            bits
+        };
+        Self::splat(simd, BITS[bar % 64])
+    }
+
+    #[inline(always)]
+    pub(crate) fn lanes(&self) -> &[u64] {
+        bytemuck::cast_slice(std::slice::from_ref(&self.1))
+    }
+
+    #[inline(always)]
+    pub(crate) fn has(self, bit: Self) -> Mask<S> {
+        Mask(self.0, self.0.has_bit(self.1, bit.1))
+    }
+
+    /// The lanes that have any bit.
+    #[inline(always)]
+    pub(crate) fn any(self) -> Mask<S> {
+        !Mask(self.0, self.0.equal_u64s(self.1, self.0.splat_u64s(0)))
+    }
+
+    /// The bits that any lane has.
+    #[inline(always)]
+    pub(crate) fn union(self) -> u64 {
+        self.lanes().iter().fold(0, |union, word| union | word)
+    }
+
+    /// The last bar's bit, as the first.
+    #[inline(always)]
+    pub(crate) fn carry(mut self) -> Self {
+        for word in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut self.1)) {
+            *word >>= 63;
+        }
+        self
+    }
+
+    /// The bits one bar later, given the word `before`.
+    #[inline(always)]
+    pub(crate) fn delayed(self, before: Self) -> Self {
+        (self + self) | before.carry()
+    }
+}
+
+/// The largest magnitude of `values`, which are whole words long.
+#[inline(always)]
+pub(crate) fn magnitude<S: Lanes>(simd: S, values: &[f64]) -> f64 {
+    let mut largest = [Vector::splat(simd, 0.0); 4];
+    for block in values.chunks_exact(4 * S::F64_LANES) {
+        for (at, largest) in largest.iter_mut().enumerate() {
+            *largest = largest.max(Vector::load(simd, block, at * S::F64_LANES).abs());
+        }
+    }
+    largest[0].max(largest[1]).max(largest[2].max(largest[3])).greatest()
 }

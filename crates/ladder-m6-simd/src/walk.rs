@@ -1,152 +1,125 @@
-//! From a tile's condition bits to one point's positions.
+//! From conditions to fills, with a grid point in each lane.
 //!
-//! The bits are first moved from the bar of each decision to the bar of its fill, so that the rest
-//! deals in fills alone. Bars count from the tile's start.
+//! `signals` turns the points' conditions into vectors of words. Then `general` goes through them a
+//! bar at a time, or `latch` a word at a time where no exit depends on an entry. Both give `fills`.
 
-mod positions;
-mod turns;
+mod amounts;
+mod bar;
+mod fills;
+mod general;
+mod latch;
+mod signals;
 
-use ladder_core::{Reason, Side};
-use ladder_rules::{Amount, Point};
+use ladder_core::{Fill, Side};
+use ladder_rules::{Market, Point};
 
-use crate::bits::{self, Words};
+pub(crate) use self::amounts::Amounts;
+pub(crate) use self::bar::VECTORS;
+pub(crate) use self::fills::{Fills, WordOfFills};
+use self::general::{Features, Inputs, Levels};
+pub(crate) use self::signals::{Signal, Signals};
 use crate::prices::Prices;
-use crate::simd::{Lanes, inlined, vectorized};
-use crate::stops::{Fractions, Memos, Stops};
-use crate::store::{Store, TILE_WORDS};
-use crate::trades::Trades;
+use crate::series::Store;
+use crate::simd::Lanes;
 
-const SIDES: [Side; 2] = [Side::Long, Side::Short];
-const SIGNS: [f64; 2] = [1.0, -1.0];
-const NEVER: Words = [0; TILE_WORDS];
+pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
 
-/// One side's conditions, at the bars of their fills.
-struct Signals {
-    /// The entry condition holds, and the exit condition does not.
-    enter: Words,
-    exit: Words,
+/// Which walks M6 may take. They give the same trades and the same bits of every metric.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tier {
+    /// The quickest that can run the strategy.
+    #[default]
+    Fastest,
+    /// The general walk with every feature on.
+    General,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Held {
-    /// Its place in [`SIDES`].
-    side: usize,
-    price: f64,
-    size: f64,
-    /// The bar on which `max-bars` ends it, counted over all the bars.
-    due_bar: usize,
-    stops: Stops,
+impl Tier {
+    /// Every choice.
+    pub const ALL: [Tier; 2] = [Tier::Fastest, Tier::General];
 }
 
-/// What is the same for every entry of one side.
+/// How a batch is walked.
 #[derive(Clone, Copy)]
-struct Terms {
-    /// The stops and the size, unless they are read from series or forbid every entry.
-    fixed: Option<(Fractions, f64)>,
-    has_stops: bool,
-    memo: Option<usize>,
+pub(crate) struct Method {
+    /// Whether the long and the short are ever entered.
+    pub(crate) sides: [bool; 2],
+    /// None for the latch.
+    general: Option<Features>,
 }
 
-#[derive(Clone, Copy)]
-pub(crate) struct Walker<'a> {
-    point: &'a Point,
-    terms: [Terms; 2],
-    held: Option<Held>,
-    /// Each side's last entry and exit bits in the tile before, which a late fill moves into this one.
-    carries: [[bool; 2]; 2],
-}
-
-impl<'a> Walker<'a> {
-    pub(crate) fn new(point: &'a Point, memos: &Memos) -> Self {
-        let terms = SIDES.map(|side| {
-            let rules = point.side(side);
-            let size = match rules.size {
-                Amount::Fixed(size) if size > 0.0 => Some(size),
-                _ => None,
-            };
-            let has_stops = rules.amounts()[..3].iter().any(Option::is_some);
-            Terms {
-                fixed: Fractions::fixed(rules).zip(size),
-                has_stops,
-                memo: memos.find(side, rules),
-            }
-        });
-        Self { point, terms, held: None, carries: Default::default() }
+impl Method {
+    pub(crate) fn new(points: &[Point], market: &Market, tier: Tier) -> Self {
+        let sides = SIDES.map(|side| points.iter().any(|point| point.side(side).enter.is_some()));
+        let any = |at: usize| {
+            points.iter().any(|p| p.long.amounts()[at].or(p.short.amounts()[at]).is_some())
+        };
+        let [stop, target, trail] = [0, 1, 2].map(any);
+        let clock = market.sessions().is_some()
+            || points.iter().any(|point| point.max_bars.is_some())
+            || (market.fill == Fill::NextClose && (stop || target || trail));
+        let general = match tier {
+            Tier::Fastest => (stop || target || trail || clock).then_some(Features {
+                stop,
+                target,
+                trail,
+                clock,
+            }),
+            Tier::General => Some(Features::ALL),
+        };
+        Self { sides, general }
     }
 
-    /// The [`Memos`] that its two sides use.
-    pub(crate) fn memos(&self) -> [Option<usize>; 2] {
-        self.terms.map(|terms| terms.memo)
+    /// The sides whose prices must be mirrored.
+    pub(crate) fn mirrors(self) -> [bool; 2] {
+        self.sides.map(|is_entered| is_entered && self.general.is_some())
+    }
+}
+
+/// The positions of some vectors of points, from tile to tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Walker<S: Lanes> {
+    latches: [latch::Latch<S>; VECTORS],
+    general: general::Walker<S>,
+}
+
+/// Room to work in, which all the points of a batch share.
+pub(crate) struct Scratch<S: Lanes>(Box<Levels<S>>);
+
+impl<S: Lanes> Scratch<S> {
+    pub(crate) fn new(simd: S) -> Self {
+        Self(Box::new(Levels::new(simd)))
+    }
+}
+
+impl<S: Lanes> Walker<S> {
+    pub(crate) fn new(simd: S) -> Self {
+        Self { latches: [latch::Latch::new(simd); VECTORS], general: general::Walker::new(simd) }
     }
 
-    /// Fills `trades` with this tile's positions.
-    pub(crate) fn walk<S: Lanes>(
+    /// Walks the tile, as a part of `market`'s range. `points` has those of each vector.
+    pub(crate) fn walk(
         &mut self,
-        simd: S,
-        store: &Store,
-        prices: &Prices,
-        memos: &mut Memos,
-        trades: &mut Trades,
+        (simd, method, Scratch(levels)): (S, Method, &mut Scratch<S>),
+        (market, prices, store): (&Market, &Prices, &Store),
+        points: [&[Point]; VECTORS],
+        signals: &[Signals<S>; VECTORS],
+        fills: &mut [Fills<S>; VECTORS],
     ) {
-        trades.continues_first = self.held.is_some();
-        let Point { long, short, max_bars, .. } = self.point;
-        let (two_sided, side) =
-            (long.enter.is_some() && short.enter.is_some(), usize::from(long.enter.is_none()));
-        let has_clock = max_bars.is_some() || prices.closing.is_some();
-        let is_plain =
-            !has_clock && self.terms.iter().all(|terms| terms.fixed.is_some() && !terms.has_stops);
-        match (two_sided, has_clock, self.held) {
-            (false, ..) if is_plain => {
-                vectorized!(simd, self.in_and_out(side, store, prices, trades))
+        let inputs = Inputs { simd, market, prices, store, points, signals, sides: method.sides };
+        match method.general {
+            Some(features) => self.general.walk(features, &inputs, levels, fills),
+            None => {
+                for vector in (0..VECTORS).filter(|&vector| !points[vector].is_empty()) {
+                    self.latches[vector].walk(
+                        simd,
+                        market,
+                        prices.tile,
+                        &signals[vector],
+                        &mut fills[vector],
+                    );
+                }
             }
-            (true, _, Some(held)) if is_plain && long.exit.or(short.exit).is_none() => {
-                vectorized!(simd, self.by_turns(held.side, store, prices, trades))
-            }
-            (false, false, _) => vectorized!(
-                simd,
-                self.by_positions::<false, false>(side, store, prices, memos, trades)
-            ),
-            (true, false, _) => vectorized!(
-                simd,
-                self.by_positions::<true, false>(side, store, prices, memos, trades)
-            ),
-            (_, true, _) => vectorized!(
-                simd,
-                self.by_positions::<true, true>(side, store, prices, memos, trades)
-            ),
         }
-        trades.holds_last = self.held.is_some();
-        if trades.holds_last {
-            let (last, bars) = (trades.count - 1, prices.tile.bars);
-            trades.holds_last =
-                !(prices.market.close_at_end && prices.tile.end() == prices.market.range.end);
-            trades.exit_bar[last] = (bars - usize::from(!trades.holds_last)) as u16;
-            trades.exit_price[last] = prices.close[bars - 1];
-            trades.ending[last] =
-                (if trades.holds_last { Reason::Open } else { Reason::End }, false);
-        }
-    }
-
-    #[inline(always)]
-    fn signals(&mut self, side: usize, store: &Store, prices: &Prices) -> Signals {
-        let (tile, market, rules) = (prices.tile, prices.market, self.point.side(SIDES[side]));
-        let Some(enter) = rules.enter else { return Signals { enter: NEVER, exit: NEVER } };
-        let late = market.fill.delay_bars();
-        let at_fill = inlined!(|id: usize, carry: &mut bool| {
-            let mut words =
-                if late == 1 { bits::delayed(store.words(id), carry) } else { *store.words(id) };
-            bits::clear_from(&mut words, tile.bars);
-            words
-        });
-        let mut signals =
-            Signals { enter: at_fill(enter, &mut self.carries[side][0]), exit: NEVER };
-        let mut first_bar = market.range.start;
-        if let Some(exit) = rules.exit {
-            signals.exit = at_fill(exit, &mut self.carries[side][1]);
-            signals.enter.iter_mut().zip(&signals.exit).for_each(|(enter, exit)| *enter &= !exit);
-            first_bar = first_bar.max(store.first_bar[exit]);
-        }
-        bits::clear_before(&mut signals.enter, (first_bar + late).saturating_sub(tile.start));
-        signals
     }
 }

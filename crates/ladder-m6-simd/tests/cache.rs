@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use ladder_cases::{Dice, Prices, bars, case};
 use ladder_core::{Bars, Metric, Metrics};
-use ladder_m6_simd::{Cache, Level, M6};
+use ladder_m6_simd::{Cache, M6};
 use ladder_rules::{Key, Market, RuleError, Settings, Strategy};
 
 const ROOMY_BYTES: usize = 64 << 20;
@@ -17,7 +17,7 @@ fn evaluate(m6: M6, points: &[Vec<f64>], wanted: &[Metric]) -> Result<Vec<Metric
 fn with_engine<T>(bars: &Bars, settings: &Settings, test: impl FnOnce(M6) -> T) -> Option<T> {
     let strategy = Strategy::compile(settings, bars).ok()?;
     let market = Market::new(bars, settings).ok()?;
-    Some(test(M6 { market: &market, strategy: &strategy, level: Level::best(), cache: None }))
+    Some(test(M6::new(&market, &strategy)))
 }
 
 /// Asks for points and metrics at random, as an optimiser would. Returns the cache's hits.

@@ -5,7 +5,7 @@ use ladder_cases::agreement::{compare, metric_mismatch};
 use ladder_cases::sweeps::{flips, wide};
 use ladder_cases::{Prices, bars, case};
 use ladder_core::{Bars, Metric};
-use ladder_m6_simd::{Level, M6};
+use ladder_m6_simd::M6;
 use ladder_rules::{Graph, Key, Market, Settings, Strategy};
 
 /// The positions that the reference found, once M6 has agreed on every point.
@@ -108,7 +108,7 @@ fn wide_batches_agree_where_points_share_their_stops_or_are_split() {
             (Strategy::compile(settings, &bars).unwrap(), Market::new(&bars, settings).unwrap());
         let points: Vec<_> =
             (0..strategy.grid().product()).map(|index| strategy.grid().values(index)).collect();
-        let m6 = M6 { market: &market, strategy: &strategy, level: Level::best(), cache: None };
+        let m6 = M6::new(&market, &strategy);
         let mut rows = Vec::new();
         m6.evaluate(&points, Metric::ALL, &|| false, &mut rows).unwrap();
         assert_eq!(rows.len(), points.len());

@@ -27,7 +27,7 @@ fn agreed(bars: &Bars, settings: &Settings, ranges: &[[usize; 2]], wanted: &[Met
 
     for level in Level::available() {
         let (name, mut got) = (level.name(), Vec::new());
-        let m6 = M6 { market, strategy, level, cache: None };
+        let m6 = M6 { level, ..M6::new(market, strategy) };
         m6.evaluate_split(&points, &split, &|| false, |pieces| pieces, &mut got).unwrap();
         let alone = |market, wanted: &[Metric]| {
             let mut rows = Vec::new();
@@ -104,7 +104,7 @@ fn a_block_without_a_position_sums_to_exactly_0() {
         (&Strategy::compile(&settings, &bars).unwrap(), &Market::new(&bars, &settings).unwrap());
     let block_ends: Vec<_> = (1..=16).map(|block| 1_000 * block).collect();
     let split = Split { parts: &[], wanted: &[], block_ends: &block_ends };
-    let (m6, mut got) = (M6 { market, strategy, level: Level::best(), cache: None }, Vec::new());
+    let (m6, mut got) = (M6::new(market, strategy), Vec::new());
     m6.evaluate_split(&[vec![]], &split, &|| false, |pieces| pieces.blocks, &mut got).unwrap();
     let busy: Vec<_> = (0..16).filter(|&block| got[0][block] != [0.0; 2]).collect();
     assert_eq!(busy, [0, 4]);

@@ -109,13 +109,11 @@ impl Strategy {
         let mut binder = Binder { strategy: self, values, graph, bound };
         let steps = || self.steps.iter().copied();
         binder.run(Side::Long, steps())?;
-        let mut long = binder.amounts(Key::Long)?;
-        [long.enter, long.exit] = binder.conditions(Side::Long);
+        let long = binder.rules(Side::Long, true)?;
         if self.rules.values().any(|value| value.reads_side) {
             binder.run(Side::Short, steps())?;
         }
-        let mut short = binder.amounts(Key::Short)?;
-        [short.enter, short.exit] = binder.conditions(Side::Short);
+        let short = binder.rules(Side::Short, true)?;
         binder.point(long, short)
     }
 
@@ -206,18 +204,20 @@ impl Binder<'_> {
         }
     }
 
-    fn conditions(&mut self, side: Side) -> [Option<Id>; 2] {
-        self.strategy.conditions(side).map(|step| step.map(|step| self.id_of(step)))
-    }
-
-    /// The stops and the size of the side that `enter` enters, without its conditions.
-    pub(crate) fn amounts(&self, enter: Key) -> Result<SideRules, RuleError> {
-        if !self.strategy.rules.contains_key(&enter) {
+    /// The stops and the size of `side`, with its conditions or without.
+    pub(crate) fn rules(
+        &mut self,
+        side: Side,
+        with_conditions: bool,
+    ) -> Result<SideRules, RuleError> {
+        let [enter @ Some(_), exit] = self.strategy.conditions(side) else {
             return Ok(SideRules::default());
-        }
+        };
+        let [enter, exit] =
+            [enter, exit].map(|step| Some(self.id_of(step.filter(|_| with_conditions)?)));
         Ok(SideRules {
-            enter: None,
-            exit: None,
+            enter,
+            exit,
             stop_loss: self.stop(Key::StopLoss)?,
             take_profit: self.stop(Key::TakeProfit)?,
             trail: self.stop(Key::Trail)?,

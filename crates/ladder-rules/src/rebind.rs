@@ -13,23 +13,35 @@ use crate::strategy::Strategy;
 const SIDE: u64 = 1 << MAX_PARAMS;
 const FIRST_POINT: u64 = SIDE << 1;
 
-/// Binds points as [`Strategy::bind`] does, but of the entry and exit conditions only some parts.
-/// It is for an engine that works those conditions out from the template.
+/// Binds points as [`Strategy::bind`] does, into a graph of its own.
 #[derive(Debug)]
 pub struct Rebinder<'a> {
     strategy: &'a Strategy,
-    parts: &'a [Id],
+    /// What is bound of the entry and exit conditions, unless they are whole.
+    parts: Option<&'a [Id]>,
     /// The template's nodes to bind, each with the things that it reads.
     steps: Vec<(Id, u64)>,
     reads_side: bool,
     bound: Vec<Bound>,
-    last_values: Option<Vec<f64>>,
+    /// Those of the last point, if it was bound.
+    last_values: Vec<f64>,
+    has_last: bool,
     graph: Graph,
 }
 
 impl<'a> Rebinder<'a> {
-    /// `parts` are nodes of the template, and hold all that the conditions read of the parameters.
+    /// Binds every rule.
+    pub fn whole(strategy: &'a Strategy) -> Self {
+        Self::with(strategy, None)
+    }
+
+    /// Binds of the entry and exit conditions only `parts`, for an engine that works them out from the
+    /// template. Those are nodes of it, and hold all that the conditions read of the parameters.
     pub fn new(strategy: &'a Strategy, parts: &'a [Id]) -> Self {
+        Self::with(strategy, Some(parts))
+    }
+
+    fn with(strategy: &'a Strategy, parts: Option<&'a [Id]>) -> Self {
         let (template, rules) = (&strategy.template, &strategy.rules);
         let mut reads = Vec::with_capacity(template.nodes().len());
         for node in template.nodes() {
@@ -40,42 +52,57 @@ impl<'a> Rebinder<'a> {
             });
         }
         let is_left_out = |key: Key| match key {
+            _ if parts.is_none() => false,
             Key::Long | Key::ExitLong => rules.contains_key(&Key::Long),
             Key::Short | Key::ExitShort => rules.contains_key(&Key::Short),
             _ => false,
         };
         let others = rules.iter().filter(|&(&key, _)| !is_left_out(key)).map(|(_, rule)| rule.id);
-        let steps = template.needed_by(others.chain(parts.iter().copied()));
+        let steps = template.needed_by(others.chain(parts.into_iter().flatten().copied()));
         Self {
             strategy,
             parts,
             steps: steps.into_iter().map(|id| (id, reads[id])).collect(),
             reads_side: rules.values().any(|rule| rule.reads_side),
             bound: vec![Bound::Constant(0.0); reads.len()],
-            last_values: None,
+            last_values: Vec::new(),
+            has_last: false,
             graph: Graph::default(),
         }
     }
 
     /// The point with these `values`, without its conditions. `parts` gets what each part is there.
     pub fn bind(&mut self, values: Vec<f64>, parts: &mut [Id]) -> Result<Point, RuleError> {
-        let changed = self.last_values.take().map_or(FIRST_POINT, |last| {
-            let differs = last.iter().zip(&values).map(|(a, b)| a.to_bits() != b.to_bits());
-            differs.enumerate().fold(SIDE, |all, (at, differs)| all | u64::from(differs) << at)
-        });
+        self.bind_with(&values, parts)
+    }
+
+    /// The point with these `values`.
+    pub fn bind_whole(&mut self, values: &[f64]) -> Result<Point, RuleError> {
+        self.bind_with(values, &mut [])
+    }
+
+    fn bind_with(&mut self, values: &[f64], parts: &mut [Id]) -> Result<Point, RuleError> {
+        let always = if std::mem::take(&mut self.has_last) { SIDE } else { FIRST_POINT };
+        let differs = self.last_values.iter().zip(values).map(|(a, b)| a.to_bits() != b.to_bits());
+        let changed =
+            differs.enumerate().fold(always, |all, (at, differs)| all | u64::from(differs) << at);
         let steps = |changed: u64| {
             self.steps.iter().filter(move |&&(_, reads)| reads & changed != 0).map(|&(id, _)| id)
         };
         let (graph, bound) = (&mut self.graph, &mut self.bound[..]);
-        let mut binder = Binder { strategy: self.strategy, values: &values, graph, bound };
+        let mut binder = Binder { strategy: self.strategy, values, graph, bound };
         binder.run(Side::Long, steps(changed))?;
-        let long = binder.amounts(Key::Long)?;
+        let long = binder.rules(Side::Long, self.parts.is_none())?;
         if self.reads_side {
             binder.run(Side::Short, steps(SIDE))?;
         }
-        let point = binder.point(long, binder.amounts(Key::Short)?)?;
-        parts.iter_mut().zip(self.parts).for_each(|(id, &part)| *id = binder.id_of(part));
-        self.last_values = Some(values);
+        let short = binder.rules(Side::Short, self.parts.is_none())?;
+        let point = binder.point(long, short)?;
+        for (id, &part) in parts.iter_mut().zip(self.parts.unwrap_or_default()) {
+            *id = binder.id_of(part);
+        }
+        values.clone_into(&mut self.last_values);
+        self.has_last = true;
         Ok(point)
     }
 

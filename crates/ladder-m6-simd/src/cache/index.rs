@@ -12,8 +12,9 @@ const ENTRY_SHARE: usize = 16;
 
 /// A series over all the bars.
 #[derive(Debug)]
-pub(super) enum Values {
-    Number(Vec<f64>),
+pub(crate) enum Values {
+    /// The bits of each value.
+    Number(Vec<u64>),
     Condition(Vec<u64>),
 }
 

@@ -1,7 +1,7 @@
 //! M6 as an engine: SIMD on each worker's core.
 
 use ladder_core::Metric;
-use ladder_m6_simd::{BATCH_POINTS, Level, M6};
+use ladder_m6_simd::{BATCH_POINTS, M6};
 use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError};
@@ -15,7 +15,7 @@ use crate::schedule::{Stop, Worker};
 
 /// The points of the widest vector, and of the most vectors that run side by side.
 const LANE_POINTS: usize = 8;
-const GROUP_POINTS: usize = 32;
+const GROUP_POINTS: usize = 16;
 /// A batch has a fixed cost of some dozen points.
 const LEAST_BATCH_POINTS: usize = 128;
 /// On a long file batches are smaller, so that rows and progress still come every few seconds.
@@ -27,7 +27,7 @@ pub(super) struct Cpu<'a>(pub(super) Inputs<'a>);
 
 impl Cpu<'_> {
     fn m6<'a>(&'a self, market: &'a Market) -> M6<'a> {
-        M6 { market, strategy: self.0.strategy, level: Level::best(), cache: self.0.cache }
+        M6 { cache: self.0.cache, ..M6::new(market, self.0.strategy) }
     }
 }
 

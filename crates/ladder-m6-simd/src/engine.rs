@@ -1,0 +1,282 @@
+//! The engine's calls: points in, and their metrics or positions out.
+
+use std::cell::LazyCell;
+use std::marker::PhantomData;
+
+use ladder_core::{Metric, Metrics, Position};
+use ladder_reference::split::{Pieces, Split};
+use ladder_reference::{Backtest, money};
+use ladder_rules::{Graph, Market, Point, Rebinder, RuleError, Strategy};
+
+use crate::cache::Cache;
+use crate::pass::{Halt, Keeping, Pass};
+use crate::score::{Account, Listing, Totals, Wanted};
+use crate::series::Plan;
+use crate::simd::{Lanes, Level};
+use crate::walk::Tier;
+
+/// The most points worth handing over at a time. More would share little more.
+pub const BATCH_POINTS: usize = 4096;
+/// What one batch's series may take. A batch that needs more is halved, down to a single point.
+const SERIES_BUDGET_BYTES: usize = 24 << 20;
+/// A batch takes no more points once it has this many distinct series.
+const MAX_BATCH_NODES: usize = 1 << 15;
+/// The most ranges × points of a batch. Each takes some hundreds of bytes.
+const MOST_RESULTS: usize = 1 << 15;
+
+/// The engine, for one strategy on one market. A point's results do not depend on the points that
+/// it is evaluated with, nor on which metrics are wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct M6<'a> {
+    /// The bars, and how they are traded.
+    pub market: &'a Market<'a>,
+    /// The rules.
+    pub strategy: &'a Strategy,
+    /// The SIMD instructions to use.
+    pub level: Level,
+    /// Which walks to use.
+    pub tier: Tier,
+    /// Where small batches keep work for the next. No result depends on it.
+    pub cache: Option<&'a Cache>,
+}
+
+struct Sums;
+struct Positions;
+
+impl Keeping for Sums {
+    type Wanted = Wanted;
+    type Result = Totals;
+    type Ledger<S: Lanes> = Account<S>;
+}
+
+impl Keeping for Positions {
+    type Wanted = ();
+    type Result = Vec<Position>;
+    type Ledger<S: Lanes> = Listing;
+}
+
+impl<'a> M6<'a> {
+    /// At the best level and tier, with no cache.
+    pub fn new(market: &'a Market<'a>, strategy: &'a Strategy) -> Self {
+        Self { market, strategy, level: Level::best(), tier: Tier::default(), cache: None }
+    }
+
+    /// Appends the `wanted` metrics of each point to `metrics`, in order. It ends early at the first
+    /// point that fails, or soon after `stop` says so, and keeps those that it has finished.
+    pub fn evaluate(
+        &self,
+        points: &[Vec<f64>],
+        wanted: &[Metric],
+        stop: &dyn Fn() -> bool,
+        metrics: &mut Vec<Metrics>,
+    ) -> Result<(), RuleError> {
+        let fast = |graph: &Graph, points: &[Point]| self.score(graph, points, wanted, stop);
+        let plain = |graph: &Graph, point: &Point| {
+            Ok(ladder_reference::backtest(self.market, graph, point)?.metrics.only(wanted))
+        };
+        self.in_batches(points, BATCH_POINTS, fast, plain, metrics)
+    }
+
+    /// As [`evaluate`](Self::evaluate), for all that `split` asks. A range's metrics are bit for bit
+    /// those that `evaluate` gives on that range.
+    pub fn evaluate_split<T>(
+        &self,
+        points: &[Vec<f64>],
+        split: &Split,
+        stop: &dyn Fn() -> bool,
+        keep: impl Fn(Pieces) -> T,
+        kept: &mut Vec<T>,
+    ) -> Result<(), RuleError> {
+        // The returns up to a block's end are those of a run that ends there with its position open.
+        let (start, inner) = (self.market.range.start, split.block_ends.len().saturating_sub(1));
+        let prefixes: Vec<Market> = split.block_ends[..inner]
+            .iter()
+            .map(|&end| self.market.on(start..end, false))
+            .collect();
+        let markets: Vec<&Market> =
+            [self.market].into_iter().chain(split.parts).chain(&prefixes).collect();
+        self.in_batches(
+            points,
+            (MOST_RESULTS / markets.len()).max(1),
+            |graph, points| self.score_split(graph, points, (split, &markets), stop, &keep),
+            |graph, point| split.run(self.market, graph, point).map(&keep),
+            kept,
+        )
+    }
+
+    /// The positions and all the metrics of `point`, which was bound into `graph`.
+    pub fn backtest(&self, graph: &Graph, point: &Point) -> Result<Backtest, RuleError> {
+        let scored = self.score(graph, std::slice::from_ref(point), Metric::ALL, &|| false);
+        match scored
+            .and_then(|metrics| Ok((metrics[0], self.positions(&[self.market], graph, point)?)))
+        {
+            Ok((metrics, mut positions)) => {
+                Ok(Backtest { positions: positions.swap_remove(0), metrics })
+            }
+            Err(_) => ladder_reference::backtest(self.market, graph, point),
+        }
+    }
+
+    /// Runs at `most` so many points at a time through `fast`, and through `plain` any that it
+    /// cannot take even alone.
+    fn in_batches<T>(
+        &self,
+        mut points: &[Vec<f64>],
+        most: usize,
+        fast: impl Fn(&Graph, &[Point]) -> Result<Vec<T>, Halt>,
+        plain: impl Fn(&Graph, &Point) -> Result<T, RuleError>,
+        results: &mut Vec<T>,
+    ) -> Result<(), RuleError> {
+        let mut count = most;
+        while !points.is_empty() {
+            let (mut binder, mut bound) =
+                (Rebinder::whole(self.strategy), Vec::with_capacity(count.min(points.len())));
+            for values in points.iter().take(count) {
+                match binder.bind_whole(values) {
+                    Ok(point) => bound.push(point),
+                    // The points before it come first, and it then fails again as the first of its batch.
+                    Err(_) if !bound.is_empty() => break,
+                    Err(error) => return Err(error),
+                }
+                if binder.graph().nodes().len() > MAX_BATCH_NODES {
+                    break;
+                }
+            }
+            match fast(binder.graph(), &bound) {
+                Ok(scored) => results.extend(scored),
+                Err(Halt::Stopped) => break,
+                Err(_) if bound.len() > 1 => {
+                    count = bound.len() / 2;
+                    continue;
+                }
+                Err(_) => results.push(
+                    plain(binder.graph(), &bound[0])
+                        .map_err(|error| self.strategy.grid().at_point(error, &points[0]))?,
+                ),
+            }
+            // Batches grow again, so that one costly point holds back only its neighbours.
+            (points, count) = (&points[bound.len()..], most.min(2 * count));
+        }
+        Ok(())
+    }
+
+    /// One batch, whole or not at all.
+    fn score(
+        &self,
+        graph: &Graph,
+        points: &[Point],
+        wanted: &[Metric],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Vec<Metrics>, Halt> {
+        let markets = [self.market];
+        let totals = self.totals(&markets, graph, points, [Wanted::of(wanted); 2], stop)?;
+        let metrics = |(point, totals): (&Point, &Totals)| {
+            let careful = || {
+                money::metrics(self.market, point, &self.known_positions(&markets, graph, point)[0])
+            };
+            if stop() {
+                Err(Halt::Stopped)
+            } else {
+                Ok(totals.metrics(self.market, point, wanted, careful))
+            }
+        };
+        points.iter().zip(&totals).map(metrics).collect()
+    }
+
+    /// One batch, whole or not at all. `markets` are the whole, the parts, and then the prefixes.
+    fn score_split<T>(
+        &self,
+        graph: &Graph,
+        points: &[Point],
+        (split, markets): (&Split, &[&Market]),
+        stop: &dyn Fn() -> bool,
+        keep: impl Fn(Pieces) -> T,
+    ) -> Result<Vec<T>, Halt> {
+        let (of_whole, prefixes_at) = (split.wanted_of_whole(), 1 + split.parts.len());
+        let totals =
+            self.totals(markets, graph, points, [&of_whole, split.wanted].map(Wanted::of), stop)?;
+        let pieces = |(point, totals): (&Point, &[Totals])| {
+            if stop() {
+                return Err(Halt::Stopped);
+            }
+            let positions =
+                LazyCell::new(|| self.known_positions(&markets[..prefixes_at], graph, point));
+            let metrics = |at: usize, wanted| {
+                totals[at].metrics(markets[at], point, wanted, || {
+                    money::metrics(markets[at], point, &positions[at])
+                })
+            };
+            let ends =
+                totals[prefixes_at..].iter().chain(&totals[..1]).take(split.block_ends.len());
+            let blocks = Totals::blocks(ends).unwrap_or_else(|| {
+                split.blocks(self.market, &money::curve(self.market, point, &positions[0]).returns)
+            });
+            let parts = (1..prefixes_at).map(|at| metrics(at, split.wanted)).collect();
+            Ok(keep(Pieces { whole: metrics(0, &of_whole), parts, blocks }))
+        };
+        points.iter().zip(totals.chunks(markets.len())).map(pieces).collect()
+    }
+
+    /// It is not generic, so that callers in other crates do not compile the kernels again.
+    #[inline(never)]
+    fn totals(
+        &self,
+        markets: &[&Market],
+        graph: &Graph,
+        points: &[Point],
+        wanted: [Wanted; 2],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Vec<Totals>, Halt> {
+        self.pass::<Sums>(markets, graph, points, wanted, stop)
+    }
+
+    #[inline(never)]
+    fn positions(
+        &self,
+        markets: &[&Market],
+        graph: &Graph,
+        point: &Point,
+    ) -> Result<Vec<Vec<Position>>, Halt> {
+        self.pass::<Positions>(markets, graph, std::slice::from_ref(point), [(); 2], &|| false)
+    }
+
+    /// The positions of a point that has been through a pass, for figures that rounding could spoil.
+    fn known_positions(
+        &self,
+        markets: &[&Market],
+        graph: &Graph,
+        point: &Point,
+    ) -> Vec<Vec<Position>> {
+        // Alone, its series may be worked out in another way, which can come nearer to overflowing.
+        self.positions(markets, graph, point).unwrap_or_else(|_| {
+            let plain = |market: &&Market| ladder_reference::backtest(market, graph, point);
+            markets
+                .iter()
+                .map(|market| plain(market).expect("no value overflowed").positions)
+                .collect()
+        })
+    }
+
+    fn pass<K: Keeping>(
+        &self,
+        markets: &[&Market],
+        graph: &Graph,
+        points: &[Point],
+        wanted: [K::Wanted; 2],
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Vec<K::Result>, Halt> {
+        let plan = &Plan::new(graph, points, self.market, self.cache);
+        if plan.bytes() > SERIES_BUDGET_BYTES && points.len() > 1 {
+            return Err(Halt::OverBudget);
+        }
+        self.level.run(Pass::<K> {
+            markets,
+            plan,
+            points,
+            tier: self.tier,
+            wanted,
+            stop,
+            keeping: PhantomData,
+        })
+    }
+}

@@ -1,0 +1,387 @@
+//! The steps that take a batch's series through one tile, and where each series is kept.
+
+use std::ops::Range;
+
+use ladder_rules::{Binary, Compare, Graph, Id, Market, Node, Point, Window};
+use rustc_hash::FxHashMap;
+
+use super::bounded::is_steep;
+use super::compare::{Pair, Rounded};
+use super::form::Form;
+use super::needs::{Needs, numbers, warm_up_bars};
+use super::order::{self, Turns};
+use super::recursive::GROUP;
+use super::store::{Layout, Row};
+use super::sums::{SQUARES, Table};
+use super::taps::{Linear, Taps};
+use crate::cache::{Cache, Choice, Reuse};
+use crate::tile::{NOT_STARTED, TILE_BARS, TILE_WORDS, WORD_BARS};
+
+/// A number's id is that of its node, or past the graph's nodes for one that only serves others.
+#[derive(Debug)]
+pub(super) enum Step {
+    /// Looks for the first bar of a node where the prices decide it.
+    Start(Id),
+    /// A condition of conditions.
+    Logic(Id),
+    /// A number from its definition.
+    Defined(Id),
+    /// A form of this node in f64.
+    Linear(Id, Linear),
+    /// A quotient, root, logarithm or, with its table, standard deviation of approximate numbers.
+    Steep(Id, Option<usize>),
+    /// `pick` of `from` and of `from` some bars before, once node `starts` has.
+    Extreme { id: Id, pick: Binary, from: Id, lag: usize, starts: Id },
+    /// Some of [`Plan::recursive`].
+    Recursive(Range<usize>),
+    /// One of [`Plan::tables`].
+    Sums(usize),
+    /// A form into an f32 row, once node `starts` has.
+    Round { form: Linear, row: usize, is_difference: bool, starts: Id },
+    /// One of [`Plan::pairs`].
+    Compare(usize),
+    /// Where a stop or a size is above 0.
+    Positive(Id),
+    /// A series from the cache, or into it.
+    Cached(Id, Choice),
+}
+
+#[derive(Debug)]
+pub(crate) struct Plan<'a> {
+    pub(super) graph: &'a Graph,
+    pub(super) needs: Needs,
+    pub(super) reuse: Reuse<'a>,
+    pub(super) steps: Vec<Step>,
+    pub(super) recursive: Vec<Id>,
+    pub(super) tables: Vec<Table>,
+    pub(super) pairs: Vec<Pair>,
+    pub(super) taps: Taps,
+    pub(super) layout: Layout,
+    /// The first f32 row is always 0.
+    pub(super) rounded_rows: usize,
+}
+
+/// When a row is used, and how many bars before the tile.
+#[derive(Clone, Copy, Default)]
+struct Use {
+    last_step: usize,
+    history: usize,
+}
+
+struct Planner<'a> {
+    plan: Plan<'a>,
+    uses: Vec<Use>,
+    /// The numbers, each with the step that writes it, in order.
+    written: Vec<(Id, usize)>,
+    /// The first and last step of each f32 row, and the row of each side that several pairs share.
+    rounded: Vec<[usize; 2]>,
+    rounded_side: FxHashMap<Id, usize>,
+    pairs_of_side: Vec<u32>,
+    /// Each pair's conditions, until its step is planned.
+    waiting: FxHashMap<[Id; 2], [Option<Id>; 4]>,
+    tables: FxHashMap<(Id, u32), usize>,
+    /// The extreme of a source over a power of two bars.
+    spans: FxHashMap<(Id, Binary, usize), Id>,
+}
+
+impl<'a> Plan<'a> {
+    /// It works out no series that `cache` has.
+    pub(crate) fn new(
+        graph: &'a Graph,
+        points: &[Point],
+        market: &Market,
+        cache: Option<&'a Cache>,
+    ) -> Self {
+        let ids = graph.needed_by(points.iter().flat_map(Point::roots));
+        let mut reuse = Reuse::new(cache, market, graph, &ids, points);
+        let needs = Needs::new(graph, ids, points, market, &mut reuse);
+        let (order, count) = (order::of(graph, &needs.ids), graph.nodes().len());
+        let exact_history = |id: Id| {
+            needs.of[id].reach.filter(|_| needs.is_exact[id] && graph.constant(id).is_none())
+        };
+        let uses = (0..count)
+            .map(|id| Use { last_step: 0, history: exact_history(id).unwrap_or(0) })
+            .collect();
+        let mut planner = Planner {
+            plan: Self {
+                graph,
+                needs,
+                reuse,
+                steps: Vec::new(),
+                recursive: Vec::new(),
+                tables: Vec::new(),
+                pairs: Vec::new(),
+                taps: Taps::default(),
+                layout: Layout::default(),
+                rounded_rows: 1,
+            },
+            uses,
+            written: Vec::new(),
+            rounded: vec![[0, usize::MAX]],
+            rounded_side: FxHashMap::default(),
+            pairs_of_side: vec![0; count],
+            waiting: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            spans: FxHashMap::default(),
+        };
+        planner.find_pairs();
+        let class = |id: Id| order::class(graph.nodes()[id]);
+        for run in order.chunk_by(|a, b| class(a.0) > 0 && (class(a.0), a.1) == (class(b.0), b.1)) {
+            planner.add(run);
+        }
+        planner.lay_out()
+    }
+
+    /// The memory that a pass will take for its series.
+    pub(crate) fn bytes(&self) -> usize {
+        let values: usize = self.layout.row_histories.iter().map(|&bars| Row::length(bars)).sum();
+        8 * (values + self.layout.words) + size_of::<Rounded>() * self.rounded_rows
+    }
+}
+
+impl<'a> Planner<'a> {
+    fn is_worked_out(&self, id: Id) -> bool {
+        let need = &self.plan.needs.of[id];
+        need.starts && !matches!(need.cached, Some(Choice::Read(_)))
+    }
+
+    fn find_pairs(&mut self) {
+        for &id in &self.plan.needs.ids {
+            if let Node::Compare(op, [a, b]) = self.plan.graph.nodes()[id]
+                && self.is_worked_out(id)
+                && self.plan.needs.of[id].earlier_words.is_some()
+            {
+                let conditions = self.waiting.entry([a.min(b), a.max(b)]).or_insert_with(|| {
+                    [a, b].into_iter().for_each(|side| self.pairs_of_side[side] += 1);
+                    [None; 4]
+                });
+                conditions[2 * usize::from(op == Compare::Equal) + usize::from(a > b)] = Some(id);
+            }
+        }
+    }
+
+    /// Plans one node, or a run of recursive nodes that do not depend on each other.
+    fn add(&mut self, run: &[(Id, usize)]) {
+        let (nodes, from) = (self.plan.graph.nodes(), self.plan.recursive.len());
+        for &(id, _) in run {
+            let need = self.plan.needs.of[id];
+            if need.starts && self.plan.needs.first_bar[id] == NOT_STARTED {
+                self.plan.steps.push(Step::Start(id));
+            }
+            match need.cached {
+                Some(read @ Choice::Read(_)) => {
+                    self.push(Step::Cached(id, read), need.is_stored.then_some(id))
+                }
+                // What never starts is still read by the lanes of recursive nodes that never do.
+                _ if !need.starts => {}
+                _ if order::class(nodes[id]) > 0 => {
+                    self.plan.recursive.extend(need.is_stored.then_some(id))
+                }
+                _ => {
+                    need.earlier_words.inspect(|_| self.condition(id));
+                    need.is_stored.then(|| self.number(id));
+                }
+            }
+        }
+        for start in (from..self.plan.recursive.len()).step_by(GROUP) {
+            let group = start..self.plan.recursive.len().min(start + GROUP);
+            for at in group.clone() {
+                let id = self.plan.recursive[at];
+                numbers(&nodes[id]).iter().for_each(|&x| self.read(x, 0));
+                self.written.push((id, self.plan.steps.len()));
+            }
+            self.plan.steps.push(Step::Recursive(group));
+        }
+        for &(id, _) in run {
+            let need = self.plan.needs.of[id];
+            let keep = need.cached.filter(|choice| matches!(choice, Choice::Keep(_)));
+            let positive = (need.is_amount && need.starts).then_some(Step::Positive(id));
+            for step in keep.map(|keep| Step::Cached(id, keep)).into_iter().chain(positive) {
+                self.read(id, 0);
+                self.plan.steps.push(step);
+            }
+        }
+    }
+
+    /// Notes that the next step reads number `id`, from `lag` bars before the tile.
+    fn read(&mut self, id: Id, lag: usize) {
+        let history = self.uses[id].history.max(lag);
+        self.uses[id] = Use { last_step: self.plan.steps.len(), history };
+    }
+
+    fn push(&mut self, step: Step, writes: Option<Id>) {
+        self.written.extend(writes.map(|id| (id, self.plan.steps.len())));
+        self.plan.steps.push(step);
+    }
+
+    fn number(&mut self, id: Id) {
+        let (graph, needs) = (self.plan.graph, &self.plan.needs);
+        let (node, form, is_exact) = (graph.nodes()[id], needs.form[id], needs.is_exact[id]);
+        let step = match node {
+            _ if form.depth > 0 => {
+                let form = self.linear(&form);
+                self.read_form(&form);
+                Step::Linear(id, form)
+            }
+            Node::Window(kind @ (Window::Highest | Window::Lowest), [x, n]) => {
+                let pick = if kind == Window::Highest { Binary::Max } else { Binary::Min };
+                // Two spans of half the window or more cover it.
+                let span = (graph.bars(n).next_power_of_two() / 2).max(1);
+                let (from, lag) = (self.span(x, pick, span), graph.bars(n) - span);
+                self.read(from, lag);
+                Step::Extreme { id, pick, from, lag, starts: id }
+            }
+            Node::Window(Window::Std, [x, n]) if !is_exact => {
+                let table = self.table(x, 1, graph.bars(n));
+                self.plan.tables[table].has_squares = true;
+                Step::Steep(id, Some(table))
+            }
+            _ => {
+                numbers(&node).iter().for_each(|&x| self.read(x, warm_up_bars(graph, node)));
+                if is_steep(node) && !is_exact { Step::Steep(id, None) } else { Step::Defined(id) }
+            }
+        };
+        // Its bound is read from its operand's.
+        numbers(&node).iter().for_each(|&x| self.read(x, 0));
+        self.push(step, Some(id));
+    }
+
+    /// The extreme of `source` over `bars`, which is a power of two. All its windows share these.
+    fn span(&mut self, source: Id, pick: Binary, bars: usize) -> Id {
+        if let Some(&id) = self.spans.get(&(source, pick, bars)).or((bars == 1).then_some(&source))
+        {
+            return id;
+        }
+        let (from, lag, id) = (self.span(source, pick, bars / 2), bars / 2, self.helper());
+        self.read(from, lag);
+        self.push(Step::Extreme { id, pick, from, lag, starts: source }, Some(id));
+        self.spans.insert((source, pick, bars), id);
+        id
+    }
+
+    fn helper(&mut self) -> Id {
+        self.uses.push(Use::default());
+        self.uses.len() - 1
+    }
+
+    /// Sums of `source` up to `order`. Windows of a like length share a table, so that a long one
+    /// costs a short one no digits.
+    fn table(&mut self, source: Id, order: usize, reach: usize) -> usize {
+        let class = (reach.max(TILE_BARS / 2) * 2 / TILE_BARS).ilog2() / 2;
+        let at = *self.tables.entry((source, class)).or_insert(self.plan.tables.len());
+        if at == self.plan.tables.len() {
+            let sums = [(); SQUARES + 1].map(|()| self.helper());
+            self.plan.tables.push(Table { source, order, has_squares: false, reach: 0, sums });
+            self.plan.steps.push(Step::Sums(at));
+        }
+        let table = &mut self.plan.tables[at];
+        table.order = table.order.max(order);
+        table.reach = table.reach.max(reach.next_multiple_of(WORD_BARS));
+        let reach = table.reach;
+        self.read(source, reach);
+        at
+    }
+
+    fn linear(&mut self, form: &Form) -> Linear {
+        let (mut taps, forms) =
+            (std::mem::take(&mut self.plan.taps), std::mem::take(&mut self.plan.needs.forms));
+        let linear = taps.add(form, forms.taps(form), |source, order, reach| {
+            let table = self.table(source, order, reach);
+            (table, self.plan.tables[table].sums)
+        });
+        (self.plan.taps, self.plan.needs.forms) = (taps, forms);
+        linear
+    }
+
+    fn read_form(&mut self, form: &Linear) {
+        let taps = std::mem::take(&mut self.plan.taps);
+        taps.reads(form).iter().for_each(|read| self.read(read.series, read.lag));
+        taps.sources(form).for_each(|source| self.read(source, 0));
+        self.plan.taps = taps;
+    }
+
+    fn condition(&mut self, id: Id) {
+        let Node::Compare(_, [a, b]) = self.plan.graph.nodes()[id] else {
+            return self.plan.steps.push(Step::Logic(id));
+        };
+        let sides = [a.min(b), a.max(b)];
+        let Some(conditions) = self.waiting.remove(&sides) else { return };
+        let [a, b] = sides.map(|side| self.plan.needs.form[side]);
+        let forms = [a, b].map(|form| self.linear(&form));
+        let rounded = if sides.iter().any(|&side| self.pairs_of_side[side] > 1) {
+            [0, 1].map(|at| match self.rounded_side.get(&sides[at]) {
+                Some(&row) => row,
+                None => {
+                    let row = self.round(forms[at], false, sides[at]);
+                    self.rounded_side.insert(sides[at], row);
+                    row
+                }
+            })
+        } else {
+            let difference = self.plan.needs.forms.plus(a, b, -1.0);
+            let difference = self.linear(&difference);
+            [self.round(difference, true, id), 0]
+        };
+        forms.iter().for_each(|form| self.read_form(form));
+        for row in rounded {
+            self.rounded[row][1] = self.rounded[row][1].max(self.plan.steps.len());
+        }
+        self.plan.steps.push(Step::Compare(self.plan.pairs.len()));
+        self.plan.pairs.push(Pair { sides, forms, rounded, conditions });
+    }
+
+    fn round(&mut self, form: Linear, is_difference: bool, starts: Id) -> usize {
+        let row = self.rounded.len();
+        self.read_form(&form);
+        self.rounded.push([self.plan.steps.len(); 2]);
+        self.plan.steps.push(Step::Round { form, row, is_difference, starts });
+        row
+    }
+
+    /// Gives each series its place.
+    fn lay_out(self) -> Plan<'a> {
+        let Self { mut plan, uses, written, rounded, .. } = self;
+        // The first row stands for every number that is never written.
+        let mut layout =
+            Layout { row_of: vec![0; uses.len()], row_histories: vec![1], ..Layout::default() };
+        let mut new_row = |history: usize| {
+            layout.row_histories.push(history);
+            layout.row_histories.len() - 1
+        };
+        let mut turns = Turns::default();
+        for (id, step) in written {
+            layout.row_of[id] = match uses[id] {
+                Use { history: 0, last_step } => {
+                    turns.take(step, last_step.max(step), || new_row(0))
+                }
+                Use { history, .. } => new_row(history),
+            };
+        }
+        for table in &plan.tables {
+            table.places().for_each(|at| layout.row_of[table.sums[at]] = new_row(table.reach));
+        }
+
+        layout.words_at = vec![0; plan.needs.of.len()];
+        for &id in &plan.needs.ids {
+            let need = &plan.needs.of[id];
+            if let Some(history) = need.earlier_words.or(need.is_amount.then_some(0)) {
+                layout.word_histories.extend((history > 0).then_some((id, history)));
+                layout.words_at[id] = layout.words + history;
+                layout.words += history + TILE_WORDS;
+            }
+        }
+
+        let (mut turns, mut count) = (Turns::default(), 0..);
+        let mut new_row = || count.next().unwrap_or_default();
+        let rows: Vec<usize> =
+            rounded.iter().map(|&[first, last]| turns.take(first, last, &mut new_row)).collect();
+        plan.rounded_rows = new_row();
+        plan.pairs.iter_mut().for_each(|pair| pair.rounded = pair.rounded.map(|row| rows[row]));
+        for step in &mut plan.steps {
+            if let Step::Round { row, .. } = step {
+                *row = rows[*row];
+            }
+        }
+        Plan { layout, ..plan }
+    }
+}

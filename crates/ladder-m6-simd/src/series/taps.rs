@@ -1,0 +1,163 @@
+//! Forms that are ready to run: their values, and the bound on their error in a tile.
+
+use ladder_rules::Id;
+
+use super::form::{Form, MAX_ORDER, Tap};
+use super::store::{Bounds, Store};
+use super::sums::Extent;
+use crate::simd::Lanes;
+use crate::tile::{TILE_BARS, WORD_BARS};
+use crate::vector::{ROUNDING, Vector};
+
+/// Covers whatever underflow loses, the squares of a standard deviation included.
+pub(super) const ERROR_FLOOR: f64 = 1e-100;
+/// Covers the products of two roundings, which the bounds leave out.
+pub(super) const SLACK: f64 = 1.01;
+/// The roundings that one operation on a form adds to a tap's weight, merging aside.
+const ROUNDINGS_PER_STEP: f64 = 4.0;
+/// The vectors in flight, which hide the latency of two multiply-add ports.
+pub(super) const BLOCK: usize = 8;
+
+/// A form's places in [`Taps`].
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Linear {
+    reads: (usize, usize),
+    terms: (usize, usize),
+    constant: f64,
+    constant_gain: f64,
+    /// It is 0 for a form that is one stored series or a constant.
+    noise: f64,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Read {
+    pub(super) series: Id,
+    pub(super) lag: usize,
+    weight: f64,
+}
+
+/// All that a form takes from one source, as the bound needs it.
+#[derive(Clone, Copy, Debug)]
+struct Term {
+    source: Id,
+    table: Option<usize>,
+    centres: f64,
+    gain: f64,
+    /// The error that it takes on for each unit of the magnitude of each order.
+    error_per_order: [f64; MAX_ORDER + 1],
+}
+
+/// A form in one tile.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Scale {
+    /// What to add to the taps.
+    offset: f64,
+    pub(super) bounds: Bounds,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Taps {
+    reads: Vec<Read>,
+    terms: Vec<Term>,
+}
+
+impl Taps {
+    /// `table` is given a source, the order and the reach of its taps. It returns a table that has
+    /// those, and the series that hold its sums.
+    pub(super) fn add(
+        &mut self,
+        form: &Form,
+        taps: &[Tap],
+        mut table: impl FnMut(Id, usize, usize) -> (usize, [Id; MAX_ORDER + 2]),
+    ) -> Linear {
+        let starts = (self.reads.len(), self.terms.len());
+        // A weight is rounded as it is made and as it is merged, and its product as it is added.
+        let roundings = 2.0 * taps.len() as f64 + ROUNDINGS_PER_STEP * form.depth as f64;
+        let roundings = if form.depth == 0 { 0.0 } else { roundings + 4.0 };
+        for taps in taps.chunk_by(|a, b| a.source == b.source) {
+            let Tap { source, order, .. } = taps[taps.len() - 1];
+            let reach = taps.iter().map(|tap| tap.lag).max().unwrap_or(0);
+            let table = (order > 0).then(|| table(source, order, reach));
+            let (mut centres, mut gain, mut gross) = (0.0, 0.0, [0.0; MAX_ORDER + 1]);
+            for tap in taps {
+                let sums = table.filter(|_| tap.order > 0).map(|(_, sums)| sums[tap.order]);
+                self.reads.push(Read {
+                    series: sums.unwrap_or(source),
+                    lag: tap.lag,
+                    weight: tap.weight,
+                });
+                (centres, gain) = (centres + tap.centres, gain + tap.gain);
+                gross[tap.order] += tap.gross;
+            }
+            // Each step of a running sum is rounded once. That slip reaches the result through the
+            // running sum of the weights on its order and on those above. Those weights add up to 0,
+            // so their running sum is at most half their magnitude, for each bar that they span.
+            let (mut error_per_order, mut carried) = ([0.0; MAX_ORDER + 1], 0.0);
+            for order in (0..=order).rev() {
+                let spread = (carried + gross[order]) * reach as f64 / 2.0;
+                carried = if order > 0 { spread } else { 0.0 };
+                error_per_order[order] = ROUNDING * (carried + roundings * gross[order]);
+            }
+            let table = table.map(|(at, _)| at);
+            self.terms.push(Term { source, table, centres, gain, error_per_order });
+        }
+        Linear {
+            reads: (starts.0, self.reads.len()),
+            terms: (starts.1, self.terms.len()),
+            constant: form.constant,
+            constant_gain: form.constant_gain,
+            noise: form.noise + roundings * ROUNDING,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn reads(&self, form: &Linear) -> &[Read] {
+        &self.reads[form.reads.0..form.reads.1]
+    }
+
+    /// The stored series that `form` is made from.
+    pub(super) fn sources(&self, form: &Linear) -> impl Iterator<Item = Id> {
+        self.terms[form.terms.0..form.terms.1].iter().map(|term| term.source)
+    }
+
+    #[inline(always)]
+    pub(super) fn scale(&self, form: &Linear, store: &Store, extents: &[Extent]) -> Scale {
+        let (mut offset, mut magnitude) = (form.constant, form.constant_gain);
+        let mut error = if form.noise > 0.0 { ERROR_FLOOR } else { 0.0 };
+        for term in &self.terms[form.terms.0..form.terms.1] {
+            let source = store.row(term.source).bounds();
+            magnitude += term.gain * (source.magnitude + source.error);
+            error += term.gain * source.error + term.error_per_order[0] * source.magnitude;
+            if let Some(table) = term.table {
+                let Extent { centre, magnitudes } = &extents[table];
+                offset += term.centres * centre;
+                let orders = term.error_per_order.iter().zip(magnitudes).skip(1);
+                error += orders.map(|(per, magnitude)| per * magnitude).sum::<f64>();
+            }
+        }
+        let error = SLACK * (error + form.noise * magnitude);
+        Scale { offset, bounds: Bounds { magnitude: magnitude + error, error } }
+    }
+
+    /// The form's values at a block of bars from `at` on.
+    #[inline(always)]
+    pub(super) fn block<S: Lanes>(
+        &self,
+        simd: S,
+        store: &Store,
+        (form, scale): (&Linear, &Scale),
+        at: usize,
+    ) -> [Vector<S>; BLOCK] {
+        const { assert!(WORD_BARS.is_multiple_of(BLOCK * S::F64_LANES)) };
+        let at = at.min(TILE_BARS - BLOCK * S::F64_LANES);
+        let mut sums = [Vector::splat(simd, scale.offset); BLOCK];
+        for read in self.reads(form) {
+            let (values, weight) =
+                (store.number(read.series, read.lag), Vector::splat(simd, read.weight));
+            for (place, sum) in sums.iter_mut().enumerate() {
+                *sum = weight.mul_add(Vector::load(simd, values, at + place * S::F64_LANES), *sum);
+            }
+        }
+        sums
+    }
+}
