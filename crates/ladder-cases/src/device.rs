@@ -1,4 +1,5 @@
 //! Holds M7 against the reference, on one case.
+#![cfg(feature = "gpu")]
 
 use std::ops::AddAssign;
 
