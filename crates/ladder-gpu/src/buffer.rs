@@ -32,7 +32,13 @@ impl Gpu {
     /// Overwrites the start of `buffer`.
     pub fn write<T: Pod>(&self, buffer: &Buffer, values: &[T]) -> Result<(), GpuError> {
         // wgpu would put the copy off until the next submission, and into a kernel's time.
-        self.submit(|_| self.queue.write_buffer(&buffer.0, 0, bytemuck::cast_slice(values)))
+        self.submit(|_| self.stage(buffer, bytemuck::cast_slice(values)))
+    }
+
+    /// Has the next submission begin by overwriting the start of `buffer`.
+    pub(crate) fn stage(&self, buffer: &Buffer, bytes: &[u8]) {
+        self.count(|counts| counts.written_bytes += bytes.len() as u64);
+        self.queue.write_buffer(&buffer.0, 0, bytes);
     }
 
     /// Brings back the `elements` of `buffer`, and lends them to `visit` to save a second copy.
@@ -48,6 +54,8 @@ impl Gpu {
         let (offset, size) = (bytes::<T>(elements.start), bytes::<T>(elements.len()));
         let staging = self.allocate(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
         self.submit(|encoder| encoder.copy_buffer_to_buffer(&buffer.0, offset, &staging, 0, size))?;
+
+        self.count(|counts| counts.read_bytes += size);
 
         let (sender, mapped) = mpsc::channel();
         self.capture(|| staging.map_async(wgpu::MapMode::Read, .., move |r| _ = sender.send(r)))?;
@@ -65,6 +73,10 @@ impl Gpu {
     ) -> Result<wgpu::Buffer, GpuError> {
         let descriptor =
             wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.count(|counts| {
+            counts.allocations += 1;
+            counts.allocated_bytes = counts.allocated_bytes.saturating_add(size);
+        });
         self.capture(|| self.device.create_buffer(&descriptor))
     }
 }

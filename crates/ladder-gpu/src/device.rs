@@ -1,14 +1,14 @@
 //! An open device, and catching what goes wrong on it.
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use pollster::block_on;
 
 use crate::adapter::choose;
 use crate::stream::Pace;
-use crate::{Adapter, Choice, GpuError, Kind};
+use crate::{Adapter, Choice, Counts, GpuError, Kind};
 
 /// Submissions are cut to take milliseconds, so one that takes this long will never end.
 pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
@@ -20,6 +20,7 @@ pub struct Gpu {
     pub(crate) queue: wgpu::Queue,
     adapter: Adapter,
     pub(crate) pace: Arc<Pace>,
+    pub(crate) counts: Arc<Mutex<Counts>>,
     limits: Limits,
     /// The first failure that belongs to no one call. Nothing after it can be trusted.
     fault: Arc<OnceLock<String>>,
@@ -65,7 +66,7 @@ impl Gpu {
         });
         let adapter = Adapter::of(&adapter);
         let pace = Arc::new(Pace::new(adapter.kind));
-        Ok(Self { device, queue, adapter, pace, limits, fault })
+        Ok(Self { device, queue, adapter, pace, counts: Arc::default(), limits, fault })
     }
 
     /// The adapter that it runs on.
@@ -122,10 +123,12 @@ impl Gpu {
             record(&mut encoder);
             self.queue.submit([encoder.finish()]);
         })?;
+        self.count(|counts| counts.submissions += 1);
         self.wait()
     }
 
     pub(crate) fn wait(&self) -> Result<(), GpuError> {
+        self.count(|counts| counts.idle_waits += 1);
         let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(MAX_WAIT) };
         // `poll` bypasses error scopes, and panics if the driver loses the device under it.
         let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));

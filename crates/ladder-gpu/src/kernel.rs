@@ -55,6 +55,7 @@ impl Gpu {
                 cache: None,
             })
         })?;
+        self.count(|counts| counts.compiles += 1);
         Ok(Kernel { entry_point, pipeline })
     }
 
@@ -91,6 +92,7 @@ impl Gpu {
             pass.dispatch_workgroups(x as u32, y as u32, 1);
         })?;
         let elapsed = start.elapsed();
+        self.count(|counts| counts.dispatches += 1);
 
         let finished = self.read(&counter, 0..1, |count: &[u32]| u64::from(count[0]))?;
         if finished != launched {

@@ -5,6 +5,7 @@
 
 mod adapter;
 mod buffer;
+mod counts;
 mod device;
 mod error;
 mod kernel;
@@ -14,6 +15,7 @@ use std::io::Write;
 
 pub use adapter::{Adapter, Choice, Kind, adapters};
 pub use buffer::Buffer;
+pub use counts::Counts;
 pub use device::{Gpu, Limits};
 pub use error::GpuError;
 pub use kernel::{Kernel, WORKGROUP_SIZE, with_prelude};

@@ -91,7 +91,7 @@ impl Stream<'_> {
     /// Overwrites the start of `buffer`, after the tasks so far and before the next.
     pub fn write<T: Pod>(&mut self, buffer: &Buffer, values: &[T]) -> Result<(), GpuError> {
         self.submit()?;
-        self.gpu.capture(|| self.gpu.queue.write_buffer(&buffer.0, 0, bytemuck::cast_slice(values)))
+        self.gpu.capture(|| self.gpu.stage(buffer, bytemuck::cast_slice(values)))
     }
 
     /// Queues `task`. Before each of its dispatches, `go_on` can end it. Returns whether it is whole.
@@ -156,8 +156,12 @@ impl Stream<'_> {
             return Ok(());
         }
         let gpu = self.gpu;
+        gpu.count(|counts| {
+            counts.dispatches += self.dispatches.len() as u64;
+            counts.submissions += 1;
+        });
         let commands = gpu.capture(|| {
-            gpu.queue.write_buffer(&self.uniforms.0, 0, &self.slots);
+            gpu.stage(&self.uniforms, &self.slots);
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());
             for (pipeline, groups, workgroups) in self.dispatches.drain(..) {

@@ -1,0 +1,38 @@
+//! What has been asked of a device. Unlike times, these say the same on a software adapter.
+
+use std::sync::PoisonError;
+
+use crate::Gpu;
+
+/// The work that a device and its clones have been given.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Entry points compiled.
+    pub compiles: u64,
+    /// Buffers made, with those that reads go through.
+    pub allocations: u64,
+    /// Their sizes.
+    pub allocated_bytes: u64,
+    /// Bytes sent to the device.
+    pub written_bytes: u64,
+    /// Bytes brought back.
+    pub read_bytes: u64,
+    /// Dispatches.
+    pub dispatches: u64,
+    /// Submissions to the queue.
+    pub submissions: u64,
+    /// Times that the host waited for the device to run out of work.
+    pub idle_waits: u64,
+}
+
+impl Gpu {
+    /// The counts since the last call, or since the device was opened.
+    pub fn take_counts(&self) -> Counts {
+        self.count(std::mem::take)
+    }
+
+    pub(crate) fn count<T>(&self, change: impl FnOnce(&mut Counts) -> T) -> T {
+        change(&mut self.counts.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
