@@ -48,18 +48,34 @@ impl Gpu {
         elements: Range<usize>,
         visit: impl FnOnce(&[T]) -> R,
     ) -> Result<R, GpuError> {
-        if elements.is_empty() {
+        self.gather(buffer, &[elements], visit)
+    }
+
+    /// The same for several ranges, which `visit` gets one after another.
+    pub fn gather<T: Pod, R>(
+        &self,
+        buffer: &Buffer,
+        ranges: &[Range<usize>],
+        visit: impl FnOnce(&[T]) -> R,
+    ) -> Result<R, GpuError> {
+        let size = bytes::<T>(ranges.iter().map(Range::len).sum());
+        if size == 0 {
             return Ok(visit(&[]));
         }
-        let (offset, size) = (bytes::<T>(elements.start), bytes::<T>(elements.len()));
         let staging = self.allocate(size, BufferUsages::MAP_READ | BufferUsages::COPY_DST)?;
-        self.submit(|encoder| encoder.copy_buffer_to_buffer(&buffer.0, offset, &staging, 0, size))?;
-
+        self.enqueue(|encoder| {
+            let mut to = 0;
+            for range in ranges.iter().filter(|range| !range.is_empty()) {
+                let (from, size) = (bytes::<T>(range.start), bytes::<T>(range.len()));
+                encoder.copy_buffer_to_buffer(&buffer.0, from, &staging, to, size);
+                to += size;
+            }
+        })?;
         self.count(|counts| counts.read_bytes += size);
 
         let (sender, mapped) = mpsc::channel();
         self.capture(|| staging.map_async(wgpu::MapMode::Read, .., move |r| _ = sender.send(r)))?;
-        self.wait()?;
+        self.wait(None)?;
         // Another thread's poll may have taken the callback and not yet run it.
         mapped.recv_timeout(MAX_WAIT).map_err(GpuError::device)?.map_err(GpuError::device)?;
         let view = staging.get_mapped_range(..).map_err(GpuError::device)?;

@@ -113,23 +113,36 @@ impl Gpu {
         errors.first().map_or(Ok(value), |error| Err(GpuError::device(error)))
     }
 
+    /// Submits what `record` encodes, and returns at once.
+    pub(crate) fn enqueue(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<wgpu::SubmissionIndex, GpuError> {
+        self.count(|counts| counts.submissions += 1);
+        self.capture(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            record(&mut encoder);
+            self.queue.submit([encoder.finish()])
+        })?
+        .ok_or_else(|| GpuError::device("it refused a submission"))
+    }
+
     /// Submits what `record` encodes, and waits until the device has done it.
     pub(crate) fn submit(
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<(), GpuError> {
-        self.capture(|| {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            record(&mut encoder);
-            self.queue.submit([encoder.finish()]);
-        })?;
-        self.count(|counts| counts.submissions += 1);
-        self.wait()
+        self.enqueue(record)?;
+        self.wait(None)
     }
 
-    pub(crate) fn wait(&self) -> Result<(), GpuError> {
-        self.count(|counts| counts.idle_waits += 1);
-        let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(MAX_WAIT) };
+    /// Waits for that submission, or else for all of them.
+    pub(crate) fn wait(
+        &self,
+        submission_index: Option<wgpu::SubmissionIndex>,
+    ) -> Result<(), GpuError> {
+        self.count(|counts| counts.idle_waits += u64::from(submission_index.is_none()));
+        let wait = wgpu::PollType::Wait { submission_index, timeout: Some(MAX_WAIT) };
         // `poll` bypasses error scopes, and panics if the driver loses the device under it.
         let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
         let failure = match polled {

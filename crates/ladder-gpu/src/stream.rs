@@ -1,4 +1,4 @@
-//! Many dispatches in order, with the host one submission ahead of the device.
+//! Many dispatches in order, with the next submission queued while the device works on one.
 //!
 //! A desktop's watchdog resets a device that stays busy for long. So work is cut into submissions
 //! of about [`AIM`], by a measure that is learnt from how long the earlier ones took.
@@ -62,11 +62,18 @@ pub struct Stream<'a> {
     dispatches: Vec<(wgpu::ComputePipeline, [wgpu::BindGroup; 2], u32)>,
     slots: Vec<u8>,
     work: u64,
-    /// The work that the device has now, and since when.
-    running: Option<(u64, Instant)>,
+    running: Option<Running>,
     /// It wraps, as the device's count does.
     launched: u32,
     last_kernel: &'static str,
+}
+
+/// The submission that the device works on.
+#[derive(Debug)]
+struct Running {
+    index: wgpu::SubmissionIndex,
+    work: u64,
+    since: Instant,
 }
 
 impl Gpu {
@@ -156,13 +163,9 @@ impl Stream<'_> {
             return Ok(());
         }
         let gpu = self.gpu;
-        gpu.count(|counts| {
-            counts.dispatches += self.dispatches.len() as u64;
-            counts.submissions += 1;
-        });
-        let commands = gpu.capture(|| {
+        gpu.count(|counts| counts.dispatches += self.dispatches.len() as u64);
+        let index = gpu.enqueue(|encoder| {
             gpu.stage(&self.uniforms, &self.slots);
-            let mut encoder = gpu.device.create_command_encoder(&Default::default());
             let mut pass = encoder.begin_compute_pass(&Default::default());
             for (pipeline, groups, workgroups) in self.dispatches.drain(..) {
                 pass.set_pipeline(&pipeline);
@@ -170,21 +173,20 @@ impl Stream<'_> {
                 pass.set_bind_group(1, &groups[1], &[]);
                 pass.dispatch_workgroups(workgroups, 1, 1);
             }
-            drop(pass);
-            encoder.finish()
         })?;
         self.slots.clear();
+        // Only now, so that the device goes from the earlier one to this without the host.
         self.wait()?;
-        gpu.capture(|| gpu.queue.submit([commands]))?;
-        self.running = Some((std::mem::take(&mut self.work), Instant::now()));
+        let work = std::mem::take(&mut self.work);
+        self.running = Some(Running { index, work, since: Instant::now() });
         Ok(())
     }
 
     fn wait(&mut self) -> Result<(), GpuError> {
-        if let Some((work, submitted)) = self.running.take() {
+        if let Some(Running { index, work, since }) = self.running.take() {
             let began = Instant::now();
-            self.gpu.wait()?;
-            self.gpu.pace.learn(work, submitted.elapsed(), began.elapsed());
+            self.gpu.wait(Some(index))?;
+            self.gpu.pace.learn(work, since.elapsed(), began.elapsed());
         }
         Ok(())
     }

@@ -21,6 +21,14 @@ fn values_go_through_a_kernel_and_back() {
 }
 
 #[test]
+fn gathered_ranges_come_back_in_their_order() {
+    let Some(gpu) = for_test() else { return };
+    let buffer = gpu.upload(&[10_u32, 11, 12, 13, 14]).unwrap();
+    assert_eq!(gpu.gather(&buffer, &[3..5, 2..2, 0..1], <[u32]>::to_vec), Ok(vec![13, 14, 10]));
+    assert_eq!(gpu.take_counts().read_bytes, 12);
+}
+
+#[test]
 fn one_invocation_that_stops_early_fails_the_dispatch() {
     let Some(gpu) = for_test() else { return };
     let unfinished = GpuError::Unfinished { kernel: "count", finished: 2, launched: 3 };
