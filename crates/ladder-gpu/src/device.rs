@@ -1,6 +1,5 @@
 //! An open device, and catching what goes wrong on it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
@@ -8,6 +7,7 @@ use pollster::block_on;
 
 use crate::adapter::choose;
 use crate::stream::Pace;
+use crate::unwind::quietly;
 use crate::{Adapter, Choice, Counts, GpuError, Kind};
 
 /// Submissions are cut to take milliseconds, so one that takes this long will never end.
@@ -144,11 +144,10 @@ impl Gpu {
         self.count(|counts| counts.idle_waits += u64::from(submission_index.is_none()));
         let wait = wgpu::PollType::Wait { submission_index, timeout: Some(MAX_WAIT) };
         // `poll` bypasses error scopes, and panics if the driver loses the device under it.
-        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
-        let failure = match polled {
-            Ok(Ok(_)) => return self.check_fault(),
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "the driver failed while work was running".to_owned(),
+        let failure = match quietly(|| self.device.poll(wait)) {
+            Some(Ok(_)) => return self.check_fault(),
+            Some(Err(error)) => error.to_string(),
+            None => "the driver failed while work was running".to_owned(),
         };
         Err(GpuError::device(self.fault.get_or_init(|| failure)))
     }
@@ -168,6 +167,31 @@ mod tests {
         let buffer = gpu.upload(&[1_u32]).unwrap();
         gpu.destroy();
         assert!(matches!(gpu.read(&buffer, 0..1, <[u32]>::to_vec), Err(GpuError::Device(_))));
+    }
+
+    /// No software adapter fails under a wait, so a callback that `poll` runs panics in its place.
+    #[test]
+    fn a_panic_under_a_wait_is_an_error() {
+        let Some(gpu) = for_test() else { return };
+        let staging = gpu.allocate(4, wgpu::BufferUsages::MAP_READ).unwrap();
+        staging.map_async(wgpu::MapMode::Read, .., |_| panic!("under the wait"));
+        let failed = GpuError::device("the driver failed while work was running");
+        assert_eq!(gpu.wait(None), Err(failed.clone()));
+        assert_eq!(gpu.upload(&[1_u32]).err(), Some(failed));
+        assert!(std::panic::catch_unwind(|| panic!("after the wait")).is_err());
+    }
+
+    #[test]
+    fn a_lost_device_prints_no_panic_and_a_later_panic_still_prints() {
+        let Some(_) = for_test() else { return };
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
+            .args(["--nocapture", "a_lost_device_is_an_error", "a_panic_under_a_wait_is_an_error"])
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 2 passed"), "{stderr}");
+        assert_eq!(stderr.matches("panicked").count(), 1, "{stderr}");
+        assert!(stderr.contains("after the wait"), "{stderr}");
     }
 
     #[test]

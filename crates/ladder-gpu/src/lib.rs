@@ -10,6 +10,7 @@ mod device;
 mod error;
 mod kernel;
 mod stream;
+mod unwind;
 
 use std::io::Write;
 
