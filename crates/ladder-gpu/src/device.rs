@@ -18,6 +18,8 @@ pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    /// The uniform behind the prelude's `opaque()`. Nothing writes to it.
+    pub(crate) zero: wgpu::Buffer,
     adapter: Adapter,
     pub(crate) pace: Arc<Pace>,
     pub(crate) counts: Arc<Mutex<Counts>>,
@@ -64,9 +66,15 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
         });
+        let zero = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: 16,
+            usage: wgpu::BufferUsages::UNIFORM,
+            mapped_at_creation: false,
+        });
         let adapter = Adapter::of(&adapter);
         let pace = Arc::new(Pace::new(adapter.kind));
-        Ok(Self { device, queue, adapter, pace, counts: Arc::default(), limits, fault })
+        Ok(Self { device, queue, zero, adapter, pace, counts: Arc::default(), limits, fault })
     }
 
     /// The adapter that it runs on.

@@ -17,9 +17,9 @@ pub struct Kernel {
     pub(crate) pipeline: wgpu::ComputePipeline,
 }
 
-/// `wgsl` as [`Gpu::compile`] sees it: after the definitions of `WORKGROUP_SIZE` and `finish()`.
+/// `wgsl` as [`Gpu::compile`] sees it: after `WORKGROUP_SIZE`, `opaque()` and `finish()`.
 pub fn with_prelude(wgsl: &str) -> String {
-    [include_str!("prelude.wgsl"), wgsl].join("\n")
+    format!("const WORKGROUP_SIZE = {WORKGROUP_SIZE}u;\n{}\n{wgsl}", include_str!("prelude.wgsl"))
 }
 
 impl Gpu {
@@ -78,10 +78,7 @@ impl Gpu {
         let uniform = Buffer(self.allocate(size_of_val(parameters) as u64, usage)?);
         self.write(&uniform, std::slice::from_ref(parameters))?;
         let counter = self.zeroed::<u32>(1)?;
-        let groups = [
-            self.bind(kernel, 0, uniform.0.as_entire_binding(), buffers)?,
-            self.bind(kernel, 1, counter.0.as_entire_binding(), &[])?,
-        ];
+        let groups = self.bind(kernel, uniform.0.as_entire_binding(), buffers, &counter)?;
 
         let start = Instant::now();
         self.submit(|encoder| {
@@ -101,25 +98,27 @@ impl Gpu {
         Ok(elapsed)
     }
 
-    /// `first` and then `buffers`, as one group of `kernel`.
+    /// The kernel's own group, and the prelude's.
     pub(crate) fn bind(
         &self,
         kernel: &Kernel,
-        group: u32,
-        first: wgpu::BindingResource,
+        parameters: wgpu::BindingResource,
         buffers: &[&Buffer],
-    ) -> Result<wgpu::BindGroup, GpuError> {
-        let resources = [first].into_iter().chain(buffers.iter().map(|b| b.0.as_entire_binding()));
-        let entries: Vec<_> = (0..)
-            .zip(resources)
-            .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
-            .collect();
-        self.capture(|| {
+        counter: &Buffer,
+    ) -> Result<[wgpu::BindGroup; 2], GpuError> {
+        let group = |index, resources: Vec<wgpu::BindingResource>| {
+            let entries: Vec<_> = (0..)
+                .zip(resources)
+                .map(|(binding, resource)| wgpu::BindGroupEntry { binding, resource })
+                .collect();
             self.device.create_bind_group(&wgpu::BindGroupDescriptor {
                 label: Some(kernel.entry_point),
-                layout: &kernel.pipeline.get_bind_group_layout(group),
+                layout: &kernel.pipeline.get_bind_group_layout(index),
                 entries: &entries,
             })
-        })
+        };
+        let own = [parameters].into_iter().chain(buffers.iter().map(|b| b.0.as_entire_binding()));
+        let prelude = vec![counter.0.as_entire_binding(), self.zero.as_entire_binding()];
+        self.capture(|| [group(0, own.collect()), group(1, prelude)])
     }
 }

@@ -9,6 +9,7 @@ mod counts;
 mod device;
 mod error;
 mod kernel;
+mod portable;
 mod stream;
 mod unwind;
 
@@ -20,6 +21,7 @@ pub use counts::Counts;
 pub use device::{Gpu, Limits};
 pub use error::GpuError;
 pub use kernel::{Kernel, WORKGROUP_SIZE, with_prelude};
+pub use portable::assert_portable;
 pub use stream::{Stream, Task};
 
 /// The adapter for a test, or `None` after saying on stderr that the test is skipped.

@@ -133,10 +133,7 @@ impl Stream<'_> {
                 offset: offset as u64,
                 size: wgpu::BufferSize::new(SLOT_BYTES as u64),
             });
-            let groups = [
-                gpu.bind(task.kernel, 0, slot, task.buffers)?,
-                gpu.bind(task.kernel, 1, self.counter.0.as_entire_binding(), &[])?,
-            ];
+            let groups = gpu.bind(task.kernel, slot, task.buffers, &self.counter)?;
             self.dispatches.push((task.kernel.pipeline.clone(), groups, count as u32));
             self.work += work;
             self.launched = self.launched.wrapping_add(count as u32);

@@ -2,9 +2,10 @@
 
 use std::process::Command;
 
-use ladder_gpu::{Gpu, GpuError, WORKGROUP_SIZE, for_test};
+use ladder_gpu::{Gpu, GpuError, WORKGROUP_SIZE, assert_portable, for_test};
 
 const COUNT: &str = include_str!("count.wgsl");
+const REGROUP: &str = include_str!("regroup.wgsl");
 const NOBODY: u32 = u32::MAX;
 
 /// Adds its index to each element of three workgroups' worth of hundreds, and returns the last two.
@@ -18,6 +19,21 @@ fn count(gpu: &Gpu, quitter: u32) -> Result<Vec<u32>, GpuError> {
 fn values_go_through_a_kernel_and_back() {
     let Some(gpu) = for_test() else { return };
     assert_eq!(count(&gpu, NOBODY), Ok(vec![290, 291]));
+}
+
+#[test]
+fn the_prelude_is_portable() {
+    assert_portable(COUNT);
+    assert_portable(REGROUP);
+}
+
+#[test]
+fn an_opaque_sum_is_rounded_before_it_is_used() {
+    let Some(gpu) = for_test() else { return };
+    // 2^30 + 1 rounds to 2^30. Regrouped, the 1 would survive.
+    let values = gpu.upload(&[(1 << 30) as f32, 1.0]).unwrap();
+    gpu.dispatch(&gpu.compile(REGROUP, "regroup").unwrap(), &0_u32, &[&values], [1, 1]).unwrap();
+    assert_eq!(gpu.read(&values, 1..2, <[f32]>::to_vec), Ok(vec![0.0]));
 }
 
 #[test]
