@@ -4,7 +4,7 @@
 use std::ops::AddAssign;
 
 use ladder_core::{Metric, Metrics, Position};
-use ladder_m7_gpu::{Device, Fate, Listed, M7, Wanted, f32_bound};
+use ladder_m7_gpu::{Device, Listed, M7, Outcome, Wanted, f32_bound};
 use ladder_reference::Backtest;
 use ladder_rules::{Graph, Market, Strategy};
 
@@ -72,18 +72,18 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         ..Coverage::default()
     };
     for (at, want) in wants.iter().enumerate() {
-        let (fate, listed) = (&every.fates[at], &every.positions[at]);
+        let (outcome, listed) = (&every.outcomes[at], &every.positions[at]);
         let (want, listed) = match (want, listed) {
-            (_, None) if *fate == Some(Fate::Unsettled) => continue,
-            (Some(want), Some(listed)) if fate.is_some() => (want, listed),
-            _ => return Err(at_fault(at, format!("its fate is {fate:?}"))),
+            (_, None) if *outcome == Some(Outcome::Unsettled) => continue,
+            (Some(want), Some(listed)) if outcome.is_some() => (want, listed),
+            _ => return Err(at_fault(at, format!("its outcome is {outcome:?}"))),
         };
         if let Some(fault) = position_mismatch(&want.positions, listed) {
             return Err(at_fault(at, fault));
         }
         coverage.settled += 1;
         coverage.positions += listed.len();
-        if let Some(Fate::Row(got)) = fate {
+        if let Some(Outcome::Row(got)) = outcome {
             f32_mismatch(&want.metrics, got, metric)
                 .map_or(Ok(()), |fault| Err(at_fault(at, fault)))?;
             coverage.f32_rows += usize::from(got.held_a_position());
@@ -103,40 +103,44 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         .take(top)
         .map(|best| best.1)
         .chain(at_faults)
-        .find(|&at| screened.fates[at].is_none())
+        .find(|&at| screened.outcomes[at].is_none())
     {
         return Err(at_fault(
             at,
             format!("screening for the {top} best by {} dropped it", metric.name()),
         ));
     }
-    coverage.dropped = screened.fates.iter().filter(|fate| fate.is_none()).count();
+    coverage.dropped = screened.outcomes.iter().filter(|outcome| outcome.is_none()).count();
     Ok(coverage)
 }
 
 /// What became of each point of a sweep.
 #[derive(Debug)]
-pub struct Swept {
+pub struct SweepOutcome {
     /// None where it was dropped.
-    pub fates: Vec<Option<Fate>>,
+    pub outcomes: Vec<Option<Outcome>>,
     /// None where it was not settled, or nothing is listed.
     pub positions: Vec<Option<Vec<Listed>>>,
     batches: usize,
 }
 
 /// Takes all of `points` through `m7`.
-pub fn sweep(mut m7: M7, points: &[Vec<f64>]) -> Result<Swept, String> {
-    let mut swept = Swept { fates: vec![None; points.len()], positions: Vec::new(), batches: 0 };
-    while let rest @ [_, ..] = &points[swept.positions.len()..] {
-        let sifted = m7.sift(rest.len(), &|at| rest[at].clone(), &mut |_| true);
-        let sifted = sifted.map_err(|error| error.to_string())?.expect("nothing ends it");
-        let first = swept.positions.len();
-        sifted.fates.into_iter().for_each(|(at, fate)| swept.fates[first + at] = Some(fate));
-        swept.positions.extend(sifted.positions);
-        swept.positions.resize(first + sifted.points, None);
-        swept.batches += 1;
+pub fn sweep(mut m7: M7, points: &[Vec<f64>]) -> Result<SweepOutcome, String> {
+    let mut found =
+        SweepOutcome { outcomes: vec![None; points.len()], positions: Vec::new(), batches: 0 };
+    while let rest @ [_, ..] = &points[found.positions.len()..] {
+        let found = m7.sift(rest.len(), &|at| rest[at].clone(), &mut |_| true);
+        let found = found.map_err(|error| error.to_string())?.expect("nothing ends it");
+        let first = found.positions.len();
+        found
+            .outcomes
+            .into_iter()
+            .for_each(|(at, outcome)| found.outcomes[first + at] = Some(outcome));
+        found.positions.extend(found.positions);
+        found.positions.resize(first + found.points, None);
+        found.batches += 1;
     }
-    Ok(swept)
+    Ok(found)
 }
 
 fn badness(metrics: &Metrics, rank: Metric) -> f64 {

@@ -80,7 +80,7 @@ pub(crate) fn estimate(market: &Market, tally: Tally, metric: Metric) -> Option<
         Metric::Calmar => sums.cagr().over(sums.drawdown(), CPU_ERROR)?,
         Metric::ProfitFactor => {
             let [gains, losses] =
-                [Field::Gains, Field::Losses].map(|sum| sums.bounded(sum, Field::OutcomesError));
+                [Field::Gains, Field::Losses].map(|sum| sums.bounded(sum, Field::ResultsError));
             gains.over(losses, 0.0)?
         }
         _ => return None,

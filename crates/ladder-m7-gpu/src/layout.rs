@@ -12,7 +12,7 @@ use crate::tally::FIELDS;
 
 /// The quads of one word of a series' f32 copy, and of what a point keeps between walks.
 const COARSE_QUADS: usize = 9;
-const TRADER_QUADS: usize = 9;
+const STATE_QUADS: usize = 9;
 
 /// The length of each buffer that grows with the batch.
 #[derive(Clone, Copy, Debug)]
@@ -20,7 +20,7 @@ pub(crate) struct Sizes {
     pub(crate) coarse_quads: usize,
     pub(crate) uploaded_values: usize,
     pub(crate) field_words: usize,
-    pub(crate) trader_quads: usize,
+    pub(crate) state_quads: usize,
     pub(crate) listed_quads: usize,
 }
 
@@ -53,7 +53,7 @@ impl Layout {
             coarse_quads: compared.len() * tile_bars.div_ceil(WORD_BARS) * COARSE_QUADS,
             uploaded_values: series.uploaded.len() * tile_bars,
             field_words: batch.points * (FIELDS + 2 * logic.steps.len()),
-            trader_quads: batch.points * TRADER_QUADS,
+            state_quads: batch.points * STATE_QUADS,
             listed_quads: batch.points * listed_trades,
         };
         let table_words: usize = batch.columns.iter().map(|column| column.cells.len()).sum();
@@ -69,7 +69,7 @@ impl Layout {
         let bytes = [
             series.values * size_of::<Value>(),
             size_of_val(&series.ops[..]),
-            sizes.coarse_quads.max(sizes.trader_quads).max(sizes.listed_quads) * size_of::<Quad>(),
+            sizes.coarse_quads.max(sizes.state_quads).max(sizes.listed_quads) * size_of::<Quad>(),
             sizes.field_words.max(compared.len() + table_words) * size_of::<u32>(),
             4 * on_host * size_of::<f64>(),
         ];
@@ -98,15 +98,15 @@ impl Layout {
         (table, starts)
     }
 
-    /// The points that read a series which depends on one of the ops that were `spoiled`.
-    pub(crate) fn tainted_points(&self, spoiled: &[u32]) -> Vec<usize> {
-        let tainted = self.series.tainted(spoiled);
-        if !tainted.contains(&true) {
+    /// The points that read a series which depends on one of the ops that are `in_doubt`.
+    pub(crate) fn doubtful_points(&self, in_doubt: &[u32]) -> Vec<usize> {
+        let doubtful = self.series.doubtful(in_doubt);
+        if !doubtful.contains(&true) {
             return Vec::new();
         }
-        let is_tainted = |cell: u32| tainted.get(cell as usize) == Some(&true);
+        let is_doubtful = |cell: u32| doubtful.get(cell as usize) == Some(&true);
         let reads = |&point: &usize| {
-            self.batch.node_columns().iter().any(|column| is_tainted(column.at(point)))
+            self.batch.node_columns().iter().any(|column| is_doubtful(column.at(point)))
         };
         (0..self.batch.points).filter(reads).collect()
     }

@@ -6,13 +6,14 @@
 //! then takes one point through conditions, trades, stops and metrics (`walk.wgsl`). It compares in
 //! f32, and in f64 where the margin is small. A point that even that cannot settle goes to the CPU.
 //! Metrics come back as f32 sums with error bounds (`estimate`), which say who could be among the
-//! best (`sieve`), and the caller scores those on M6.
+//! best (`filter`), and the caller scores those on M6.
 //!
 //! It costs the start of a device, and a walk that takes as long for one point as for thousands. It
 //! gives up nothing of the trades, and needs no optional feature.
 
 mod batch;
 mod estimate;
+mod filter;
 mod layout;
 mod logic;
 mod market;
@@ -21,7 +22,6 @@ mod parts;
 mod pass;
 mod series;
 mod shaders;
-mod sieve;
 mod support;
 mod tally;
 mod walk;
@@ -30,12 +30,12 @@ use ladder_gpu::{GpuError, Kind};
 use ladder_rules::{Market, Strategy};
 
 use crate::batch::Batch;
+use crate::filter::Filter;
+pub use crate::filter::{Outcome, Wanted, f32_bound};
 use crate::layout::Layout;
 use crate::logic::Logic;
-use crate::pass::{Halt, Pass, Setup};
+use crate::pass::{Abort, Pass, Setup};
 pub use crate::shaders::Device;
-use crate::sieve::Sieve;
-pub use crate::sieve::{Fate, Wanted, f32_bound};
 pub use crate::support::supports;
 use crate::tally::Needs;
 pub use crate::walk::Listed;
@@ -43,7 +43,7 @@ pub use crate::walk::Listed;
 /// The parameters' values of a point, from its place among those on offer.
 pub type Values<'a> = &'a (dyn Fn(usize) -> Vec<f64> + Sync);
 /// Is told often how many points' worth of a batch is done, and says whether to go on.
-pub type Watch<'a> = &'a mut dyn FnMut(f64) -> bool;
+pub type OnProgress<'a> = &'a mut dyn FnMut(f64) -> bool;
 
 /// The engine, for one sweep. It takes the sweep's points in their order, a batch at a time.
 #[derive(Debug)]
@@ -51,7 +51,7 @@ pub struct M7<'a> {
     setup: Setup<'a>,
     strategy: &'a Strategy,
     threads: usize,
-    sieve: Sieve<'a>,
+    filter: Filter<'a>,
     fits_f32: bool,
     lists: bool,
     most_points: usize,
@@ -62,21 +62,21 @@ pub struct M7<'a> {
 
 /// What became of one batch.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Sifted {
+pub struct BatchOutcome {
     /// How many of the points on offer it took, from the first. It is at least 1.
     pub points: usize,
     /// In order, those of them that may have a row.
-    pub fates: Vec<(usize, Fate)>,
+    pub outcomes: Vec<(usize, Outcome)>,
     /// Under [`M7::listing`], each point's positions. None for one that was not settled.
     pub positions: Vec<Option<Vec<Listed>>>,
 }
 
-impl Sifted {
+impl BatchOutcome {
     /// A batch that is all left to the CPU.
     pub fn unsettled(points: usize) -> Self {
         Self {
             points,
-            fates: (0..points).map(|at| (at, Fate::Unsettled)).collect(),
+            outcomes: (0..points).map(|at| (at, Outcome::Unsettled)).collect(),
             positions: Vec::new(),
         }
     }
@@ -106,7 +106,7 @@ impl<'a> M7<'a> {
         let walk = device.walk(Needs::of(wanted.metrics(), strategy.has_stops()))?;
         Ok(Self {
             setup: Setup { device: device.clone(), market, logic: Logic::new(strategy), walk },
-            sieve: Sieve::new(market, wanted, min_trades),
+            filter: Filter::new(market, wanted, min_trades),
             fits_f32: market::price_outside_f32(market).is_none(),
             lists: false,
             most_bytes: bytes.min(device.gpu.limits().binding_bytes) as usize,
@@ -128,37 +128,39 @@ impl<'a> M7<'a> {
         self.most_points
     }
 
-    /// Walks as many as fit of the next `count` points, which is not 0. None if `watch` ended it.
+    /// Walks as many as fit of the next `count` points, which is not 0. None if `on_progress` ended it.
     pub fn sift(
         &mut self,
         count: usize,
         values: Values,
-        watch: Watch,
-    ) -> Result<Option<Sifted>, GpuError> {
+        on_progress: OnProgress,
+    ) -> Result<Option<BatchOutcome>, GpuError> {
         if !self.fits_f32 {
-            return Ok(Some(Sifted::unsettled(count)));
+            return Ok(Some(BatchOutcome::unsettled(count)));
         }
         // The CPU finds the fault of a point that cannot be bound, and runs one that is too large.
         let Some(layout) = self.lay_out(count, values) else {
-            return Ok(Some(Sifted::unsettled(1)));
+            return Ok(Some(BatchOutcome::unsettled(1)));
         };
-        let sieve = &mut self.sieve;
-        let sifted = Pass::run(&self.setup, &layout, watch).and_then(|mut pass| {
+        let filter = &mut self.filter;
+        let found = Pass::run(&self.setup, &layout, on_progress).and_then(|mut pass| {
             let lists = std::mem::take(&mut pass.lists);
-            Ok(pass.tallies(tally::fields_for(sieve.wanted.metrics()), |tallies| Sifted {
-                points: tallies.points,
-                fates: sieve.sift(tallies, self.threads),
-                positions: (0..)
-                    .zip(lists)
-                    .map(|(point, list)| tallies.of(point).map(|_| list))
-                    .collect(),
+            Ok(pass.tallies(tally::fields_for(filter.wanted.metrics()), |tallies| {
+                BatchOutcome {
+                    points: tallies.points,
+                    outcomes: filter.apply(tallies, self.threads),
+                    positions: (0..)
+                        .zip(lists)
+                        .map(|(point, list)| tallies.of(point).map(|_| list))
+                        .collect(),
+                }
             })?)
         });
-        match sifted {
-            Ok(sifted) => Ok(Some(sifted)),
-            Err(Halt::Stopped) => Ok(None),
-            Err(Halt::Huge) => Ok(Some(Sifted::unsettled(layout.batch.points))),
-            Err(Halt::Failed(error)) => Err(error),
+        match found {
+            Ok(found) => Ok(Some(found)),
+            Err(Abort::Stopped) => Ok(None),
+            Err(Abort::Huge) => Ok(Some(BatchOutcome::unsettled(layout.batch.points))),
+            Err(Abort::Failed(error)) => Err(error),
         }
     }
 

@@ -7,7 +7,7 @@ use ladder_rules::{Market, Session};
 
 pub(crate) const WORD_BARS: usize = 32;
 const PRICES: usize = 5;
-/// A word's sessions, its bars' glances, and then their prices.
+/// A word's sessions, its bars' summaries, and then their prices.
 pub(crate) const WORD_QUADS: usize = 1 + WORD_BARS * (1 + PRICES);
 /// Within these, neither a price's moves nor its stop levels leave f32's range.
 pub(crate) const PRICE_RANGE: RangeInclusive<f64> = 1e-12..=1e12;
@@ -39,8 +39,8 @@ pub(crate) fn load(market: &Market, bars: Range<usize>, quads: &mut Vec<Quad>) {
         let prices @ [_, open, high, low, close] = columns.map(|column| column[bar]);
         let change =
             ties::difference(close, columns[PRICES - 1][bar.max(market.range.start + 1) - 1]);
-        let glance = [change, close, open.min(high).min(low), open.max(high).max(low)];
-        word[1 + bit] = glance.map(|value| (value as f32).to_bits());
+        let summary = [change, close, open.min(high).min(low), open.max(high).max(low)];
+        word[1 + bit] = summary.map(|value| (value as f32).to_bits());
         for (quad, price) in word[1 + WORD_BARS + PRICES * bit..].iter_mut().zip(prices) {
             let (bits, near) = (price.to_bits(), price as f32);
             let rest = (price - f64::from(near)) as f32;

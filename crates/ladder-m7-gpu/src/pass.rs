@@ -13,7 +13,7 @@ use crate::market::{self, Quad, WORD_BARS};
 use crate::op::{Op, Shape, Value};
 use crate::tally::{ABANDONED, Tallies};
 use crate::walk::{self, Listed};
-use crate::{Device, Watch};
+use crate::{Device, OnProgress};
 use ladder_rules::Market;
 use std::sync::Arc;
 
@@ -24,14 +24,14 @@ const WINDOW_STRETCH: usize = 128;
 const F64_WORK: usize = 10;
 
 /// Why a pass gave no tallies.
-pub(crate) enum Halt {
+pub(crate) enum Abort {
     Stopped,
     /// An uploaded series came near overflowing.
     Huge,
     Failed(GpuError),
 }
 
-impl From<GpuError> for Halt {
+impl From<GpuError> for Abort {
     fn from(error: GpuError) -> Self {
         Self::Failed(error)
     }
@@ -49,13 +49,13 @@ pub(crate) struct Setup<'a> {
 struct Buffers {
     values: Buffer,
     ops: Buffer,
-    spoiled: Buffer,
+    in_doubt: Buffer,
     uploaded: Buffer,
     coarse: Buffer,
     table: Buffer,
     market: Buffer,
     fields: Buffer,
-    traders: Buffer,
+    states: Buffer,
     listed: Buffer,
 }
 
@@ -72,13 +72,13 @@ impl Buffers {
         Ok(Self {
             values: gpu.zeroed::<Value>(series.values)?,
             ops: gpu.zeroed::<Op>(series.ops.len().max(1))?,
-            spoiled: gpu.zeroed::<u32>(series.ops.len().max(1))?,
+            in_doubt: gpu.zeroed::<u32>(series.ops.len().max(1))?,
             uploaded: gpu.zeroed::<f64>(sizes.uploaded_values.max(1))?,
             coarse: gpu.zeroed::<Quad>(sizes.coarse_quads)?,
             table: gpu.zeroed::<u32>(table_words)?,
             market: gpu.zeroed::<Quad>(words * market::WORD_QUADS)?,
             fields: gpu.zeroed::<u32>(sizes.field_words)?,
-            traders: gpu.zeroed::<Quad>(sizes.trader_quads)?,
+            states: gpu.zeroed::<Quad>(sizes.state_quads)?,
             listed: gpu.zeroed::<Quad>(sizes.listed_quads.max(1))?,
         })
     }
@@ -96,14 +96,14 @@ pub(crate) struct Pass<'a> {
 /// Where the tasks go, and who is told how far they have come.
 struct Queue<'a, 'b> {
     stream: Stream<'a>,
-    watch: Watch<'b>,
+    on_progress: OnProgress<'b>,
     points_done: f64,
 }
 
 impl Queue<'_, '_> {
-    fn run<P: Pod>(&mut self, task: Task<P>) -> Result<(), Halt> {
-        let is_whole = self.stream.run(task, &mut || (self.watch)(self.points_done))?;
-        is_whole.then_some(()).ok_or(Halt::Stopped)
+    fn run<P: Pod>(&mut self, task: Task<P>) -> Result<(), Abort> {
+        let is_whole = self.stream.run(task, &mut || (self.on_progress)(self.points_done))?;
+        is_whole.then_some(()).ok_or(Abort::Stopped)
     }
 }
 
@@ -111,12 +111,12 @@ impl<'a> Pass<'a> {
     pub(crate) fn run(
         setup: &'a Setup<'a>,
         layout: &'a Layout,
-        watch: Watch,
-    ) -> Result<Self, Halt> {
+        on_progress: OnProgress,
+    ) -> Result<Self, Abort> {
         let (gpu, market, points) = (&setup.device.gpu, setup.market, layout.batch.points);
         let (table, columns) = layout.table();
         let buffers = Buffers::new(gpu, layout, market.range.end, table.len())?;
-        let mut queue = Queue { stream: gpu.stream()?, watch, points_done: 0.0 };
+        let mut queue = Queue { stream: gpu.stream()?, on_progress, points_done: 0.0 };
         queue.stream.write(&buffers.values, &layout.series.constants)?;
         queue.stream.write(&buffers.ops, &layout.series.ops)?;
         queue.stream.write(&buffers.table, &table)?;
@@ -124,14 +124,14 @@ impl<'a> Pass<'a> {
         let parameters = walk::Parameters::new(market, &setup.logic, layout, &columns);
         let lists = vec![Vec::new(); if layout.listed_trades > 0 { points } else { 0 }];
         let mut pass = Self { setup, layout, buffers, parameters, lists };
-        let (mut halt, mut quads) = (Halt::Huge, Vec::new());
+        let (mut abort, mut quads) = (Abort::Huge, Vec::new());
         let mut each_tile = |bars: Range<usize>, uploaded: &[f64]| {
             market::load(market, bars.clone(), &mut quads);
             queue.points_done = points as f64 * bars.start as f64 / market.range.end as f64;
             match pass.tile(&mut queue, bars, uploaded, &quads) {
                 Ok(()) => ControlFlow::Continue(()),
                 Err(why) => {
-                    halt = why;
+                    abort = why;
                     ControlFlow::Break(())
                 }
             }
@@ -142,7 +142,7 @@ impl<'a> Pass<'a> {
             &layout.series.uploaded,
             &mut each_tile,
         ) {
-            return Err(halt);
+            return Err(abort);
         }
         queue.stream.drain()?;
         Ok(pass)
@@ -156,8 +156,8 @@ impl<'a> Pass<'a> {
     ) -> Result<T, GpuError> {
         let (gpu, layout, points) = (&self.setup.device.gpu, self.layout, self.layout.batch.points);
         let ops = 0..layout.series.ops.len();
-        let tainted =
-            gpu.read(&self.buffers.spoiled, ops, |spoiled| layout.tainted_points(spoiled))?;
+        let doubtful =
+            gpu.read(&self.buffers.in_doubt, ops, |in_doubt| layout.doubtful_points(in_doubt))?;
         let end = self.setup.market.range.end.next_multiple_of(WORD_BARS) as u32;
         gpu.read(&self.buffers.fields, 0..fields * points, |fields: &[u32]| {
             let finished =
@@ -168,7 +168,7 @@ impl<'a> Pass<'a> {
                     "it cut the walk of {cut_short} points short"
                 )));
             }
-            Ok(visit(Tallies { fields, points, tainted: &tainted }))
+            Ok(visit(Tallies { fields, points, doubtful: &doubtful }))
         })?
     }
 
@@ -178,8 +178,8 @@ impl<'a> Pass<'a> {
         bars: Range<usize>,
         uploaded: &[f64],
         quads: &[Quad],
-    ) -> Result<(), Halt> {
-        let Buffers { values, coarse, table, market, fields, traders, listed, .. } = &self.buffers;
+    ) -> Result<(), Abort> {
+        let Buffers { values, coarse, table, market, fields, states, listed, .. } = &self.buffers;
         let Self { setup, layout, .. } = *self;
         queue.stream.write(&self.buffers.uploaded, uploaded)?;
         queue.stream.write(market, quads)?;
@@ -202,7 +202,7 @@ impl<'a> Pass<'a> {
             queue.run(Task {
                 kernel: &setup.walk,
                 parameters: &self.parameters,
-                buffers: &[values, coarse, table, market, fields, traders, listed],
+                buffers: &[values, coarse, table, market, fields, states, listed],
                 workgroups: points.div_ceil(WORKGROUP_SIZE),
                 work_each: WORKGROUP_SIZE * (end - first) * (1 + setup.logic.comparisons() / 4),
             })?;
@@ -224,10 +224,10 @@ impl<'a> Pass<'a> {
         Ok(())
     }
 
-    fn series(&self, queue: &mut Queue, bars: &Range<usize>) -> Result<(), Halt> {
-        let Buffers { values, ops, spoiled, uploaded, .. } = &self.buffers;
+    fn series(&self, queue: &mut Queue, bars: &Range<usize>) -> Result<(), Abort> {
+        let Buffers { values, ops, in_doubt, uploaded, .. } = &self.buffers;
         for stage in &self.layout.series.stages {
-            let (count, buffers) = (stage.ops.len(), [values, ops, spoiled, uploaded]);
+            let (count, buffers) = (stage.ops.len(), [values, ops, in_doubt, uploaded]);
             // The bars of a stretch, the invocations that share one, and what each of them does.
             let (stretch, lanes, steps) = match stage.shape {
                 Shape::EachBar => {

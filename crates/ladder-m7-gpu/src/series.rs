@@ -34,8 +34,8 @@ pub(crate) struct Series {
     /// How the buffer of values begins, and its length.
     pub(crate) constants: Vec<Value>,
     pub(crate) values: usize,
-    drafts: Drafts,
-    /// The row of each draft, and the draft of each op.
+    plan: Plan,
+    /// The row of each planned series, and the planned series of each op.
     rows: Vec<u32>,
     order: Vec<usize>,
 }
@@ -48,7 +48,7 @@ enum Source {
 
 /// A series that has no row yet.
 #[derive(Clone, Copy, Debug)]
-struct Draft {
+struct Planned {
     source: Source,
     /// The ops on the longest path to it.
     depth: usize,
@@ -57,8 +57,8 @@ struct Draft {
 }
 
 #[derive(Debug, Default)]
-struct Drafts {
-    all: Vec<Draft>,
+struct Plan {
+    all: Vec<Planned>,
     of_node: Vec<usize>,
     /// The extremes of windows of 2, 4, 8 bars and so on, which longer windows share.
     doubled: HashMap<(Kind, usize, usize), usize>,
@@ -84,13 +84,13 @@ fn inputs(node: &Node) -> &[Id] {
     }
 }
 
-impl Drafts {
+impl Plan {
     fn push(&mut self, source: Source, depth: usize) -> usize {
-        self.all.push(Draft { source, depth, history: 0 });
+        self.all.push(Planned { source, depth, history: 0 });
         self.all.len() - 1
     }
 
-    /// `reads` has up to three drafts. The first stands in for those that are missing.
+    /// `reads` has up to three planned series. The first stands in for those that are missing.
     fn op(&mut self, kind: Kind, reads: &[usize], n: usize, factor: f64) -> usize {
         let inputs = [0, 1, 2].map(|at| *reads.get(at).or(reads.first()).unwrap_or(&0));
         if kind != Kind::Load && kind.shape() != Shape::Chain {
@@ -100,8 +100,8 @@ impl Drafts {
         self.push(Source::Op { kind, inputs, n, factor }, depth + 1)
     }
 
-    fn keep(&mut self, draft: usize, bars: usize) {
-        self.all[draft].history = self.all[draft].history.max(bars);
+    fn keep(&mut self, planned: usize, bars: usize) {
+        self.all[planned].history = self.all[planned].history.max(bars);
     }
 
     /// The extreme of `x` over `n` bars, from two spans that cover them.
@@ -182,24 +182,24 @@ impl Series {
                 inputs(&graph.nodes()[id]).iter().for_each(|&x| needed[x] = true);
             }
         }
-        let mut drafts = Drafts::default();
+        let mut plan = Plan::default();
         // Row 0 stands for an amount that is not set.
-        drafts.push(Source::Constant(0.0), 0);
+        plan.push(Source::Constant(0.0), 0);
         for (id, needed) in needed.into_iter().enumerate() {
-            let draft = if needed { drafts.node(graph, id) } else { 0 };
-            drafts.of_node.push(draft);
+            let planned = if needed { plan.node(graph, id) } else { 0 };
+            plan.of_node.push(planned);
         }
         for id in batch.nodes_in(&batch.node_columns()[batch.operands..]) {
             // The decision may lie one bar before the tile of its fill.
-            drafts.keep(drafts.of_node[id], 1);
+            plan.keep(plan.of_node[id], 1);
         }
-        Self::lay_out(drafts, end_bar)
+        Self::lay_out(plan, end_bar)
     }
 
-    fn lay_out(mut drafts: Drafts, end_bar: usize) -> Option<Self> {
+    fn lay_out(mut plan: Plan, end_bar: usize) -> Option<Self> {
         let (mut rows, mut constants, mut order) =
-            (vec![0; drafts.all.len()], Vec::new(), Vec::new());
-        for (at, Draft { source, depth, .. }) in drafts.all.iter().enumerate() {
+            (vec![0; plan.all.len()], Vec::new(), Vec::new());
+        for (at, Planned { source, depth, .. }) in plan.all.iter().enumerate() {
             match *source {
                 Source::Constant(value) => {
                     rows[at] = constants.len() as u32;
@@ -216,7 +216,7 @@ impl Series {
         for stage in order.chunk_by(|a, b| (a.0, a.1.shape()) == (b.0, b.1.shape())) {
             let (shape, first) = (stage[0].1.shape(), ops.len());
             for &(_, kind, n, at, inputs, factor) in stage {
-                let ring = (TILE_BARS + drafts.all[at].history).min(end_bar).next_power_of_two();
+                let ring = (TILE_BARS + plan.all[at].history).min(end_bar).next_power_of_two();
                 let kept = values;
                 let place = kept + if shape == Shape::Chain { KEPT_VALUES } else { 0 };
                 values = Some(place + ring).filter(|&values| values <= 1 << PLACE_BITS)?;
@@ -229,24 +229,24 @@ impl Series {
             stages.push(Stage { shape, ops: first..ops.len(), longest_window });
         }
         let (uploaded, order) =
-            (std::mem::take(&mut drafts.uploaded), order.iter().map(|op| op.3).collect());
-        Some(Self { ops, stages, uploaded, constants, values, drafts, rows, order })
+            (std::mem::take(&mut plan.uploaded), order.iter().map(|op| op.3).collect());
+        Some(Self { ops, stages, uploaded, constants, values, plan, rows, order })
     }
 
     pub(crate) fn row(&self, id: Id) -> u32 {
-        self.rows[self.drafts.of_node[id]]
+        self.rows[self.plan.of_node[id]]
     }
 
-    /// For each node, whether it depends on a huge constant or on one of the ops that were `spoiled`.
-    pub(crate) fn tainted(&self, spoiled: &[u32]) -> Vec<bool> {
-        let mut tainted = vec![false; self.rows.len()];
-        self.order.iter().zip(spoiled).for_each(|(&at, &flag)| tainted[at] = flag != 0);
-        for (at, draft) in self.drafts.all.iter().enumerate() {
-            tainted[at] |= match draft.source {
+    /// For each node, whether it depends on a huge constant or on one of the ops that are `in_doubt`.
+    pub(crate) fn doubtful(&self, in_doubt: &[u32]) -> Vec<bool> {
+        let mut doubtful = vec![false; self.rows.len()];
+        self.order.iter().zip(in_doubt).for_each(|(&at, &flag)| doubtful[at] = flag != 0);
+        for (at, planned) in self.plan.all.iter().enumerate() {
+            doubtful[at] |= match planned.source {
                 Source::Constant(value) => value.abs() >= HUGE,
-                Source::Op { inputs, .. } => inputs.iter().any(|&input| tainted[input]),
+                Source::Op { inputs, .. } => inputs.iter().any(|&input| doubtful[input]),
             };
         }
-        self.drafts.of_node.iter().map(|&at| tainted[at]).collect()
+        self.plan.of_node.iter().map(|&at| doubtful[at]).collect()
     }
 }

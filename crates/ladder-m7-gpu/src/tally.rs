@@ -24,10 +24,10 @@ pub(crate) enum Field {
     UnsureWins,
     Gains,
     Losses,
-    OutcomesError,
+    ResultsError,
 }
 
-pub(crate) const FIELDS: usize = Field::OutcomesError as usize + 1;
+pub(crate) const FIELDS: usize = Field::ResultsError as usize + 1;
 /// What [`Field::NextBar`] holds for a point that the device gave up.
 pub(crate) const ABANDONED: u32 = u32::MAX;
 /// The bit of [`Field::HeldBars`] that says a position was held at all.
@@ -41,7 +41,7 @@ pub(crate) struct Needs {
     downside: bool,
     equity: bool,
     drawdown: bool,
-    outcomes: bool,
+    results: bool,
 }
 
 impl Needs {
@@ -54,7 +54,7 @@ impl Needs {
             downside: any(&[Sortino]),
             equity: any(&[TotalReturn, Cagr, MaxDrawdown, Calmar]),
             drawdown: any(&[MaxDrawdown, Calmar]),
-            outcomes: any(&[PnlPp, WinRate, ProfitFactor]),
+            results: any(&[PnlPp, WinRate, ProfitFactor]),
         }
     }
 
@@ -65,7 +65,7 @@ impl Needs {
             ("DOWNSIDE", self.downside.into()),
             ("EQUITY", self.equity.into()),
             ("DRAWDOWN", self.drawdown.into()),
-            ("OUTCOMES", self.outcomes.into()),
+            ("RESULTS", self.results.into()),
         ]
     }
 }
@@ -79,7 +79,7 @@ pub(crate) fn fields_for(metrics: &[Metric]) -> usize {
         Metric::TotalReturn | Metric::Cagr | Metric::MaxDrawdown | Metric::Calmar => {
             Field::DepthError
         }
-        _ => Field::OutcomesError,
+        _ => Field::ResultsError,
     } as usize;
     1 + metrics.iter().map(last).fold(Field::HeldBars as usize, usize::max)
 }
@@ -90,7 +90,7 @@ pub(crate) struct Tallies<'a> {
     pub(crate) fields: &'a [u32],
     pub(crate) points: usize,
     /// The points that read a series in doubt, in order.
-    pub(crate) tainted: &'a [usize],
+    pub(crate) doubtful: &'a [usize],
 }
 
 /// The fields of a point whose trades are the reference's.
@@ -104,8 +104,8 @@ impl<'a> Tallies<'a> {
     /// None for a point that the device could not settle.
     pub(crate) fn of(&self, point: usize) -> Option<Tally<'a>> {
         let tally = Tally { from_point: &self.fields[point..], points: self.points };
-        let is_settled =
-            tally.count(Field::NextBar) != ABANDONED && self.tainted.binary_search(&point).is_err();
+        let is_settled = tally.count(Field::NextBar) != ABANDONED
+            && self.doubtful.binary_search(&point).is_err();
         is_settled.then_some(tally)
     }
 }

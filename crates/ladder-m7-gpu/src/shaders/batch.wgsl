@@ -42,7 +42,7 @@ struct Price {
 }
 
 // All that a bar without a fill needs.
-struct Glance {
+struct Summary {
     // From the close before.
     change: f32,
     close: f32,
@@ -58,7 +58,7 @@ const LOW_PRICE = 3u;
 const CLOSE_PRICE = 4u;
 
 @group(0) @binding(0) var<uniform> batch: Batch;
-// For each word of the tile: its sessions, its bars' glances, and then five prices for each bar.
+// For each word of the tile: its sessions, its bars' summaries, and then five prices for each bar.
 @group(0) @binding(4) var<storage, read> market: array<vec4<u32>>;
 // What a point keeps between tiles and the host may read, one field of all the points after another.
 @group(0) @binding(5) var<storage, read_write> fields: array<u32>;
@@ -82,9 +82,9 @@ fn field(at: u32) -> u32 {
     return at * batch.points + point;
 }
 
-fn glance(bit: u32) -> Glance {
+fn summary(bit: u32) -> Summary {
     let quad = bitcast<vec4<f32>>(market[word_place + 1u + bit]);
-    return Glance(quad.x, quad.y, quad.z, quad.w);
+    return Summary(quad.x, quad.y, quad.z, quad.w);
 }
 
 fn price(bit: u32, which: u32) -> Price {

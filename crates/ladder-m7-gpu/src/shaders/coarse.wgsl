@@ -1,13 +1,13 @@
 // The f32 copy of each compared series, a word of 32 bars at a time.
 //
-// A word has nine quads: its outline, then its values. Each quad stands beside the same quad of the
+// A word has nine quads: its bounds, then its values. Each quad stands beside the same quad of the
 // other series, since neighbouring points read neighbouring series.
 
 const TILE_BARS = 4096u;
 const WORD_BARS = 32u;
 const WORD_QUADS = 9u;
 
-struct Outline {
+struct WordBounds {
     // The reference's values lie between these, and not within a tie of them.
     low: f32,
     high: f32,

@@ -12,24 +12,24 @@ struct Tile {
 fn copy(series: u32, word: u32) {
     let row = table[series];
     let place = word * WORD_QUADS * tile.series + series;
-    var outline = Outline(HUGE, -HUGE, 0.0, 0u);
+    var word_bounds = WordBounds(HUGE, -HUGE, 0.0, 0u);
     var quad = vec4(0.0);
     for (var bit = 0u; bit < WORD_BARS; bit++) {
         let bar = tile.first_bar + word * WORD_BARS + bit;
         let x = values[cell(row, bar)];
         if is_defined(x) & (bar < tile.end_bar) {
-            outline.low = min(outline.low, x.near);
-            outline.high = max(outline.high, x.near);
-            outline.slack = max(outline.slack, 1.001 * x.error + 3.0 * EPSILON * abs(x.near) + TINY);
-            outline.defined |= 1u << bit;
+            word_bounds.low = min(word_bounds.low, x.near);
+            word_bounds.high = max(word_bounds.high, x.near);
+            word_bounds.slack = max(word_bounds.slack, 1.001 * x.error + 3.0 * EPSILON * abs(x.near) + TINY);
+            word_bounds.defined |= 1u << bit;
         }
         quad = vec4(quad.yzw, x.near);
         if bit % 4u == 3u {
             coarse[place + (1u + bit / 4u) * tile.series] = bitcast<vec4<u32>>(quad);
         }
     }
-    let bounds = vec3(outline.low - outline.slack, outline.high + outline.slack, outline.slack);
-    coarse[place] = vec4(bitcast<vec3<u32>>(bounds), outline.defined);
+    let bounds = vec3(word_bounds.low - word_bounds.slack, word_bounds.high + word_bounds.slack, word_bounds.slack);
+    coarse[place] = vec4(bitcast<vec3<u32>>(bounds), word_bounds.defined);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

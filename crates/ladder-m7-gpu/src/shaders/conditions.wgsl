@@ -23,7 +23,7 @@ fn nibble(holds: vec4<bool>) -> u32 {
 }
 
 // The bars on which series `a` is less than `b`, those on which it is greater, and those on which
-// both have a value. Outlines settle most words, f32 nearly all bars, and f64 the rest.
+// both have a value. Bounds settle most words, f32 nearly all bars, and f64 the rest.
 fn compare(a: u32, b: u32, word: u32) -> vec3<u32> {
     let place = word * WORD_QUADS * batch.series;
     let first = coarse[place + a];

@@ -10,7 +10,7 @@ override RETURNS = true;
 override DOWNSIDE = true;
 override EQUITY = true;
 override DRAWDOWN = true;
-override OUTCOMES = true;
+override RESULTS = true;
 
 // A base that is this many times smaller than its terms has lost too many digits.
 const MAX_CONDITIONING = 1e4;
@@ -76,11 +76,11 @@ fn close_bar(its_return: f32, close: f32) {
     }
 }
 
-fn quiet_bar(now: Glance) {
+fn quiet_bar(now: Summary) {
     close_bar(account.side * now.change / account.base, now.close);
 }
 
-fn begin_busy_bar(now: Glance) {
+fn begin_busy_bar(now: Summary) {
     mark = -now.change;
     mark_gross = abs(now.change);
     bar_return = 0.0;
@@ -95,7 +95,7 @@ fn earn(reached: f32, gross: f32) {
     bar_return += own + bar_return * own;
 }
 
-fn end_busy_bar(now: Glance) {
+fn end_busy_bar(now: Summary) {
     if account.side != 0.0 {
         if RETURNS {
             earn(0.0, 0.0);
@@ -163,15 +163,15 @@ fn close_account(anchor: Price, beyond: f32, close: Price, closed: bool) {
     let conditioning = reach / max(least, TINY);
     tally.conditioning = max(tally.conditioning, conditioning);
 
-    if EQUITY | OUTCOMES {
+    if EQUITY | RESULTS {
         let moved = between(anchor, entry);
         let trade_gross = abs(moved) + gross + (fee + slippage) * entry.near;
-        let outcome = (side * (moved + beyond) - costs - cost(side) * entry.near) / account.stake;
-        let error = 12.0 * EPSILON * (trade_gross / account.stake + abs(outcome) / (1.0 - slippage));
+        let trade_return = (side * (moved + beyond) - costs - cost(side) * entry.near) / account.stake;
+        let error = 12.0 * EPSILON * (trade_gross / account.stake + abs(trade_return) / (1.0 - slippage));
         if EQUITY {
-            compound(outcome, error, last_base, EPSILON * (8.0 + 8.0 * conditioning));
+            compound(trade_return, error, last_base, EPSILON * (8.0 + 8.0 * conditioning));
         }
-        if OUTCOMES & closed {
+        if RESULTS & closed {
             let paid = entry.near * (1.0 + side * slippage);
             let share = (side * (moved + beyond) - slippage * (left_at + entry.near)) / paid;
             tally.moves += share - 2.0 * fee;
@@ -179,11 +179,11 @@ fn close_account(anchor: Price, beyond: f32, close: Price, closed: bool) {
             tally.moves_error += EPSILON * (12.0 * terms + abs(tally.moves));
             // Without costs, leaving at the entry price is exactly no gain.
             if (fee + slippage > 0.0) | (beyond != 0.0) | any(anchor.bits != entry.bits) {
-                tally.wins += u32(outcome > error);
-                tally.unsure_wins += u32(abs(outcome) <= error);
-                tally.gains += max(outcome, 0.0);
-                tally.losses += max(-outcome, 0.0);
-                tally.outcomes_error += error + EPSILON * max(tally.gains, tally.losses);
+                tally.wins += u32(trade_return > error);
+                tally.unsure_wins += u32(abs(trade_return) <= error);
+                tally.gains += max(trade_return, 0.0);
+                tally.losses += max(-trade_return, 0.0);
+                tally.results_error += error + EPSILON * max(tally.gains, tally.losses);
             }
         }
     }
@@ -191,10 +191,10 @@ fn close_account(anchor: Price, beyond: f32, close: Price, closed: bool) {
 }
 
 // Takes a trade's return into equity. `base_error` is relative.
-fn compound(outcome: f32, error: f32, last_base: f32, base_error: f32) {
-    var growth = log_growth(outcome);
+fn compound(trade_return: f32, error: f32, last_base: f32, base_error: f32) {
+    var growth = log_growth(trade_return);
     var growth_error = 1.4 * error;
-    if abs(outcome) > 0.25 {
+    if abs(trade_return) > 0.25 {
         growth = log(max(last_base, TINY) / account.stake);
         growth_error = 3.0 * base_error;
     }

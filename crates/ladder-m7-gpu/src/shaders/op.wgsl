@@ -58,7 +58,7 @@ struct Stage {
 @group(0) @binding(0) var<uniform> stage: Stage;
 @group(0) @binding(2) var<storage, read> ops: array<Op>;
 // For each op, 1 once any of its values is in doubt.
-@group(0) @binding(3) var<storage, read_write> spoiled: array<u32>;
+@group(0) @binding(3) var<storage, read_write> ops_in_doubt: array<u32>;
 
 fn store(op: Op, bar: u32, x: Value) {
     // Only the reference can say whether a huge value goes on to overflow.
@@ -72,6 +72,6 @@ fn store(op: Op, bar: u32, x: Value) {
 
 fn report(op_index: u32) {
     if in_doubt {
-        spoiled[op_index] = 1u;
+        ops_in_doubt[op_index] = 1u;
     }
 }

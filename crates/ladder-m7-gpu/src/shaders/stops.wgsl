@@ -84,11 +84,11 @@ fn set_band() {
     ceiling_price = select(best, -worst, account.side < 0.0);
 }
 
-fn may_touch(now: Glance) -> bool {
+fn may_touch(now: Summary) -> bool {
     return (now.lowest <= floor_price) | (now.highest >= ceiling_price);
 }
 
-fn may_be_best(now: Glance) -> bool {
+fn may_be_best(now: Summary) -> bool {
     return is_defined(stops.trail) & select(now.lowest <= stops.best.near, now.highest >= stops.best.near, account.side > 0.0);
 }
 

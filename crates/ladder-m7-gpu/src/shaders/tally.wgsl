@@ -22,7 +22,7 @@ const WINS = 16u;
 const UNSURE_WINS = 17u;
 const GAINS = 18u;
 const LOSSES = 19u;
-const OUTCOMES_ERROR = 20u;
+const RESULTS_ERROR = 20u;
 const TALLY_FIELDS = 21u;
 
 struct Tally {
@@ -45,7 +45,7 @@ struct Tally {
     moves_error: f32,
     gains: f32,
     losses: f32,
-    outcomes_error: f32,
+    results_error: f32,
 }
 
 var<private> tally: Tally;
@@ -83,11 +83,11 @@ fn keep_tally() {
         fields[field(TROUGH)] = bitcast<u32>(account.trough);
         accrue(DEPTH_ERROR, tally.depth_error);
     }
-    if OUTCOMES {
+    if RESULTS {
         fields[field(WINS)] += tally.wins;
         fields[field(UNSURE_WINS)] += tally.unsure_wins;
         accrue(MOVES_ERROR, tally.moves_error + EPSILON * accrue(MOVES, tally.moves));
         let larger = max(accrue(GAINS, tally.gains), accrue(LOSSES, tally.losses));
-        accrue(OUTCOMES_ERROR, tally.outcomes_error + EPSILON * larger);
+        accrue(RESULTS_ERROR, tally.results_error + EPSILON * larger);
     }
 }

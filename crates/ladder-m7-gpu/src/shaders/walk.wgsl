@@ -18,7 +18,7 @@ const TOUCHED_BOTH = 16u;
 const ABANDONED = 0xffffffffu;
 
 // What a point keeps between tiles, beside its fields.
-struct Trader {
+struct State {
     account: Account,
     stops: Stops,
     entry_bar: u32,
@@ -28,7 +28,7 @@ struct Trader {
     signals: vec4<u32>,
 }
 
-@group(0) @binding(6) var<storage, read_write> traders: array<Trader>;
+@group(0) @binding(6) var<storage, read_write> states: array<State>;
 // For each point, this tile's trades as their bars, their reason and side, and their exit price.
 // A quad with no reason ends the list.
 @group(0) @binding(7) var<storage, read_write> listed: array<vec4<u32>>;
@@ -133,7 +133,7 @@ fn stop_out(bit: u32) {
 }
 
 // `sessions` has the bars that close a session, and those after them in their day.
-fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Glance) {
+fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Summary) {
     let closing = ((sessions.x >> bit) & 1u) != 0u;
     let closed = ((sessions.y >> bit) & 1u) != 0u;
     begin_busy_bar(now);
@@ -175,14 +175,14 @@ fn hold(first: u32, end: u32) -> u32 {
     var bit = first;
     if !STOPS {
         for (; bit + 4u <= end; bit += 4u) {
-            quiet_bar(glance(bit));
-            quiet_bar(glance(bit + 1u));
-            quiet_bar(glance(bit + 2u));
-            quiet_bar(glance(bit + 3u));
+            quiet_bar(summary(bit));
+            quiet_bar(summary(bit + 1u));
+            quiet_bar(summary(bit + 2u));
+            quiet_bar(summary(bit + 3u));
         }
     }
     for (; bit < end; bit++) {
-        let now = glance(bit);
+        let now = summary(bit);
         if STOPS && may_touch(now) {
             break;
         }
@@ -205,7 +205,7 @@ fn walk_word(word: vec4<u32>) {
         let busy = min(end, bit + countTrailingZeros(due(word, sessions) >> bit));
         bit = hold(select(bit, busy, account.side == 0.0), busy);
         if bit < end {
-            busy_bar(word, sessions, bit, glance(bit));
+            busy_bar(word, sessions, bit, summary(bit));
         }
     }
 }
@@ -213,17 +213,17 @@ fn walk_word(word: vec4<u32>) {
 fn walk_tile() {
     fee = bitcast<f32>(setting(FEE));
     slippage = bitcast<f32>(setting(SLIPPAGE));
-    account = traders[point].account;
-    entry_bar = traders[point].entry_bar;
-    deadline = traders[point].deadline;
-    var last_signals = traders[point].signals;
+    account = states[point].account;
+    entry_bar = states[point].entry_bar;
+    deadline = states[point].deadline;
+    var last_signals = states[point].signals;
     if batch.first_bar == 0u {
         go_flat();
         account.trough = 1.0;
         deadline = ABANDONED;
     }
     if STOPS {
-        stops = traders[point].stops;
+        stops = states[point].stops;
         set_band();
     }
     recall_conditions();
@@ -241,12 +241,12 @@ fn walk_tile() {
     }
 
     keep_conditions();
-    traders[point].account = account;
-    traders[point].entry_bar = entry_bar;
-    traders[point].deadline = deadline;
-    traders[point].signals = last_signals;
+    states[point].account = account;
+    states[point].entry_bar = entry_bar;
+    states[point].deadline = deadline;
+    states[point].signals = last_signals;
     if STOPS {
-        traders[point].stops = stops;
+        states[point].stops = stops;
     }
     keep_tally();
     // This is also the proof that no driver cut the loop short.

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ladder_core::Metric;
 use ladder_gpu::GpuError;
-use ladder_m7_gpu::{Device, Fate, M7, Sifted, Wanted};
+use ladder_m7_gpu::{BatchOutcome, Device, M7, Outcome, Wanted};
 use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError};
@@ -89,7 +89,7 @@ impl<'a> Gpu<'a> {
         batch: &Batch,
         first: usize,
         worker: &Worker<Step<Row>>,
-    ) -> Result<Option<(Sifted, f64)>, Error> {
+    ) -> Result<Option<(BatchOutcome, f64)>, Error> {
         let (mut state, count) = (self.state(), batch.indices.len() - first);
         if let Some(m7) = &mut state.m7 {
             // The device and the CPU each have half of the work, unless the CPU has little to do.
@@ -99,7 +99,7 @@ impl<'a> Gpu<'a> {
                 !(worker.stop)()
             };
             let error = match m7.sift(count, &|place| batch.values(first + place), watch) {
-                Ok(sifted) => return Ok(sifted.map(|sifted| (sifted, share))),
+                Ok(found) => return Ok(found.map(|found| (found, share))),
                 Err(error) => error,
             };
             adapter::forget();
@@ -109,60 +109,61 @@ impl<'a> Gpu<'a> {
             state.m7 = None;
             state.notes.push(format!("the CPU took over, since {error}"));
         }
-        Ok(Some((Sifted::unsettled(count), 0.0)))
+        Ok(Some((BatchOutcome::unsettled(count), 0.0)))
     }
 
-    /// Sends the rows of the points that were `sifted` from `first` on. False if it was stopped.
+    /// Sends the rows of the points from `first` on that the device has walked. False if it was stopped.
     fn settle(
         &self,
         batch: &Batch,
         first: usize,
-        (sifted, device_share): (&Sifted, f64),
+        (found, device_share): (&BatchOutcome, f64),
         metrics: &[Metric],
         worker: &Worker<Step<Row>>,
     ) -> Result<bool, Error> {
         // A point was dropped for the sake of others anywhere among them, so a part is no result.
-        let is_all_or_none = self.screens && sifted.fates.len() < sifted.points;
+        let is_all_or_none = self.screens && found.outcomes.len() < found.points;
         let rows_at_once =
             SENT_BATCHES_PER_THREAD * self.threads.get() * self.cpu.batch_size().most;
-        let at_once = if is_all_or_none { sifted.points } else { rows_at_once.min(MOST_SENT_ROWS) };
-        for (chunk, fates) in sifted.fates.chunks(at_once).enumerate() {
-            let for_cpu = fates.iter().filter(|(_, fate)| !matches!(fate, Fate::Row(_)));
+        let at_once = if is_all_or_none { found.points } else { rows_at_once.min(MOST_SENT_ROWS) };
+        for (chunk, outcomes) in found.outcomes.chunks(at_once).enumerate() {
+            let for_cpu =
+                outcomes.iter().filter(|(_, outcome)| !matches!(outcome, Outcome::Row(_)));
             let points = Points::at(batch.source, for_cpu.map(|(at, _)| batch.indices[first + at]));
             let report = |part: f64| {
-                let scored = (chunk * at_once) as f64 + part * fates.len() as f64;
+                let scored = (chunk * at_once) as f64 + part * outcomes.len() as f64;
                 let share =
-                    device_share + (1.0 - device_share) * scored / sifted.fates.len() as f64;
-                (worker.send)(Step::Progress(first as f64 + share * sifted.points as f64));
+                    device_share + (1.0 - device_share) * scored / found.outcomes.len() as f64;
+                (worker.send)(Step::Progress(first as f64 + share * found.points as f64));
             };
-            let (scored, outcome) = self.score(points, metrics, &report, worker.stop);
+            let (scored, ending) = self.score(points, metrics, &report, worker.stop);
 
             let mut scored = scored.into_iter();
-            let row = |(at, fate): &(usize, Fate)| {
+            let row = |(at, outcome): &(usize, Outcome)| {
                 let place = first + at;
-                let row = match fate {
-                    Fate::Row(found) => {
-                        Row::new(batch.indices[place], batch.values(place), **found)
+                let row = match outcome {
+                    Outcome::Row(metrics) => {
+                        Row::new(batch.indices[place], batch.values(place), **metrics)
                     }
-                    Fate::Rescored | Fate::Unsettled => scored.next()?,
+                    Outcome::Rescored | Outcome::Unsettled => scored.next()?,
                 };
                 Some((place, row))
             };
-            let rows: Vec<_> = fates.iter().map_while(row).collect();
-            let is_whole = rows.len() == fates.len();
+            let rows: Vec<_> = outcomes.iter().map_while(row).collect();
+            let is_whole = rows.len() == outcomes.len();
             if is_whole || !is_all_or_none {
                 let counts = &mut self.state().counts;
-                for (_, fate) in &fates[..rows.len()] {
-                    counts.unsettled_points += u64::from(*fate == Fate::Unsettled);
-                    counts.rescored_points += u64::from(*fate == Fate::Rescored);
+                for (_, outcome) in &outcomes[..rows.len()] {
+                    counts.unsettled_points += u64::from(*outcome == Outcome::Unsettled);
+                    counts.rescored_points += u64::from(*outcome == Outcome::Rescored);
                 }
                 (worker.send)(Step::Results(Box::new(rows.into_iter())));
             }
             if !is_whole {
-                return outcome.map(|()| false);
+                return ending.map(|()| false);
             }
         }
-        (worker.send)(Step::Finished(first + sifted.points));
+        (worker.send)(Step::Finished(first + found.points));
         Ok(true)
     }
 
@@ -216,10 +217,10 @@ impl Backend for Gpu<'_> {
         let mut first = 0;
         while first < batch.indices.len()
             && !(worker.stop)()
-            && let Some((sifted, share)) = self.sift(batch, first, &worker)?
-            && self.settle(batch, first, (&sifted, share), metrics, &worker)?
+            && let Some((found, share)) = self.sift(batch, first, &worker)?
+            && self.settle(batch, first, (&found, share), metrics, &worker)?
         {
-            first += sifted.points;
+            first += found.points;
         }
         Ok(())
     }

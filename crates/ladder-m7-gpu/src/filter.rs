@@ -55,7 +55,7 @@ pub fn f32_bound(metric: Metric) -> f64 {
 
 /// What becomes of a point that is not dropped.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fate {
+pub enum Outcome {
     /// The device's figures stand.
     Row(Box<Metrics>),
     /// Its trades were settled, and the CPU is to give its figures.
@@ -65,32 +65,31 @@ pub enum Fate {
 }
 
 /// A place in the ranking, where lower is better: by value, and then in the order that points came.
-type Standing = (f64, u64);
+type Rank = (f64, u64);
 
-fn order(a: &Standing, b: &Standing) -> Ordering {
+fn order(a: &Rank, b: &Rank) -> Ordering {
     a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
 }
 
-fn keep_best(standings: &mut Vec<Standing>, top: usize) -> Option<Standing> {
-    let last =
-        (standings.len() >= top).then(|| *standings.select_nth_unstable_by(top - 1, order).1);
-    standings.truncate(top);
+fn keep_best(ranks: &mut Vec<Rank>, top: usize) -> Option<Rank> {
+    let last = (ranks.len() >= top).then(|| *ranks.select_nth_unstable_by(top - 1, order).1);
+    ranks.truncate(top);
     last
 }
 
 #[derive(Debug)]
-pub(crate) struct Sieve<'a> {
+pub(crate) struct Filter<'a> {
     market: &'a Market<'a>,
     pub(crate) wanted: Wanted,
     min_trades: u64,
     /// The metrics of a point that never held a position.
     idle: Option<Metrics>,
-    /// The best of the standings that points are sure to reach.
-    assured: Vec<Standing>,
+    /// The best of the ranks that points are sure to reach.
+    guaranteed: Vec<Rank>,
     seen_points: u64,
 }
 
-impl<'a> Sieve<'a> {
+impl<'a> Filter<'a> {
     pub(crate) fn new(market: &'a Market<'a>, wanted: Wanted, min_trades: u64) -> Self {
         let idle = match &wanted {
             Wanted::Every { metrics, .. } => {
@@ -98,39 +97,39 @@ impl<'a> Sieve<'a> {
             }
             Wanted::Best { .. } => None,
         };
-        Self { market, wanted, min_trades, idle, assured: Vec::new(), seen_points: 0 }
+        Self { market, wanted, min_trades, idle, guaranteed: Vec::new(), seen_points: 0 }
     }
 
-    /// The fates of the next points, in order. Those that no row can come of are left out.
-    pub(crate) fn sift(&mut self, tallies: Tallies, threads: usize) -> Vec<(usize, Fate)> {
-        let fates = match self.wanted {
+    /// The outcomes of the next points, in order. Those that no row can come of are left out.
+    pub(crate) fn apply(&mut self, tallies: Tallies, threads: usize) -> Vec<(usize, Outcome)> {
+        let outcomes = match self.wanted {
             Wanted::Best { rank, top } => self.contenders(tallies, rank, top, threads),
             Wanted::Every { .. } => {
-                let fate = |point| Some((point, self.fate(tallies.of(point))?));
+                let outcome = |point| Some((point, self.outcome(tallies.of(point))?));
                 in_parts(tallies.points, threads, |points| {
-                    points.filter_map(fate).collect::<Vec<_>>()
+                    points.filter_map(outcome).collect::<Vec<_>>()
                 })
                 .concat()
             }
         };
         self.seen_points += tallies.points as u64;
-        fates
+        outcomes
     }
 
     fn has_too_few_trades(&self, tally: Tally) -> bool {
         u64::from(tally.count(Field::Trades)) < self.min_trades
     }
 
-    fn fate(&self, tally: Option<Tally>) -> Option<Fate> {
+    fn outcome(&self, tally: Option<Tally>) -> Option<Outcome> {
         let (Some(tally), Wanted::Every { metrics, in_f32 }) = (tally, &self.wanted) else {
-            return Some(Fate::Unsettled);
+            return Some(Outcome::Unsettled);
         };
         if self.has_too_few_trades(tally) {
             return None;
         } else if let Some(idle) = self.idle.filter(|_| !tally.held_a_position()) {
-            return Some(Fate::Row(idle.into()));
+            return Some(Outcome::Row(idle.into()));
         } else if self.wanted.rescores_all() {
-            return Some(Fate::Rescored);
+            return Some(Outcome::Rescored);
         }
         let mut values = [f64::NAN; Metric::ALL.len()];
         for &metric in metrics {
@@ -141,10 +140,10 @@ impl<'a> Sieve<'a> {
             };
             match estimate(self.market, tally, metric).filter(is_close) {
                 Some(estimate) => values[metric as usize] = estimate.value,
-                None => return Some(Fate::Rescored),
+                None => return Some(Outcome::Rescored),
             }
         }
-        Some(Fate::Row(Metrics::new(true, metrics, |metric| values[metric as usize]).into()))
+        Some(Outcome::Row(Metrics::new(true, metrics, |metric| values[metric as usize]).into()))
     }
 
     /// The best and the worst that a point can rank. None if it is dropped whatever it scores.
@@ -172,37 +171,37 @@ impl<'a> Sieve<'a> {
         rank: Metric,
         top: usize,
         threads: usize,
-    ) -> Vec<(usize, Fate)> {
-        let (first, earlier_cut) = (self.seen_points, keep_best(&mut self.assured, top));
-        let is_in = |standing: Standing, cut: Option<Standing>| {
-            cut.is_none_or(|cut| order(&standing, &cut).is_le())
-        };
-        let sift = |points: Range<usize>| {
-            let (mut hopes, mut assured, mut cut) = (Vec::new(), Vec::new(), earlier_cut);
+    ) -> Vec<(usize, Outcome)> {
+        let (first, earlier_cut) = (self.seen_points, keep_best(&mut self.guaranteed, top));
+        let is_in =
+            |rank: Rank, cut: Option<Rank>| cut.is_none_or(|cut| order(&rank, &cut).is_le());
+        let filter_part = |points: Range<usize>| {
+            let (mut candidates, mut guaranteed, mut cut) = (Vec::new(), Vec::new(), earlier_cut);
             for point in points {
                 let Some([best, worst]) = self.badness(tallies.of(point), rank) else { continue };
                 let place = first + point as u64;
                 if is_in((best, place), cut) {
-                    hopes.push((point, best));
+                    candidates.push((point, best));
                 }
                 if !worst.is_nan() && is_in((worst, place), cut) {
-                    assured.push((worst, place));
-                    if assured.len() / 2 >= top {
-                        cut = keep_best(&mut assured, top);
+                    guaranteed.push((worst, place));
+                    if guaranteed.len() / 2 >= top {
+                        cut = keep_best(&mut guaranteed, top);
                     }
                 }
             }
-            (hopes, assured)
+            (candidates, guaranteed)
         };
-        let parts = in_parts(tallies.points, threads, sift);
-        self.assured.extend(parts.iter().flat_map(|(_, assured)| assured));
-        let cut = keep_best(&mut self.assured, top);
-        let hopes = parts.into_iter().flat_map(|(hopes, _)| hopes);
-        let fate =
-            |point| if tallies.of(point).is_some() { Fate::Rescored } else { Fate::Unsettled };
-        hopes
+        let parts = in_parts(tallies.points, threads, filter_part);
+        self.guaranteed.extend(parts.iter().flat_map(|(_, guaranteed)| guaranteed));
+        let cut = keep_best(&mut self.guaranteed, top);
+        let candidates = parts.into_iter().flat_map(|(candidates, _)| candidates);
+        let outcome = |point| {
+            if tallies.of(point).is_some() { Outcome::Rescored } else { Outcome::Unsettled }
+        };
+        candidates
             .filter(|&(point, best)| is_in((best, first + point as u64), cut))
-            .map(|(point, _)| (point, fate(point)))
+            .map(|(point, _)| (point, outcome(point)))
             .collect()
     }
 }
