@@ -2,20 +2,52 @@
 
 use std::ops::Range;
 
-use ladder_rules::{Amount, Graph, Id, Rebinder, Strategy};
+use ladder_rules::{Graph, Id, Point, Rebinder, SideRules, Strategy};
 
 use crate::Values;
+use crate::constants::shared_enum;
 use crate::logic::{Logic, Operand};
 use crate::parts::in_parts;
 
 /// Binding stops at about this many distinct nodes, whose rows would outgrow any buffer.
 const MAX_NODES: usize = 1 << 16;
-/// After the operands' columns come a long's stop-loss, target, trailing stop and size, a short's,
-/// and then `max-bars`, the fee and the slippage. Only these last three hold no node.
-pub(crate) const AMOUNTS: usize = 8;
-const PLAIN: usize = 3;
+pub(crate) const SIDE_AMOUNTS: usize = Amount::ALL.len();
+/// After the operands' columns come a long's amounts, a short's, and then the settings.
+pub(crate) const AMOUNTS: usize = 2 * SIDE_AMOUNTS;
+pub(crate) const SETTINGS: usize = Setting::ALL.len();
 /// An amount that is not set.
 pub(crate) const UNSET: u32 = u32::MAX;
+
+shared_enum! {
+    /// A column of nodes that each side has.
+    Amount { StopLoss, TakeProfit, Trail, Size }
+}
+
+shared_enum! {
+    /// A column that holds numbers, and no node.
+    Setting { MaxBars, Fee, Slippage }
+}
+
+impl Amount {
+    fn of(self, side: &SideRules) -> Option<ladder_rules::Amount> {
+        match self {
+            Self::StopLoss => side.stop_loss,
+            Self::TakeProfit => side.take_profit,
+            Self::Trail => side.trail,
+            Self::Size => Some(side.size),
+        }
+    }
+}
+
+impl Setting {
+    fn cell(self, point: &Point) -> u32 {
+        match self {
+            Self::MaxBars => point.max_bars.unwrap_or(0) as u32,
+            Self::Fee => (point.fee as f32).to_bits(),
+            Self::Slippage => (point.slippage as f32).to_bits(),
+        }
+    }
+}
 
 /// A cell for each point, or one for all.
 #[derive(Clone, Debug, Default)]
@@ -76,7 +108,7 @@ impl Batch {
         let part =
             |operand: &Operand| if let Operand::Part(id) = *operand { Some(id) } else { None };
         let parts: Vec<Id> = logic.operands.iter().filter_map(part).collect();
-        let (operands, width) = (logic.operands.len(), logic.operands.len() + AMOUNTS + PLAIN);
+        let (operands, width) = (logic.operands.len(), logic.operands.len() + AMOUNTS + SETTINGS);
         let bind = |points: Range<usize>| {
             let mut binder = Rebinder::new(strategy, &parts);
             let columns = columns(&mut binder, logic, parts.len(), points.clone().map(values));
@@ -92,7 +124,7 @@ impl Batch {
             let ids = batch.graph.absorb(binder.graph());
             let merged = |cell: u32| ids.get(cell as usize).map_or(UNSET, |&id| id as u32);
             for (at, (all, column)) in batch.columns.iter_mut().zip(columns).enumerate() {
-                all.append(column, |cell| if at < width - PLAIN { merged(cell) } else { cell });
+                all.append(column, |cell| if at < width - SETTINGS { merged(cell) } else { cell });
             }
             if !is_whole || batch.graph.nodes().len() > MAX_NODES {
                 break;
@@ -122,16 +154,15 @@ fn columns(
     parts: usize,
     points: impl Iterator<Item = Vec<f64>>,
 ) -> Vec<Column> {
-    let mut columns = vec![Column::default(); logic.operands.len() + AMOUNTS + PLAIN];
-    let (half, mut parts) = (binder.node(Amount::Fixed(0.5)), vec![0; parts]);
+    let mut columns = vec![Column::default(); logic.operands.len() + AMOUNTS + SETTINGS];
+    let (half, mut parts) = (binder.node(ladder_rules::Amount::Fixed(0.5)), vec![0; parts]);
     // Neighbours mostly share their amounts, which saves looking each up.
     let mut amounts = [(None, UNSET); AMOUNTS];
     for values in points {
         let Ok(point) = binder.bind(values, &mut parts) else { break };
-        for (known, &amount) in amounts
-            .iter_mut()
-            .zip([point.long, point.short].map(|side| side.amounts()).as_flattened())
-        {
+        for (at, known) in amounts.iter_mut().enumerate() {
+            let side = if at < SIDE_AMOUNTS { &point.long } else { &point.short };
+            let amount = Amount::ALL[at % SIDE_AMOUNTS].of(side);
             if known.0 != amount {
                 *known = (amount, amount.map_or(UNSET, |amount| binder.node(amount) as u32));
             }
@@ -141,9 +172,9 @@ fn columns(
             Operand::Part(_) => parts.next(),
             Operand::Half => Some(half),
         });
-        let [fee, slippage] = [point.fee, point.slippage].map(|cost| (cost as f32).to_bits());
-        let plain = [point.max_bars.unwrap_or(0) as u32, fee, slippage];
-        let cells = operands.map(|id| id as u32).chain(amounts.map(|known| known.1)).chain(plain);
+        let settings = Setting::ALL.iter().map(|setting| setting.cell(&point));
+        let cells =
+            operands.map(|id| id as u32).chain(amounts.map(|known| known.1)).chain(settings);
         let mut columns = columns.iter_mut();
         cells.for_each(|cell| columns.next().expect("each cell has a column").push(cell));
         if binder.graph().nodes().len() > MAX_NODES {

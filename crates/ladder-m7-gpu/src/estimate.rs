@@ -10,7 +10,8 @@ use ladder_rules::Market;
 use crate::market::WORD_BARS;
 use crate::tally::{Field, Tally};
 
-const EPSILON: f64 = f32::EPSILON as f64;
+/// The most that one f32 rounding changes a value, relative to it, in whichever direction.
+pub(crate) const EPSILON: f64 = 1.193e-7;
 /// Twice what M6's metrics may differ from the reference's.
 const CPU_ERROR: f64 = 2e-9;
 /// Returns this small can all tie, and the reference then gives them no spread at all.

@@ -10,9 +10,12 @@ use crate::op::Value;
 use crate::series::Series;
 use crate::tally::FIELDS;
 
-/// The quads of one word of a series' f32 copy, and of what a point keeps between walks.
-const COARSE_QUADS: usize = 9;
-const STATE_QUADS: usize = 9;
+/// The quads of one word of a series' f32 copy: its bounds, and then its values.
+pub(crate) const COARSE_QUADS: usize = 1 + WORD_BARS / 4;
+/// The quads of what a point keeps between walks.
+pub(crate) const STATE_QUADS: usize = 9;
+/// The fields that a point has for each step of its conditions, after those of its tally.
+pub(crate) const STEP_FIELDS: usize = 2;
 
 /// The length of each buffer that grows with the batch.
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +55,7 @@ impl Layout {
         let sizes = Sizes {
             coarse_quads: compared.len() * tile_bars.div_ceil(WORD_BARS) * COARSE_QUADS,
             uploaded_values: series.uploaded.len() * tile_bars,
-            field_words: batch.points * (FIELDS + 2 * logic.steps.len()),
+            field_words: batch.points * (FIELDS + STEP_FIELDS * logic.steps.len()),
             state_quads: batch.points * STATE_QUADS,
             listed_quads: batch.points * listed_trades,
         };

@@ -12,6 +12,7 @@
 //! gives up nothing of the trades, and needs no optional feature.
 
 mod batch;
+mod constants;
 mod estimate;
 mod filter;
 mod layout;

@@ -6,17 +6,18 @@ use std::collections::HashMap;
 use ladder_core::Side;
 use ladder_rules::{Compare, Graph, Id, Node, Strategy};
 
+use crate::constants::shared_enum;
 use crate::market::WORD_BARS;
 
 pub(crate) const MAX_STEPS: usize = 32;
 
-const ORDER: u32 = 0;
-const NOT: u32 = 1;
-const AND: u32 = 2;
-const OR: u32 = 3;
-const CROSS: u32 = 4;
-const LAG: u32 = 5;
-const NO_STEP: u32 = MAX_STEPS as u32;
+/// Stands for a rule that is not set.
+pub(crate) const NO_STEP: u32 = MAX_STEPS as u32;
+
+shared_enum! {
+    /// From `Cross` on, a step keeps something of the word before.
+    Step { Order, Not, And, Or, Cross, Lag }
+}
 
 /// One side of a comparison.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,7 +55,7 @@ impl Logic {
     }
 
     pub(crate) fn comparisons(&self) -> usize {
-        self.steps.iter().filter(|step| step[0] == ORDER).count() / 2
+        self.steps.iter().filter(|step| step[0] == Step::Order as u32).count() / 2
     }
 
     /// None once there are too many steps.
@@ -66,16 +67,16 @@ impl Logic {
             Node::Compare(Compare::Equal, [a, b]) => {
                 let less = self.less([a, b].map(Operand::Part))?;
                 let greater = self.less([b, a].map(Operand::Part))?;
-                let apart = self.step([OR, less, greater, 0])?;
-                return self.step([NOT, apart, apart, 0]);
+                let apart = self.step(Step::Or, [less, greater, 0])?;
+                return self.step(Step::Not, [apart, apart, 0]);
             }
-            Node::Not(x) => (NOT, [x, x], 0),
-            Node::And(operands) => (AND, operands, 0),
-            Node::Or(operands) => (OR, operands, 0),
-            Node::Cross(operands) => (CROSS, operands, 0),
+            Node::Not(x) => (Step::Not, [x, x], 0),
+            Node::And(operands) => (Step::And, operands, 0),
+            Node::Or(operands) => (Step::Or, operands, 0),
+            Node::Cross(operands) => (Step::Cross, operands, 0),
             Node::Lag([x, lag]) => {
                 match literal(template, lag).filter(|n| (1.0..WORD_BARS as f64).contains(n)) {
-                    Some(lag) => (LAG, [x, x], lag as u32),
+                    Some(lag) => (Step::Lag, [x, x], lag as u32),
                     None => return self.condition(template, id, 0),
                 }
             }
@@ -83,7 +84,7 @@ impl Logic {
         };
         let first = self.condition(template, a, depth - 1)?;
         let second = if a == b { first } else { self.condition(template, b, depth - 1)? };
-        self.step([kind, first, second, lag])
+        self.step(kind, [first, second, lag])
     }
 
     /// One comparison gives both orders, in two neighbouring steps.
@@ -95,11 +96,13 @@ impl Logic {
                 self.operands.len() - 1
             }) as u32
         });
-        let steps = [self.step([ORDER, low, high, 0])?, self.step([ORDER, low, high, 1])?];
+        let steps =
+            [self.step(Step::Order, [low, high, 0])?, self.step(Step::Order, [low, high, 1])?];
         Some(steps[usize::from(a > b)])
     }
 
-    fn step(&mut self, step: [u32; 4]) -> Option<u32> {
+    fn step(&mut self, kind: Step, [a, b, lag]: [u32; 3]) -> Option<u32> {
+        let step = [kind as u32, a, b, lag];
         let at = *self.made.entry(step).or_insert_with(|| {
             self.steps.push(step);
             self.steps.len() as u32 - 1

@@ -2,37 +2,42 @@
 
 use bytemuck::{Pod, Zeroable};
 
-/// From here on only the reference can say whether a value goes on to overflow.
+use crate::constants::shared_enum;
+
+/// From here on only the reference can say whether a value goes on to overflow. Below it, the
+/// products of values and errors fit f32.
 pub(crate) const HUGE: f64 = 1e18;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) enum Kind {
-    Load,
-    Lag,
-    Negate,
-    Abs,
-    Sqrt,
-    Not,
-    Add,
-    Subtract,
-    Multiply,
-    Divide,
-    Min,
-    Max,
-    Less,
-    Equal,
-    And,
-    Or,
-    If,
-    Sum,
-    Sma,
-    Wma,
-    Std,
-    Average,
-    Cross,
-    Supertrend,
-    ValueWhen,
-    SumSince,
+shared_enum! {
+    /// In the order of their [`Shape`].
+    Kind {
+        Load,
+        Lag,
+        Negate,
+        Abs,
+        Sqrt,
+        Not,
+        Add,
+        Subtract,
+        Multiply,
+        Divide,
+        Min,
+        Max,
+        Less,
+        Equal,
+        And,
+        Or,
+        If,
+        Sum,
+        Sma,
+        Wma,
+        Std,
+        Average,
+        Cross,
+        Supertrend,
+        ValueWhen,
+        SumSince,
+    }
 }
 
 /// The shader that runs an op.

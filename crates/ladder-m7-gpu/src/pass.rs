@@ -76,7 +76,7 @@ impl Buffers {
             uploaded: gpu.zeroed::<f64>(sizes.uploaded_values.max(1))?,
             coarse: gpu.zeroed::<Quad>(sizes.coarse_quads)?,
             table: gpu.zeroed::<u32>(table_words)?,
-            market: gpu.zeroed::<Quad>(words * market::WORD_QUADS)?,
+            market: gpu.zeroed::<Quad>(words * market::MARKET_QUADS)?,
             fields: gpu.zeroed::<u32>(sizes.field_words)?,
             states: gpu.zeroed::<Quad>(sizes.state_quads)?,
             listed: gpu.zeroed::<Quad>(sizes.listed_quads.max(1))?,

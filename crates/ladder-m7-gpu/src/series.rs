@@ -13,9 +13,9 @@ use crate::op::{HUGE, Kind, Op, Shape, Value};
 /// A sliding sum's error bound grows with its window, and past this could not show a tie.
 pub(crate) const MAX_SLIDING_BARS: usize = 8192;
 /// A row's place takes the bits below this one, and the log of its length the rest.
-const PLACE_BITS: u32 = 27;
+pub(crate) const PLACE_BITS: u32 = 27;
 /// The values that a chain keeps between tiles.
-const KEPT_VALUES: usize = 5;
+pub(crate) const KEPT_VALUES: usize = 5;
 
 /// Ops of one shape that read none of each other.
 #[derive(Debug)]

@@ -21,6 +21,10 @@ const SOURCES: [(&str, &str); 5] = [
     ("walk", source!("f64" "value" "coarse" "batch" "conditions" "tally" "money" "stops" "walk")),
 ];
 
+fn with_constants(source: &str) -> String {
+    crate::constants::wgsl() + source
+}
+
 /// An open device with M7's pipelines. Making one takes far longer than a narrow sweep, and its
 /// clones share it.
 #[derive(Clone, Debug)]
@@ -38,8 +42,9 @@ struct Pipelines {
 impl Device {
     /// Compiles the shaders that every strategy needs.
     pub fn new(gpu: Gpu) -> Result<Self, GpuError> {
-        let fixed =
-            SOURCES[..4].iter().map(|&(entry_point, source)| gpu.compile(source, entry_point));
+        let fixed = SOURCES[..4]
+            .iter()
+            .map(|&(entry_point, source)| gpu.compile(&with_constants(source), entry_point));
         let pipelines =
             Pipelines { fixed: fixed.collect::<Result<_, _>>()?, walks: Mutex::default() };
         Ok(Self { gpu, pipelines: Arc::new(pipelines) })
@@ -74,7 +79,8 @@ impl Device {
             return Ok(Arc::clone(known));
         }
         let (entry_point, source) = SOURCES[4];
-        let walk = Arc::new(self.gpu.compile_with(source, entry_point, &needs.constants())?);
+        let source = with_constants(source);
+        let walk = Arc::new(self.gpu.compile_with(&source, entry_point, &needs.constants())?);
         walks.insert(needs, Arc::clone(&walk));
         Ok(walk)
     }

@@ -1,37 +1,40 @@
-//! What the walk adds up for each point, in the order of `tally.wgsl`.
+//! What the walk adds up for each point.
 
 use ladder_core::Metric;
 
-#[derive(Clone, Copy)]
-pub(crate) enum Field {
-    NextBar,
-    Trades,
-    HeldBars,
-    Conditioning,
-    Sum,
-    SumDrift,
-    Squares,
-    GrossSquares,
-    DownSquares,
-    Ambiguous,
-    LogEquity,
-    LogError,
-    Trough,
-    DepthError,
-    Moves,
-    MovesError,
-    Wins,
-    UnsureWins,
-    Gains,
-    Losses,
-    ResultsError,
+use crate::constants::shared_enum;
+
+shared_enum! {
+    Field {
+        NextBar,
+        Trades,
+        HeldBars,
+        Conditioning,
+        Sum,
+        SumDrift,
+        Squares,
+        GrossSquares,
+        DownSquares,
+        Ambiguous,
+        LogEquity,
+        LogError,
+        Trough,
+        DepthError,
+        Moves,
+        MovesError,
+        Wins,
+        UnsureWins,
+        Gains,
+        Losses,
+        ResultsError,
+    }
 }
 
-pub(crate) const FIELDS: usize = Field::ResultsError as usize + 1;
+pub(crate) const FIELDS: usize = Field::ALL.len();
 /// What [`Field::NextBar`] holds for a point that the device gave up.
 pub(crate) const ABANDONED: u32 = u32::MAX;
 /// The bit of [`Field::HeldBars`] that says a position was held at all.
-const EVER_HELD: u32 = 1 << 31;
+pub(crate) const EVER_HELD: u32 = 1 << 31;
 
 /// The parts of the walk that are compiled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

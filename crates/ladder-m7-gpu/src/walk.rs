@@ -6,16 +6,22 @@ use ladder_gpu::Gpu;
 use ladder_m6_simd::TILE_BARS;
 use ladder_rules::Market;
 
+use crate::batch::{AMOUNTS, SETTINGS};
 use crate::layout::Layout;
 use crate::logic::{Logic, MAX_STEPS};
 use crate::market::{Quad, WORD_BARS};
 
 /// lavapipe silently ends an invocation's loops after 65,535 turns in all.
 const MAX_LOOP_TURNS: usize = 60_000;
-const TOUCHED_BOTH: u32 = 16;
-const SHORT: u32 = 1 << 31;
-/// From 1 on.
-const REASONS: [Reason; 8] = {
+/// Each comparison takes two steps, and brings two operands at the most.
+pub(crate) const MAX_COLUMNS: usize = MAX_STEPS + AMOUNTS + SETTINGS;
+/// Flags beside a position's reason.
+pub(crate) const TOUCHED_BOTH: u32 = 16;
+pub(crate) const SHORT: u32 = 1 << 31;
+pub(crate) const FILLS: [Fill; 3] = [Fill::NextOpen, Fill::NextClose, Fill::Close];
+/// 0 stands for no reason.
+pub(crate) const FIRST_REASON: u32 = 1;
+pub(crate) const REASONS: [Reason; 8] = {
     use Reason::*;
     [Signal, StopLoss, Trail, TakeProfit, Time, Session, End, Open]
 };
@@ -34,12 +40,10 @@ pub(crate) struct Parameters {
     fill: u32,
     close_at_end: u32,
     listed_trades: u32,
-    zero: u32,
     step_count: u32,
-    padding: [u32; 3],
     roots: Quad,
     steps: [Quad; MAX_STEPS],
-    columns: [Quad; 48],
+    columns: [Quad; MAX_COLUMNS],
 }
 
 impl Parameters {
@@ -50,11 +54,8 @@ impl Parameters {
             operands: logic.operands.len() as u32,
             range_start: market.range.start as u32,
             range_end: market.range.end as u32,
-            fill: match market.fill {
-                Fill::NextOpen => 0,
-                Fill::NextClose => 1,
-                _ => 2,
-            },
+            fill: FILLS.iter().position(|&fill| fill == market.fill).expect("a fill is listed")
+                as u32,
             close_at_end: market.close_at_end.into(),
             listed_trades: layout.listed_trades as u32,
             step_count: logic.steps.len() as u32,
@@ -100,7 +101,7 @@ impl Listed {
             entry_bar: entry_bar as usize,
             exit_bar: exit_bar as usize,
             exit_price: f32::from_bits(price),
-            reason: *REASONS.get((how % TOUCHED_BOTH).checked_sub(1)? as usize)?,
+            reason: *REASONS.get((how % TOUCHED_BOTH).checked_sub(FIRST_REASON)? as usize)?,
             ambiguous: how & TOUCHED_BOTH != 0,
         })
     }

@@ -1,16 +1,5 @@
 // What the walk knows of the batch, the tile and its own point. `walk.rs` has the same layouts.
 
-const MAX_STEPS = 32u;
-// After the columns of the compared series, whose number `Batch::operands` gives.
-const AMOUNTS = 0u;
-const MAX_BARS = 8u;
-const FEE = 9u;
-const SLIPPAGE = 10u;
-
-const NEXT_OPEN = 0u;
-const NEXT_CLOSE = 1u;
-const CLOSE = 2u;
-
 struct Batch {
     first_workgroup: u32,
     points: u32,
@@ -24,14 +13,12 @@ struct Batch {
     close_at_end: u32,
     // The most trades that a point may list in one tile. It is 0 where none are wanted.
     listed_trades: u32,
-    // Always 0, which the compiler cannot know.
-    zero: u32,
     step_count: u32,
     // The steps that give the long and short entries, and then the exits.
     roots: vec4<u32>,
     steps: array<vec4<u32>, MAX_STEPS>,
     // Where each column of `table` starts, and a mask that is 0 if all points share one cell.
-    columns: array<vec4<u32>, 48>,
+    columns: array<vec4<u32>, MAX_COLUMNS>,
 }
 
 // A price's f64, the f32 nearest to it, and what that leaves.
@@ -51,19 +38,11 @@ struct Summary {
     highest: f32,
 }
 
-const FILL_PRICE = 0u;
-const OPEN_PRICE = 1u;
-const HIGH_PRICE = 2u;
-const LOW_PRICE = 3u;
-const CLOSE_PRICE = 4u;
-
 @group(0) @binding(0) var<uniform> batch: Batch;
 // For each word of the tile: its sessions, its bars' summaries, and then five prices for each bar.
 @group(0) @binding(4) var<storage, read> market: array<vec4<u32>>;
 // What a point keeps between tiles and the host may read, one field of all the points after another.
 @group(0) @binding(5) var<storage, read_write> fields: array<u32>;
-
-const MARKET_QUADS = 1u + 6u * WORD_BARS;
 
 var<private> point: u32;
 // The word at hand: its first bar, and its place in `market`.
@@ -74,6 +53,7 @@ fn column(at: u32) -> u32 {
     return table[batch.columns[at].x + (point & batch.columns[at].y)];
 }
 
+// An amount or a setting, whose columns come after those of the compared series.
 fn setting(at: u32) -> u32 {
     return column(batch.operands + at);
 }
@@ -88,13 +68,13 @@ fn summary(bit: u32) -> Summary {
 }
 
 fn price(bit: u32, which: u32) -> Price {
-    let quad = market[word_place + 1u + WORD_BARS + 5u * bit + which];
+    let quad = market[word_place + 1u + WORD_BARS + PRICES * bit + which];
     return Price(quad.xy, bitcast<f32>(quad.z), bitcast<f32>(quad.w));
 }
 
-// `a − b`, good to a rounding of itself. The `xor` keeps a compiler from regrouping the sum.
+// `a − b`, good to a rounding of itself.
 fn between(a: Price, b: Price) -> f32 {
-    return bitcast<f32>(bitcast<u32>(a.near - b.near) ^ batch.zero) + (a.rest - b.rest);
+    return opaque(a.near - b.near) + (a.rest - b.rest);
 }
 
 // The bits of a word from `bar` on.

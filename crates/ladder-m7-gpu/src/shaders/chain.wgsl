@@ -3,7 +3,7 @@
 
 // How many bars it has taken in, and what it keeps of them.
 var<private> seen: u32;
-var<private> kept: array<Value, 4>;
+var<private> kept: array<Value, KEPT_VALUES - 1u>;
 
 fn sum(a: Value, b: Value) -> Value {
     return result(add(a.bits, b.bits), a, b, a.error + b.error);
@@ -106,10 +106,10 @@ fn follow(op: Op) {
         if is_defined(a) & is_defined(b) & is_defined(c) {
             seen++;
             switch op.kind {
-                case AVERAGE: { out = average(op, a); }
-                case CROSS: { out = crosses(!is_zero(a.bits), !is_zero(b.bits)); }
-                case SUPERTREND: { out = supertrend(a, b, c); }
-                default: { out = since(!is_zero(a.bits), b, op.kind == SUM_SINCE); }
+                case OP_AVERAGE: { out = average(op, a); }
+                case OP_CROSS: { out = crosses(!is_zero(a.bits), !is_zero(b.bits)); }
+                case OP_SUPERTREND: { out = supertrend(a, b, c); }
+                default: { out = since(!is_zero(a.bits), b, op.kind == OP_SUM_SINCE); }
             }
         }
         store(op, bar, out);

@@ -3,10 +3,6 @@
 // A word has nine quads: its bounds, then its values. Each quad stands beside the same quad of the
 // other series, since neighbouring points read neighbouring series.
 
-const TILE_BARS = 4096u;
-const WORD_BARS = 32u;
-const WORD_QUADS = 9u;
-
 struct WordBounds {
     // The reference's values lie between these, and not within a tie of them.
     low: f32,

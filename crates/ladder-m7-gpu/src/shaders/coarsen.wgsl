@@ -11,7 +11,7 @@ struct Tile {
 
 fn copy(series: u32, word: u32) {
     let row = table[series];
-    let place = word * WORD_QUADS * tile.series + series;
+    let place = word * COARSE_QUADS * tile.series + series;
     var word_bounds = WordBounds(HUGE, -HUGE, 0.0, 0u);
     var quad = vec4(0.0);
     for (var bit = 0u; bit < WORD_BARS; bit++) {

@@ -3,16 +3,6 @@
 // A condition is the bars on which it holds, and the bars on which it has a value at all.
 alias Bits = vec2<u32>;
 
-// `ORDER` gives two conditions: less, and in the place of the step after it, greater.
-const ORDER = 0u;
-const NOT = 1u;
-const AND = 2u;
-const OR = 3u;
-const CROSS = 4u;
-const LAG = 5u;
-// The step that stands for a rule that is not set.
-const NO_STEP = MAX_STEPS;
-
 // Each step's condition, and what a cross or a lag keeps of the word before.
 var<private> conditions: array<Bits, MAX_STEPS + 1u>;
 var<private> earlier: array<Bits, MAX_STEPS>;
@@ -25,7 +15,7 @@ fn nibble(holds: vec4<bool>) -> u32 {
 // The bars on which series `a` is less than `b`, those on which it is greater, and those on which
 // both have a value. Bounds settle most words, f32 nearly all bars, and f64 the rest.
 fn compare(a: u32, b: u32, word: u32) -> vec3<u32> {
-    let place = word * WORD_QUADS * batch.series;
+    let place = word * COARSE_QUADS * batch.series;
     let first = coarse[place + a];
     let second = coarse[place + b];
     let p = bitcast<vec3<f32>>(first.xyz);
@@ -35,7 +25,7 @@ fn compare(a: u32, b: u32, word: u32) -> vec3<u32> {
     var greater = select(0u, defined, q.y < p.x);
     if ((less | greater) != defined) & (a != b) {
         let slack = vec4(p.z + q.z);
-        for (var quad = 0u; quad < 8u; quad++) {
+        for (var quad = 0u; quad < COARSE_QUADS - 1u; quad++) {
             let at = place + (1u + quad) * batch.series;
             let gap = bitcast<vec4<f32>>(coarse[at + a]) - bitcast<vec4<f32>>(coarse[at + b]);
             less |= nibble(gap < -slack) << (4u * quad);
@@ -67,7 +57,8 @@ fn cross(step: u32, above: Bits, below: Bits) -> Bits {
 fn signals(word: u32) -> vec4<u32> {
     for (var step = 0u; step < batch.step_count; step++) {
         let op = batch.steps[step];
-        if op.x == ORDER {
+        if op.x == STEP_ORDER {
+            // It gives two conditions: less, and in the place of the step after it, greater.
             let verdicts = compare(column(op.y), column(op.z), word);
             conditions[step] = verdicts.xz;
             step++;
@@ -79,10 +70,10 @@ fn signals(word: u32) -> vec4<u32> {
         let defined = a.y & b.y;
         var out: Bits;
         switch op.x {
-            case NOT: { out = Bits(~a.x & defined, defined); }
-            case AND: { out = Bits(a.x & b.x, defined); }
-            case OR: { out = Bits((a.x | b.x) & defined, defined); }
-            case CROSS: { out = cross(step, a, b); }
+            case STEP_NOT: { out = Bits(~a.x & defined, defined); }
+            case STEP_AND: { out = Bits(a.x & b.x, defined); }
+            case STEP_OR: { out = Bits((a.x | b.x) & defined, defined); }
+            case STEP_CROSS: { out = cross(step, a, b); }
             default: {
                 out = (a << vec2(op.w)) | (earlier[step] >> vec2(WORD_BARS - op.w));
                 earlier[step] = a;
@@ -100,17 +91,17 @@ fn signals(word: u32) -> vec4<u32> {
 fn recall_conditions() {
     conditions[NO_STEP] = Bits(0u, 0xffffffffu);
     for (var step = 0u; step < batch.step_count; step++) {
-        if batch.steps[step].x >= CROSS {
-            earlier[step] = Bits(fields[field(TALLY_FIELDS + 2u * step)], fields[field(TALLY_FIELDS + 2u * step + 1u)]);
+        if batch.steps[step].x >= STEP_CROSS {
+            earlier[step] = Bits(fields[field(FIELDS + STEP_FIELDS * step)], fields[field(FIELDS + STEP_FIELDS * step + 1u)]);
         }
     }
 }
 
 fn keep_conditions() {
     for (var step = 0u; step < batch.step_count; step++) {
-        if batch.steps[step].x >= CROSS {
-            fields[field(TALLY_FIELDS + 2u * step)] = earlier[step].x;
-            fields[field(TALLY_FIELDS + 2u * step + 1u)] = earlier[step].y;
+        if batch.steps[step].x >= STEP_CROSS {
+            fields[field(FIELDS + STEP_FIELDS * step)] = earlier[step].x;
+            fields[field(FIELDS + STEP_FIELDS * step + 1u)] = earlier[step].y;
         }
     }
 }

@@ -43,7 +43,7 @@ fn extreme(a: Value, b: Value, greatest: bool) -> Value {
 }
 
 fn apply(op: Op, bar: u32) -> Value {
-    if op.kind == LOAD {
+    if op.kind == OP_LOAD {
         let bits = uploaded[op.n * (stage.end_bar - stage.first_bar) + bar - stage.first_bar];
         if exponent(bits) == 0x7ff {
             return UNDEFINED;
@@ -54,7 +54,7 @@ fn apply(op: Op, bar: u32) -> Value {
         return UNDEFINED;
     }
     let b = values[cell(op.b, bar - op.n)];
-    if op.kind == LAG {
+    if op.kind == OP_LAG {
         return b;
     }
     let a = values[cell(op.a, bar)];
@@ -62,18 +62,18 @@ fn apply(op: Op, bar: u32) -> Value {
         return UNDEFINED;
     }
     switch op.kind {
-        case NEGATE: { return opposite(a); }
-        case ABS: { return Value(magnitude(a.bits), a.error, abs(a.near)); }
-        case SQRT: { return root(a); }
-        case NOT: { return truth(is_zero(a.bits)); }
-        case ADD: { return difference(a, opposite(b)); }
-        case SUBTRACT: { return difference(a, b); }
-        case MULTIPLY: { return product(a, b); }
-        case DIVIDE: { return quotient(a, b); }
-        case MIN, MAX: { return extreme(a, b, op.kind == MAX); }
-        case LESS, EQUAL: { return truth(order(a, b) == select(0, -1, op.kind == LESS)); }
-        case AND: { return truth(!is_zero(a.bits) & !is_zero(b.bits)); }
-        case OR: { return truth(!is_zero(a.bits) | !is_zero(b.bits)); }
+        case OP_NEGATE: { return opposite(a); }
+        case OP_ABS: { return Value(magnitude(a.bits), a.error, abs(a.near)); }
+        case OP_SQRT: { return root(a); }
+        case OP_NOT: { return truth(is_zero(a.bits)); }
+        case OP_ADD: { return difference(a, opposite(b)); }
+        case OP_SUBTRACT: { return difference(a, b); }
+        case OP_MULTIPLY: { return product(a, b); }
+        case OP_DIVIDE: { return quotient(a, b); }
+        case OP_MIN, OP_MAX: { return extreme(a, b, op.kind == OP_MAX); }
+        case OP_LESS, OP_EQUAL: { return truth(order(a, b) == select(0, -1, op.kind == OP_LESS)); }
+        case OP_AND: { return truth(!is_zero(a.bits) & !is_zero(b.bits)); }
+        case OP_OR: { return truth(!is_zero(a.bits) | !is_zero(b.bits)); }
         default: {
             let otherwise = values[cell(op.c, bar)];
             if is_zero(a.bits) | !is_defined(otherwise) {

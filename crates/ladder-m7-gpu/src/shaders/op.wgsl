@@ -1,5 +1,5 @@
 // One series of a batch, as the operation that fills its row from others. `op.rs` has the same
-// layout, and the kinds in the same order.
+// layout.
 
 struct Op {
     kind: u32,
@@ -16,33 +16,6 @@ struct Op {
     // The window.
     length: F64,
 }
-
-const LOAD = 0u;
-const LAG = 1u;
-const NEGATE = 2u;
-const ABS = 3u;
-const SQRT = 4u;
-const NOT = 5u;
-const ADD = 6u;
-const SUBTRACT = 7u;
-const MULTIPLY = 8u;
-const DIVIDE = 9u;
-const MIN = 10u;
-const MAX = 11u;
-const LESS = 12u;
-const EQUAL = 13u;
-const AND = 14u;
-const OR = 15u;
-const IF = 16u;
-const SUM = 17u;
-const SMA = 18u;
-const WMA = 19u;
-const STD = 20u;
-const AVERAGE = 21u;
-const CROSS = 22u;
-const SUPERTREND = 23u;
-const VALUE_WHEN = 24u;
-const SUM_SINCE = 25u;
 
 // Some ops that read none of each other, over one tile.
 struct Stage {

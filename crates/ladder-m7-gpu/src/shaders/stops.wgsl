@@ -1,9 +1,5 @@
 // The held position's stops: screened in f32, and settled in f64 where a price is close to a level.
 
-const STOP_LOSS = 0u;
-const TAKE_PROFIT = 1u;
-const TRAIL = 2u;
-const SIZE = 3u;
 // Past any price, for a stop that is not set.
 const NO_LEVEL = 1e36;
 
@@ -94,7 +90,7 @@ fn may_be_best(now: Summary) -> bool {
 
 fn follow_best(bit: u32) {
     let is_long = account.side > 0.0;
-    let best = price(bit, select(LOW_PRICE, HIGH_PRICE, is_long));
+    let best = price(bit, select(PRICE_LOW, PRICE_HIGH, is_long));
     // Prices are positive, so their bits are in their order.
     if below64(stops.best.bits, best.bits) == is_long {
         stops.best = best;
@@ -111,12 +107,12 @@ struct Exit {
 // Steps 2 to 4 of a bar.
 fn check_stops(bit: u32) -> Exit {
     let is_long = account.side > 0.0;
-    let open = plain(price(bit, OPEN_PRICE));
-    let best = plain(price(bit, select(LOW_PRICE, HIGH_PRICE, is_long)));
-    let worst = plain(price(bit, select(HIGH_PRICE, LOW_PRICE, is_long)));
-    var stop = Exit(stop_loss_level(), BY_STOP_LOSS);
+    let open = plain(price(bit, PRICE_OPEN));
+    let best = plain(price(bit, select(PRICE_LOW, PRICE_HIGH, is_long)));
+    let worst = plain(price(bit, select(PRICE_HIGH, PRICE_LOW, is_long)));
+    var stop = Exit(stop_loss_level(), REASON_STOP_LOSS);
     if is_defined(stops.trail) && (!is_defined(stops.stop_loss) || is_worse(stop.level, trail_level())) {
-        stop = Exit(trail_level(), BY_TRAIL);
+        stop = Exit(trail_level(), REASON_TRAIL);
     }
     let has_stop = is_defined(stop.level.fraction);
     let has_target = is_defined(stops.take_profit);
@@ -124,12 +120,12 @@ fn check_stops(bit: u32) -> Exit {
         return Exit(open, stop.reason);
     }
     if has_target && !is_worse(open, target_level()) {
-        return Exit(open, BY_TAKE_PROFIT);
+        return Exit(open, REASON_TAKE_PROFIT);
     }
     let at_target = has_target && !is_worse(best, target_level());
     if has_stop && !is_worse(stop.level, worst) {
         return Exit(stop.level, stop.reason | select(0u, TOUCHED_BOTH, at_target));
     }
     follow_best(bit);
-    return Exit(target_level(), select(0u, BY_TAKE_PROFIT, at_target));
+    return Exit(target_level(), select(0u, REASON_TAKE_PROFIT, at_target));
 }

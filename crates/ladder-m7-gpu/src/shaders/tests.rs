@@ -1,17 +1,41 @@
 use ladder_cases::Dice;
-use naga::valid::{Capabilities, ValidationFlags, Validator};
 
-use super::SOURCES;
+use super::{SOURCES, with_constants};
+use crate::layout::STATE_QUADS;
+use crate::market::Quad;
+use crate::op::{Op, Value};
+use crate::walk::Parameters;
+
+const F64_TEST: &str = concat!(include_str!("f64.wgsl"), include_str!("f64_test.wgsl"));
 
 #[test]
-fn every_shader_is_valid_without_optional_features() {
-    for (name, source) in SOURCES {
-        let source = ladder_gpu::with_prelude(source);
-        let module = naga::front::wgsl::parse_str(&source)
-            .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
-        Validator::new(ValidationFlags::all(), Capabilities::empty())
-            .validate(&module)
-            .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&source)));
+fn every_shader_is_portable() {
+    for (_, source) in SOURCES {
+        ladder_gpu::assert_portable(&with_constants(source));
+    }
+    ladder_gpu::assert_portable(F64_TEST);
+}
+
+#[test]
+fn shared_structs_have_the_hosts_sizes() {
+    let parse = |(_, source)| {
+        naga::front::wgsl::parse_str(&ladder_gpu::with_prelude(&with_constants(source))).unwrap()
+    };
+    let modules = SOURCES.map(parse);
+    let size_in_wgsl = |name: &str| {
+        modules.iter().find_map(|module| {
+            let (_, found) =
+                module.types.iter().find(|(_, ty)| ty.name.as_deref() == Some(name))?;
+            Some(found.inner.size(module.to_ctx()) as usize)
+        })
+    };
+    for (name, bytes) in [
+        ("Op", size_of::<Op>()),
+        ("Value", size_of::<Value>()),
+        ("Batch", size_of::<Parameters>()),
+        ("State", size_of::<[Quad; STATE_QUADS]>()),
+    ] {
+        assert_eq!(size_in_wgsl(name), Some(bytes), "{name}");
     }
 }
 
@@ -31,9 +55,7 @@ fn operands(dice: &mut Dice) -> [f64; 2] {
 #[test]
 fn f64_in_integers_gives_the_cpus_bits() {
     let Some(gpu) = ladder_gpu::for_test() else { return };
-    let kernel = gpu
-        .compile(concat!(include_str!("f64.wgsl"), include_str!("f64_test.wgsl")), "arithmetic")
-        .unwrap();
+    let kernel = gpu.compile(F64_TEST, "arithmetic").unwrap();
     let mut dice = Dice::new(1);
     let pairs: Vec<[f64; 2]> = (0..1 << 16).map(|_| operands(&mut dice)).collect();
     let (inputs, outputs) =

@@ -10,24 +10,19 @@ struct Value {
 }
 
 const UNDEFINED = Value(ZERO, -1.0, 0.0);
-const TOLERANCE = 1e-12;
 // The most that one f64 rounding changes a value, relative to it.
 const ROUNDING = 1.111e-16;
-// The same for f32, in whichever direction the adapter rounds.
-const EPSILON = 1.193e-7;
 // Added to every bound, for what underflows f32.
 const TINY = 1e-30;
-// While values and errors stay below this, their products fit f32.
-const HUGE = 1e18;
 
 @group(0) @binding(1) var<storage, read_write> values: array<Value>;
 
 // Set where the reference's answer cannot be told. The points that depend on it go to the CPU.
 var<private> in_doubt = false;
 
-// A row is a ring of values: its place in the low 27 bits, and the log of its length above them.
+// A row is a ring of values: its place in the low `PLACE_BITS`, and the log of its length above them.
 fn cell(row: u32, bar: u32) -> u32 {
-    return (row & 0x7ffffffu) + (bar & ((1u << (row >> 27u)) - 1u));
+    return (row & ((1u << PLACE_BITS) - 1u)) + (bar & ((1u << (row >> PLACE_BITS)) - 1u));
 }
 
 fn is_defined(x: Value) -> bool {

@@ -3,19 +3,7 @@
 
 override STOPS = true;
 
-// The reasons, in the order of `walk.rs`, and a flag beside them.
-const BY_SIGNAL = 1u;
-const BY_STOP_LOSS = 2u;
-const BY_TRAIL = 3u;
-const BY_TAKE_PROFIT = 4u;
-const BY_TIME = 5u;
-const BY_SESSION = 6u;
-const BY_END = 7u;
-const STILL_OPEN = 8u;
-const TOUCHED_BOTH = 16u;
-
-// What `NEXT_BAR` holds for a point that is in doubt.
-const ABANDONED = 0xffffffffu;
+const NO_DEADLINE = 0xffffffffu;
 
 // What a point keeps between tiles, beside its fields.
 struct State {
@@ -39,28 +27,28 @@ var<private> listed_count: u32;
 
 fn leave(exit: Exit, bit: u32) {
     let bar = word_bar + bit;
-    let closed = exit.reason != STILL_OPEN;
+    let closed = exit.reason != REASON_OPEN;
     let beyond = beyond_anchor(exit.level);
     tally.trades += u32(closed);
-    tally.held_bars = (tally.held_bars + bar - entry_bar + u32(!closed)) | SIGN;
+    tally.held_bars = (tally.held_bars + bar - entry_bar + u32(!closed)) | EVER_HELD;
     tally.ambiguous += u32(exit.reason > TOUCHED_BOTH);
     if batch.listed_trades > 0u {
-        let how = exit.reason | select(0u, SIGN, account.side < 0.0);
+        let how = exit.reason | select(0u, SHORT, account.side < 0.0);
         let at = bitcast<u32>(exit.level.anchor.near + beyond);
         listed[point * batch.listed_trades + listed_count] = vec4(entry_bar, bar, how, at);
         listed_count++;
     }
-    close_account(exit.level.anchor, beyond, price(bit, CLOSE_PRICE), closed);
-    deadline = ABANDONED;
+    close_account(exit.level.anchor, beyond, price(bit, PRICE_CLOSE), closed);
+    deadline = NO_DEADLINE;
 }
 
 // Reads a stop or the size at the bar of the decision, and clears `usable` if it skips the entry.
 fn amount(side: f32, which: u32, bar: u32, usable: ptr<function, bool>) -> Value {
-    let row = setting(AMOUNTS + select(4u, 0u, side > 0.0) + which);
+    let row = setting(select(SIDE_AMOUNTS, 0u, side > 0.0) + which);
     if row == 0u {
         return UNDEFINED;
     }
-    let x = values[cell(row, bar - u32(batch.fill != CLOSE))];
+    let x = values[cell(row, bar - u32(batch.fill != FILL_CLOSE))];
     let is_negative = -x.near > x.error;
     in_doubt = in_doubt | (!is_negative & (x.error > 1e-8 * x.near));
     *usable = *usable & is_defined(x) & is_positive(x.bits);
@@ -70,19 +58,19 @@ fn amount(side: f32, which: u32, bar: u32, usable: ptr<function, bool>) -> Value
 fn enter(side: f32, bit: u32) {
     let bar = word_bar + bit;
     var usable = true;
-    let size = amount(side, SIZE, bar, &usable);
-    let fill = price(bit, FILL_PRICE);
+    let size = amount(side, AMOUNT_SIZE, bar, &usable);
+    let fill = price(bit, PRICE_FILL);
     if STOPS {
         stops.best = fill;
-        stops.stop_loss = amount(side, STOP_LOSS, bar, &usable);
-        stops.take_profit = amount(side, TAKE_PROFIT, bar, &usable);
-        stops.trail = amount(side, TRAIL, bar, &usable);
+        stops.stop_loss = amount(side, AMOUNT_STOP_LOSS, bar, &usable);
+        stops.take_profit = amount(side, AMOUNT_TAKE_PROFIT, bar, &usable);
+        stops.trail = amount(side, AMOUNT_TRAIL, bar, &usable);
     }
     if usable {
         in_doubt = in_doubt | (size.near < 1e-6) | (size.near > 1e6);
-        open_account(side, fill, size, price(bit, CLOSE_PRICE));
+        open_account(side, fill, size, price(bit, PRICE_CLOSE));
         entry_bar = bar;
-        deadline = select(bar + setting(MAX_BARS), ABANDONED, setting(MAX_BARS) == 0u);
+        deadline = select(bar + setting(SETTING_MAX_BARS), NO_DEADLINE, setting(SETTING_MAX_BARS) == 0u);
     }
 }
 
@@ -109,13 +97,13 @@ fn decide(word: vec4<u32>, bit: u32) -> Order {
         let is_long = account.side > 0.0;
         side = select(0.0, -account.side, select(on.x, on.y, is_long));
     }
-    return Order(select(select(BY_SIGNAL, BY_TIME, by_rules == account.side), 0u, side == account.side), side);
+    return Order(select(select(REASON_SIGNAL, REASON_TIME, by_rules == account.side), 0u, side == account.side), side);
 }
 
 fn fill(order: Order, bit: u32, may_enter: bool) {
     if order.reason != 0u {
         if account.side != 0.0 {
-            leave(Exit(plain(price(bit, FILL_PRICE)), order.reason), bit);
+            leave(Exit(plain(price(bit, PRICE_FILL)), order.reason), bit);
         }
         if (order.side != 0.0) & may_enter {
             enter(order.side, bit);
@@ -139,10 +127,10 @@ fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Summary) {
     begin_busy_bar(now);
     var order = decide(word, bit);
     // Stops come after a fill at the open, and before one at the close.
-    let at_open = batch.fill == NEXT_OPEN;
+    let at_open = batch.fill == FILL_NEXT_OPEN;
     if STOPS && !at_open {
         stop_out(bit);
-        if batch.fill == CLOSE {
+        if batch.fill == FILL_CLOSE {
             order = decide(word, bit);
         }
     }
@@ -152,8 +140,8 @@ fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Summary) {
     }
     let is_last = word_bar + bit + 1u == batch.range_end;
     if (closing | is_last) & (account.side != 0.0) {
-        let reason = select(select(STILL_OPEN, BY_END, batch.close_at_end != 0u), BY_SESSION, closing);
-        leave(Exit(plain(price(bit, CLOSE_PRICE)), reason), bit);
+        let reason = select(select(REASON_OPEN, REASON_END, batch.close_at_end != 0u), REASON_SESSION, closing);
+        leave(Exit(plain(price(bit, PRICE_CLOSE)), reason), bit);
     }
     end_busy_bar(now);
     if STOPS {
@@ -211,8 +199,8 @@ fn walk_word(word: vec4<u32>) {
 }
 
 fn walk_tile() {
-    fee = bitcast<f32>(setting(FEE));
-    slippage = bitcast<f32>(setting(SLIPPAGE));
+    fee = bitcast<f32>(setting(SETTING_FEE));
+    slippage = bitcast<f32>(setting(SETTING_SLIPPAGE));
     account = states[point].account;
     entry_bar = states[point].entry_bar;
     deadline = states[point].deadline;
@@ -220,7 +208,7 @@ fn walk_tile() {
     if batch.first_bar == 0u {
         go_flat();
         account.trough = 1.0;
-        deadline = ABANDONED;
+        deadline = NO_DEADLINE;
     }
     if STOPS {
         stops = states[point].stops;
@@ -234,7 +222,7 @@ fn walk_tile() {
         // A range's first decision is at its first bar.
         let decided = signals(word) & vec4(from_bar(batch.range_start));
         let delayed = (decided << vec4(1u)) | (last_signals >> vec4(31u));
-        walk_word(select(delayed, decided, batch.fill == CLOSE));
+        walk_word(select(delayed, decided, batch.fill == FILL_CLOSE));
         last_signals = decided;
         tally.sum += word_sum;
         tally.sum_drift += abs(tally.sum);
@@ -250,14 +238,14 @@ fn walk_tile() {
     }
     keep_tally();
     // This is also the proof that no driver cut the loop short.
-    fields[field(NEXT_BAR)] = select(word_bar, ABANDONED, in_doubt);
+    fields[field(FIELD_NEXT_BAR)] = select(word_bar, ABANDONED, in_doubt);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn walk(@builtin(global_invocation_id) id: vec3<u32>) {
     point = batch.first_workgroup * WORKGROUP_SIZE + id.x;
     if point < batch.points {
-        if fields[field(NEXT_BAR)] == batch.first_bar {
+        if fields[field(FIELD_NEXT_BAR)] == batch.first_bar {
             walk_tile();
         }
         if batch.listed_trades > 0u {

@@ -5,7 +5,7 @@
 
 struct Sums {
     plain: F64,
-    // Weighted by place for a WMA, and of the squares for a standard deviation.
+    // Weighted by place for a OP_WMA, and of the squares for a standard deviation.
     second: F64,
     // The largest distance from the centre, and the largest error, of any input so far.
     spread: f32,
@@ -42,11 +42,11 @@ fn figure(op: Op, centre: Value, slides: f32) -> Value {
     let noise = mean_noise(n, abs(centre.near) + sums.spread + sums.input_error);
     // The error of `plain / n`, relative to the spread.
     let drift = ROUNDING * (1.0 + 1.0 / n) * (0.5 * n + 2.0 * slides + 1.0);
-    let mean = multiply(select(sums.plain, sums.second, op.kind == WMA), op.factor);
-    if op.kind != STD {
+    let mean = multiply(select(sums.plain, sums.second, op.kind == OP_WMA), op.factor);
+    if op.kind != OP_STD {
         // Each step of the weighted sum takes in the plain sum's error.
         let weighted = (n + slides) * 2.0 / n * (drift + 8.0 * ROUNDING * n);
-        let own = sums.spread * select(drift, weighted, op.kind == WMA);
+        let own = sums.spread * select(drift, weighted, op.kind == OP_WMA);
         return rough(add(centre.bits, mean), own + noise + sums.input_error);
     }
     let variance = subtract(multiply(sums.second, op.factor), multiply(mean, mean));
@@ -65,7 +65,7 @@ fn figure(op: Op, centre: Value, slides: f32) -> Value {
 
 // The value of a window whose inputs are all exactly `x`. A flat market then has exact zeros.
 fn flat_figure(op: Op, x: Value) -> Value {
-    if (op.kind == STD) | is_zero(x.bits) {
+    if (op.kind == OP_STD) | is_zero(x.bits) {
         return truth(false);
     }
     return rough(x.bits, mean_noise(f32(op.n), abs(x.near)));
@@ -88,13 +88,13 @@ fn slide(op: Op, first: u32, end: u32) {
         let x = input(op, first, back);
         let offset = take(x, centre.bits);
         run += u32((run + 1u == back) & repeats(x, last));
-        if op.kind == WMA {
+        if op.kind == OP_WMA {
             sums.second = add(sums.second, sums.plain);
-        } else if op.kind == STD {
+        } else if op.kind == OP_STD {
             sums.second = add(sums.second, multiply(offset, offset));
         }
     }
-    if (op.kind == WMA) & (op.n > first) {
+    if (op.kind == OP_WMA) & (op.n > first) {
         // The bars before the first would each have added the plain sum once more.
         sums.second = add(sums.second, multiply(sums.plain, whole(op.n - first)));
     }
@@ -105,8 +105,8 @@ fn slide(op: Op, first: u32, end: u32) {
         let entering = take(x, centre.bits);
         let leaving = centred(oldest, centre.bits);
         sums.plain = subtract(sums.plain, leaving);
-        if op.kind >= WMA {
-            let is_wma = op.kind == WMA;
+        if op.kind >= OP_WMA {
+            let is_wma = op.kind == OP_WMA;
             let gain = multiply(entering, select(entering, op.length, is_wma));
             let loss = select(multiply(leaving, leaving), before, is_wma);
             sums.second = add(sums.second, subtract(gain, loss));
@@ -121,7 +121,7 @@ fn slide(op: Op, first: u32, end: u32) {
             } else {
                 out = figure(op, centre, f32(bar + 1u - first));
             }
-            if op.kind == SUM {
+            if op.kind == OP_SUM {
                 out = product(out, exact(op.length));
             }
         }
