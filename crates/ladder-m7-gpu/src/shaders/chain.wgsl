@@ -105,11 +105,14 @@ fn follow(op: Op) {
         var out = UNDEFINED;
         if is_defined(a) & is_defined(b) & is_defined(c) {
             seen++;
-            switch op.kind {
-                case OP_AVERAGE: { out = average(op, a); }
-                case OP_CROSS: { out = crosses(!is_zero(a.bits), !is_zero(b.bits)); }
-                case OP_SUPERTREND: { out = supertrend(a, b, c); }
-                default: { out = since(!is_zero(a.bits), b, op.kind == OP_SUM_SINCE); }
+            if op.kind == OP_AVERAGE {
+                out = average(op, a);
+            } else if op.kind == OP_CROSS {
+                out = crosses(!is_zero(a.bits), !is_zero(b.bits));
+            } else if op.kind == OP_SUPERTREND {
+                out = supertrend(a, b, c);
+            } else {
+                out = since(!is_zero(a.bits), b, op.kind == OP_SUM_SINCE);
             }
         }
         store(op, bar, out);

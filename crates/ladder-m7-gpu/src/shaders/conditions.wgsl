@@ -69,15 +69,17 @@ fn signals(word: u32) -> vec4<u32> {
         let b = conditions[op.z];
         let defined = a.y & b.y;
         var out: Bits;
-        switch op.x {
-            case STEP_NOT: { out = Bits(~a.x & defined, defined); }
-            case STEP_AND: { out = Bits(a.x & b.x, defined); }
-            case STEP_OR: { out = Bits((a.x | b.x) & defined, defined); }
-            case STEP_CROSS: { out = cross(step, a, b); }
-            default: {
-                out = (a << vec2(op.w)) | (earlier[step] >> vec2(WORD_BARS - op.w));
-                earlier[step] = a;
-            }
+        if op.x == STEP_NOT {
+            out = Bits(~a.x & defined, defined);
+        } else if op.x == STEP_AND {
+            out = Bits(a.x & b.x, defined);
+        } else if op.x == STEP_OR {
+            out = Bits((a.x | b.x) & defined, defined);
+        } else if op.x == STEP_CROSS {
+            out = cross(step, a, b);
+        } else {
+            out = (a << vec2(op.w)) | (earlier[step] >> vec2(WORD_BARS - op.w));
+            earlier[step] = a;
         }
         conditions[step] = out;
     }

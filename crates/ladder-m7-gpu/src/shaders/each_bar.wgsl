@@ -15,7 +15,8 @@ fn quotient(a: Value, b: Value) -> Value {
     }
     let bits = divide(a.bits, b.bits);
     let size = min(abs(narrowed(bits, 0)), HUGE) + TINY;
-    return result(bits, a, b, min(a.error + size * b.error, HUGE) / max(least, 1.0 / HUGE));
+    // The product may underflow, and a small divisor would magnify what was lost.
+    return result(bits, a, b, min(a.error + size * b.error + TINY, HUGE) / max(least, 1.0 / HUGE));
 }
 
 fn root(x: Value) -> Value {
@@ -61,27 +62,25 @@ fn apply(op: Op, bar: u32) -> Value {
     if !is_defined(a) | !is_defined(b) {
         return UNDEFINED;
     }
-    switch op.kind {
-        case OP_NEGATE: { return opposite(a); }
-        case OP_ABS: { return Value(magnitude(a.bits), a.error, abs(a.near)); }
-        case OP_SQRT: { return root(a); }
-        case OP_NOT: { return truth(is_zero(a.bits)); }
-        case OP_ADD: { return difference(a, opposite(b)); }
-        case OP_SUBTRACT: { return difference(a, b); }
-        case OP_MULTIPLY: { return product(a, b); }
-        case OP_DIVIDE: { return quotient(a, b); }
-        case OP_MIN, OP_MAX: { return extreme(a, b, op.kind == OP_MAX); }
-        case OP_LESS, OP_EQUAL: { return truth(order(a, b) == select(0, -1, op.kind == OP_LESS)); }
-        case OP_AND: { return truth(!is_zero(a.bits) & !is_zero(b.bits)); }
-        case OP_OR: { return truth(!is_zero(a.bits) | !is_zero(b.bits)); }
-        default: {
-            let otherwise = values[cell(op.c, bar)];
-            if is_zero(a.bits) | !is_defined(otherwise) {
-                return otherwise;
-            }
-            return b;
-        }
+    let kind = op.kind;
+    if kind == OP_NEGATE { return opposite(a); }
+    if kind == OP_ABS { return Value(magnitude(a.bits), a.error, abs(a.near)); }
+    if kind == OP_SQRT { return root(a); }
+    if kind == OP_NOT { return truth(is_zero(a.bits)); }
+    if kind == OP_ADD { return difference(a, opposite(b)); }
+    if kind == OP_SUBTRACT { return difference(a, b); }
+    if kind == OP_MULTIPLY { return product(a, b); }
+    if kind == OP_DIVIDE { return quotient(a, b); }
+    if (kind == OP_MIN) | (kind == OP_MAX) { return extreme(a, b, kind == OP_MAX); }
+    if (kind == OP_LESS) | (kind == OP_EQUAL) { return truth(order(a, b) == select(0, -1, kind == OP_LESS)); }
+    if kind == OP_AND { return truth(!is_zero(a.bits) & !is_zero(b.bits)); }
+    if kind == OP_OR { return truth(!is_zero(a.bits) | !is_zero(b.bits)); }
+    // `OP_IF` is left.
+    let otherwise = values[cell(op.c, bar)];
+    if is_zero(a.bits) | !is_defined(otherwise) {
+        return otherwise;
     }
+    return b;
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)

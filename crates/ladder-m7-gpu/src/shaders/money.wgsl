@@ -3,6 +3,9 @@
 // A position's equity is in proportion to its "base", `side · price + offset`. A bar's return is
 // then `side · change / base`, with the change from the host's f64. While flat, `side` is 0 and
 // the base is 1, so every bar takes the same few instructions.
+//
+// A running sum's bound allows one rounding for each term. So a term that is itself a sum is `opaque`,
+// or a compiler could add its parts one by one.
 
 // The figures to work out: for the Sharpe ratio, for the Sortino ratio as well, for equity, for its
 // drawdown as well, and for each trade's own result.
@@ -105,7 +108,7 @@ fn end_busy_bar(now: Summary) {
         account.trough = min(account.trough, exp(max(account.depth, -DEEPEST)));
     }
     tally.gross_squares += bar_gross * bar_gross;
-    close_bar(bar_return, now.close);
+    close_bar(opaque(bar_return), now.close);
 }
 
 // The share of price that a fill loses to costs. `way` is 1 for a buy, and −1 for a sale.
@@ -174,7 +177,7 @@ fn close_account(anchor: Price, beyond: f32, close: Price, closed: bool) {
         if RESULTS & closed {
             let paid = entry.near * (1.0 + side * slippage);
             let share = (side * (moved + beyond) - slippage * (left_at + entry.near)) / paid;
-            tally.moves += share - 2.0 * fee;
+            tally.moves += opaque(share - 2.0 * fee);
             let terms = trade_gross / paid + abs(share) / (1.0 - slippage) + fee;
             tally.moves_error += EPSILON * (12.0 * terms + abs(tally.moves));
             // Without costs, leaving at the entry price is exactly no gain.
@@ -192,10 +195,10 @@ fn close_account(anchor: Price, beyond: f32, close: Price, closed: bool) {
 
 // Takes a trade's return into equity. `base_error` is relative.
 fn compound(trade_return: f32, error: f32, last_base: f32, base_error: f32) {
-    var growth = log_growth(trade_return);
+    var growth = opaque(log_growth(trade_return));
     var growth_error = 1.4 * error;
     if abs(trade_return) > 0.25 {
-        growth = log(max(last_base, TINY) / account.stake);
+        growth = log(opaque(max(last_base, TINY) / account.stake));
         growth_error = 3.0 * base_error;
     }
     tally.log_equity += growth;
@@ -204,7 +207,7 @@ fn compound(trade_return: f32, error: f32, last_base: f32, base_error: f32) {
         account.depth += growth;
         tally.depth_error += EPSILON * abs(account.depth);
         if account.most > 0.0 {
-            account.depth = min(account.depth, log(max(last_base, TINY) / account.most));
+            account.depth = min(account.depth, log(opaque(max(last_base, TINY) / account.most)));
         }
     }
 }

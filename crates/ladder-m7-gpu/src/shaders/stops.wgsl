@@ -46,7 +46,7 @@ fn beyond_anchor(level: Level) -> f32 {
 // The level times the side, which mirrors a short into a long, and a bound on its error.
 fn mirrored(level: Level) -> vec2<f32> {
     let beyond = level.anchor.near * level.fraction.near;
-    return vec2(account.side * level.anchor.near + beyond, 4.0 * EPSILON * (level.anchor.near + abs(beyond)));
+    return vec2(opaque(account.side * level.anchor.near + beyond), 4.0 * EPSILON * (level.anchor.near + abs(beyond)));
 }
 
 fn in_f64(level: Level) -> Value {

@@ -32,7 +32,7 @@ fn figure(at: u32) -> f32 {
 
 // Returns the size of the new sum, which bounds its rounding.
 fn accrue(at: u32, amount: f32) -> f32 {
-    let sum = figure(at) + amount;
+    let sum = figure(at) + opaque(amount);
     fields[field(at)] = bitcast<u32>(sum);
     return abs(sum);
 }

@@ -224,7 +224,7 @@ fn walk_tile() {
         let delayed = (decided << vec4(1u)) | (last_signals >> vec4(31u));
         walk_word(select(delayed, decided, batch.fill == FILL_CLOSE));
         last_signals = decided;
-        tally.sum += word_sum;
+        tally.sum += opaque(word_sum);
         tally.sum_drift += abs(tally.sum);
     }
 

@@ -57,7 +57,8 @@ fn figure(op: Op, centre: Value, slides: f32) -> Value {
     let near = narrowed(bits, 0);
     // A variance off by e² moves its root by at most e, and by at most e² over the root.
     let e = sums.spread * sqrt(3.0 * drift + 10.0 * ROUNDING) + noise + TINY;
-    let error = e * (e / max(near, e)) + mean_noise(2.0 * n, near + sums.spread) + sums.input_error;
+    // For low prices e² underflows, so the quotient must come first.
+    let error = e * opaque(e / max(near, e)) + mean_noise(2.0 * n, near + sums.spread) + sums.input_error;
     // The reference gives 0 where the window's extremes tie.
     let may_be_zero = near <= TOLERANCE * (abs(centre.near) + sums.spread) + error;
     return rough(bits, error + select(0.0, near, may_be_zero));
