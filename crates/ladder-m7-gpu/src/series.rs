@@ -46,12 +46,32 @@ enum Source {
     Op { kind: Kind, inputs: [usize; 3], n: usize, factor: f64 },
 }
 
+/// When a series is made: after so many stages of chains, then of windows, and then bar by bar.
+///
+/// A barrier follows each stage, and a stage of chains takes a tile's bars one by one however few it
+/// has. So the costly shapes wait for all that can join them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Level {
+    chains: usize,
+    windows: usize,
+    each_bars: usize,
+}
+
+impl Level {
+    fn next(self, shape: Shape) -> Self {
+        match shape {
+            Shape::EachBar => Self { each_bars: self.each_bars + 1, ..self },
+            Shape::Window => Self { windows: self.windows + 1, each_bars: 0, ..self },
+            Shape::Chain => Self { chains: self.chains + 1, ..Self::default() },
+        }
+    }
+}
+
 /// A series that has no row yet.
 #[derive(Clone, Copy, Debug)]
 struct Planned {
     source: Source,
-    /// The ops on the longest path to it.
-    depth: usize,
+    level: Level,
     /// The earlier bars that its readers need.
     history: usize,
 }
@@ -85,8 +105,8 @@ fn inputs(node: &Node) -> &[Id] {
 }
 
 impl Plan {
-    fn push(&mut self, source: Source, depth: usize) -> usize {
-        self.all.push(Planned { source, depth, history: 0 });
+    fn push(&mut self, source: Source, level: Level) -> usize {
+        self.all.push(Planned { source, level, history: 0 });
         self.all.len() - 1
     }
 
@@ -96,8 +116,8 @@ impl Plan {
         if kind != Kind::Load && kind.shape() != Shape::Chain {
             self.keep(inputs[1], n);
         }
-        let depth = reads.iter().map(|&input| self.all[input].depth).max().unwrap_or(0);
-        self.push(Source::Op { kind, inputs, n, factor }, depth + 1)
+        let level = reads.iter().map(|&input| self.all[input].level).max().unwrap_or_default();
+        self.push(Source::Op { kind, inputs, n, factor }, level.next(kind.shape()))
     }
 
     fn keep(&mut self, planned: usize, bars: usize) {
@@ -124,7 +144,9 @@ impl Plan {
         let reads: Vec<usize> = inputs(&node).iter().map(|&x| self.of_node[x]).collect();
         let plain = |kind| (kind, 0, 0.0);
         let (kind, n, factor) = match node {
-            Node::Constant(bits) => return self.push(Source::Constant(f64::from_bits(bits)), 0),
+            Node::Constant(bits) => {
+                return self.push(Source::Constant(f64::from_bits(bits)), Level::default());
+            }
             _ if is_uploaded(node) => {
                 self.uploaded.push(id);
                 (Kind::Load, self.uploaded.len() - 1, 0.0)
@@ -135,7 +157,9 @@ impl Plan {
                     Window::Highest => return self.extreme(Kind::Max, reads[0], n),
                     Window::Lowest => return self.extreme(Kind::Min, reads[0], n),
                     // A huge constant sends its readers to M6, which takes such a window in its stride.
-                    _ if n > MAX_SLIDING_BARS => return self.push(Source::Constant(HUGE), 0),
+                    _ if n > MAX_SLIDING_BARS => {
+                        return self.push(Source::Constant(HUGE), Level::default());
+                    }
                     Window::Sum => (Kind::Sum, n, 1.0 / length),
                     Window::Sma => (Kind::Sma, n, 1.0 / length),
                     Window::Std => (Kind::Std, n, 1.0 / length),
@@ -184,7 +208,7 @@ impl Series {
         }
         let mut plan = Plan::default();
         // Row 0 stands for an amount that is not set.
-        plan.push(Source::Constant(0.0), 0);
+        plan.push(Source::Constant(0.0), Level::default());
         for (id, needed) in needed.into_iter().enumerate() {
             let planned = if needed { plan.node(graph, id) } else { 0 };
             plan.of_node.push(planned);
@@ -199,21 +223,21 @@ impl Series {
     fn lay_out(mut plan: Plan, end_bar: usize) -> Option<Self> {
         let (mut rows, mut constants, mut order) =
             (vec![0; plan.all.len()], Vec::new(), Vec::new());
-        for (at, Planned { source, depth, .. }) in plan.all.iter().enumerate() {
+        for (at, Planned { source, level, .. }) in plan.all.iter().enumerate() {
             match *source {
                 Source::Constant(value) => {
                     rows[at] = constants.len() as u32;
                     constants.push(Value::exact(value));
                 }
                 Source::Op { kind, inputs, n, factor } => {
-                    order.push((*depth, kind, n, at, inputs, factor))
+                    order.push((*level, kind, n, at, inputs, factor))
                 }
             }
         }
-        order.sort_by_key(|&(depth, kind, n, ..)| (depth, kind, n));
+        order.sort_by_key(|&(level, kind, n, ..)| (level, kind, n));
 
         let (mut values, mut ops, mut stages) = (constants.len(), Vec::new(), Vec::new());
-        for stage in order.chunk_by(|a, b| (a.0, a.1.shape()) == (b.0, b.1.shape())) {
+        for stage in order.chunk_by(|a, b| a.0 == b.0) {
             let (shape, first) = (stage[0].1.shape(), ops.len());
             for &(_, kind, n, at, inputs, factor) in stage {
                 let ring = (TILE_BARS + plan.all[at].history).min(end_bar).next_power_of_two();
@@ -249,4 +273,18 @@ impl Series {
         }
         self.plan.of_node.iter().map(|&at| doubtful[at]).collect()
     }
+}
+
+#[test]
+fn averages_that_read_none_of_each_other_share_a_stage() {
+    use ladder_cases::{Prices, bars, sweeps::flips};
+    let rule = "ema(close, 5) + sma(close, 5) > ema(abs(high - low), 7) + sma(close * 2, 9)";
+    let strategy =
+        ladder_rules::Strategy::compile(&flips(rule), &bars(Prices::Calm, 1, 50)).unwrap();
+    let batch = Batch::bind(&strategy, &crate::logic::Logic::new(&strategy), 1, &|_| Vec::new(), 1);
+    let stages = Series::new(&batch, 50).unwrap().stages;
+    let sizes_of = |shape| -> Vec<usize> {
+        stages.iter().filter(|stage| stage.shape == shape).map(|stage| stage.ops.len()).collect()
+    };
+    assert_eq!([sizes_of(Shape::Window), sizes_of(Shape::Chain)], [[2], [2]]);
 }
