@@ -4,7 +4,7 @@
 use std::ops::AddAssign;
 
 use ladder_core::{Metric, Metrics, Position};
-use ladder_m7_gpu::{Device, Listed, M7, Outcome, Wanted, f32_bound};
+use ladder_m7_gpu::{Device, Listed, M7, Outcome, PointQueue, Wanted, f32_bound};
 use ladder_reference::Backtest;
 use ladder_rules::{Graph, Market, Strategy};
 
@@ -126,21 +126,22 @@ pub struct SweepOutcome {
 
 /// Takes all of `points` through `m7`.
 pub fn sweep(mut m7: M7, points: &[Vec<f64>]) -> Result<SweepOutcome, String> {
-    let mut found =
+    let mut all =
         SweepOutcome { outcomes: vec![None; points.len()], positions: Vec::new(), batches: 0 };
-    while let rest @ [_, ..] = &points[found.positions.len()..] {
-        let found = m7.sift(rest.len(), &|at| rest[at].clone(), &mut |_| true);
-        let found = found.map_err(|error| error.to_string())?.expect("nothing ends it");
-        let first = found.positions.len();
-        found
-            .outcomes
-            .into_iter()
-            .for_each(|(at, outcome)| found.outcomes[first + at] = Some(outcome));
-        found.positions.extend(found.positions);
-        found.positions.resize(first + found.points, None);
-        found.batches += 1;
+    let values = |at: usize| points[at].clone();
+    let mut queue = PointQueue::new(points.len(), &values);
+    while all.positions.len() < points.len() {
+        let batch = m7.run_batch(&mut queue, &mut |_| true);
+        let batch = batch.map_err(|error| error.to_string())?.expect("nothing ends it");
+        let first = all.positions.len();
+        for (at, outcome) in batch.outcomes {
+            all.outcomes[first + at] = Some(outcome);
+        }
+        all.positions.extend(batch.positions);
+        all.positions.resize(first + batch.points, None);
+        all.batches += 1;
     }
-    Ok(found)
+    Ok(all)
 }
 
 fn badness(metrics: &Metrics, rank: Metric) -> f64 {

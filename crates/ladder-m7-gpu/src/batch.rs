@@ -134,6 +134,15 @@ impl Batch {
         batch
     }
 
+    /// Keeps the first `points`. The graph keeps the nodes of the others.
+    pub(crate) fn truncate(&mut self, points: usize) {
+        self.points = points;
+        for column in &mut self.columns {
+            column.cells.truncate(points);
+            column.points = points;
+        }
+    }
+
     /// The columns of the operands and the amounts.
     pub(crate) fn node_columns(&self) -> &[Column] {
         &self.columns[..self.operands + AMOUNTS]

@@ -8,12 +8,13 @@ use ladder_m6_simd::TILE_BARS;
 use crate::batch::{Amount, SIDE_AMOUNTS, Setting};
 use crate::estimate::EPSILON;
 use crate::layout::{COARSE_QUADS, STEP_FIELDS};
+use crate::lists::{FIRST_REASON, REASONS, SHORT, TOUCHED_BOTH};
 use crate::logic::{MAX_STEPS, NO_STEP, Step};
 use crate::market::{MARKET_QUADS, PRICES, Price, WORD_BARS};
 use crate::op::{HUGE, Kind};
 use crate::series::{KEPT_VALUES, PLACE_BITS};
 use crate::tally::{ABANDONED, EVER_HELD, FIELDS, Field};
-use crate::walk::{FILLS, FIRST_REASON, MAX_COLUMNS, REASONS, SHORT, TOUCHED_BOTH};
+use crate::walk::{FILLS, MAX_COLUMNS};
 
 /// An enum that the shaders know by its variants' numbers.
 macro_rules! shared_enum {

@@ -4,6 +4,7 @@ use ladder_m6_simd::TILE_BARS;
 use ladder_rules::{Id, Node};
 
 use crate::batch::{AMOUNTS, Batch, UNSET};
+use crate::lists;
 use crate::logic::Logic;
 use crate::market::{Quad, WORD_BARS};
 use crate::op::Value;
@@ -25,39 +26,37 @@ pub(crate) struct Sizes {
     pub(crate) field_words: usize,
     pub(crate) state_quads: usize,
     pub(crate) listed_quads: usize,
+    /// The room in one point's list of positions, which is 0 where none are listed.
+    pub(crate) list_room: usize,
 }
 
-#[derive(Debug)]
-pub(crate) struct Layout {
-    pub(crate) batch: Batch,
-    pub(crate) series: Series,
-    /// The nodes that some point compares.
-    pub(crate) compared: Vec<Id>,
-    pub(crate) sizes: Sizes,
-    /// The room for one point's trades in one walk, which is 0 where none are listed.
-    pub(crate) listed_trades: usize,
+/// What all the batches of a sweep must fit.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits {
+    pub(crate) end_bar: usize,
+    pub(crate) lists: bool,
+    /// Of any one buffer.
+    pub(crate) most_bytes: usize,
 }
 
-impl Layout {
-    /// None if a buffer would be over `most_bytes`.
-    pub(crate) fn new(
-        batch: Batch,
+impl Sizes {
+    /// None if a buffer would be too large.
+    fn of(
+        batch: &Batch,
+        series: &Series,
+        compared: usize,
         logic: &Logic,
-        end_bar: usize,
-        lists: bool,
-        most_bytes: usize,
+        Limits { end_bar, lists, most_bytes }: Limits,
     ) -> Option<Self> {
-        let series = Series::new(&batch, end_bar)?;
-        let compared = batch.nodes_in(&batch.columns[..batch.operands]);
-        let tile_bars = end_bar.min(TILE_BARS);
-        // A bar ends two positions at the most, and one more quad ends the list.
-        let listed_trades = if lists { 2 * tile_bars + 1 } else { 0 };
-        let sizes = Sizes {
-            coarse_quads: compared.len() * tile_bars.div_ceil(WORD_BARS) * COARSE_QUADS,
+        let (points, tile_bars) = (batch.points, end_bar.min(TILE_BARS));
+        let list_room = if lists { lists::room(points, tile_bars, end_bar, most_bytes) } else { 0 };
+        let sizes = Self {
+            coarse_quads: compared * tile_bars.div_ceil(WORD_BARS) * COARSE_QUADS,
             uploaded_values: series.uploaded.len() * tile_bars,
-            field_words: batch.points * (FIELDS + STEP_FIELDS * logic.steps.len()),
-            state_quads: batch.points * STATE_QUADS,
-            listed_quads: batch.points * listed_trades,
+            field_words: points * (FIELDS + STEP_FIELDS * logic.steps.len()),
+            state_quads: points * STATE_QUADS,
+            listed_quads: if lists { points * (1 + list_room) } else { 0 },
+            list_room,
         };
         let table_words: usize = batch.columns.iter().map(|column| column.cells.len()).sum();
         // The CPU holds a tile of all that the uploaded series are made from, and what they look back on.
@@ -73,17 +72,43 @@ impl Layout {
             series.values * size_of::<Value>(),
             size_of_val(&series.ops[..]),
             sizes.coarse_quads.max(sizes.state_quads).max(sizes.listed_quads) * size_of::<Quad>(),
-            sizes.field_words.max(compared.len() + table_words) * size_of::<u32>(),
+            sizes.field_words.max(compared + table_words) * size_of::<u32>(),
             4 * on_host * size_of::<f64>(),
         ];
-        let fits = bytes.iter().all(|&bytes| bytes <= most_bytes);
-        fits.then_some(Self { batch, series, compared, sizes, listed_trades })
+        bytes.iter().all(|&bytes| bytes <= most_bytes).then_some(sizes)
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Layout {
+    pub(crate) batch: Batch,
+    pub(crate) series: Series,
+    /// The nodes that some point compares.
+    pub(crate) compared: Vec<Id>,
+    pub(crate) sizes: Sizes,
+    /// The row of each compared series, and then the points' columns.
+    pub(crate) table: Vec<u32>,
+    /// For each column, its start in the table and a mask for a point's place in it.
+    pub(crate) columns: Vec<Quad>,
+}
+
+impl Layout {
+    /// Halves `batch` until it fits. None if it has no point, or the first is too large alone.
+    pub(crate) fn new(mut batch: Batch, logic: &Logic, limits: Limits) -> Option<Self> {
+        while batch.points > 0 {
+            let compared = batch.nodes_in(&batch.columns[..batch.operands]);
+            if let Some(series) = Series::new(&batch, limits.end_bar)
+                && let Some(sizes) = Sizes::of(&batch, &series, compared.len(), logic, limits)
+            {
+                let (table, columns) = Self::table(&batch, &series, &compared);
+                return Some(Self { batch, series, compared, sizes, table, columns });
+            }
+            batch.truncate(batch.points / 2);
+        }
+        None
     }
 
-    /// The row of each compared series and then the points' columns, and for each column its start
-    /// and a mask for a point's place in it.
-    pub(crate) fn table(&self) -> (Vec<u32>, Vec<Quad>) {
-        let Self { batch, series, compared, .. } = self;
+    fn table(batch: &Batch, series: &Series, compared: &[Id]) -> (Vec<u32>, Vec<Quad>) {
         let mut table: Vec<u32> = compared.iter().map(|&id| series.row(id)).collect();
         let mut places = vec![0; batch.graph.nodes().len()];
         (0..).zip(compared).for_each(|(place, &id)| places[id] = place);

@@ -1,10 +1,12 @@
 //! **M7: whole sweeps on the GPU, with the CPU's answers.** f32 screens, and whatever is close is
 //! settled exactly.
 //!
-//! The host binds a batch of points (`batch`) and uploads little more than the bars. The device makes
-//! each distinct series in f64, which it works out in integers (`series`, `f64.wgsl`). One invocation
-//! then takes one point through conditions, trades, stops and metrics (`walk.wgsl`). It compares in
-//! f32, and in f64 where the margin is small. A point that even that cannot settle goes to the CPU.
+//! The host binds a batch of points (`batch`) while the one before it runs, and uploads little more
+//! than the bars. The device makes each distinct series in f64, which it works out in integers
+//! (`series`, `f64.wgsl`). One invocation then takes one point through conditions, trades, stops and
+//! metrics (`walk.wgsl`). It compares in f32, and in f64 where the margin is small. A point that even
+//! that cannot settle goes to the CPU.
+//!
 //! Metrics come back as f32 sums with error bounds (`estimate`), which say who could be among the
 //! best (`filter`), and the caller scores those on M6.
 //!
@@ -16,11 +18,13 @@ mod constants;
 mod estimate;
 mod filter;
 mod layout;
+mod lists;
 mod logic;
 mod market;
 mod op;
 mod parts;
 mod pass;
+mod queue;
 mod series;
 mod shaders;
 mod support;
@@ -30,18 +34,19 @@ mod walk;
 use ladder_gpu::{GpuError, Kind};
 use ladder_rules::{Market, Strategy};
 
-use crate::batch::Batch;
 use crate::filter::Filter;
 pub use crate::filter::{Outcome, Wanted, f32_bound};
-use crate::layout::Layout;
+use crate::layout::{Layout, Limits};
+pub use crate::lists::Listed;
 use crate::logic::Logic;
 use crate::pass::{Abort, Pass, Setup};
+use crate::queue::Batcher;
+pub use crate::queue::PointQueue;
 pub use crate::shaders::Device;
 pub use crate::support::supports;
 use crate::tally::Needs;
-pub use crate::walk::Listed;
 
-/// The parameters' values of a point, from its place among those on offer.
+/// The parameters' values of a point, from its place in a [`PointQueue`].
 pub type Values<'a> = &'a (dyn Fn(usize) -> Vec<f64> + Sync);
 /// Is told often how many points' worth of a batch is done, and says whether to go on.
 pub type OnProgress<'a> = &'a mut dyn FnMut(f64) -> bool;
@@ -50,21 +55,15 @@ pub type OnProgress<'a> = &'a mut dyn FnMut(f64) -> bool;
 #[derive(Debug)]
 pub struct M7<'a> {
     setup: Setup<'a>,
-    strategy: &'a Strategy,
-    threads: usize,
+    batcher: Batcher<'a>,
     filter: Filter<'a>,
     fits_f32: bool,
-    lists: bool,
-    most_points: usize,
-    most_bytes: usize,
-    /// How many points to try next. It falls where their series do not fit.
-    next_points: usize,
 }
 
 /// What became of one batch.
 #[derive(Clone, Debug, PartialEq)]
 pub struct BatchOutcome {
-    /// How many of the points on offer it took, from the first. It is at least 1.
+    /// How many points it took from the queue. It is at least 1.
     pub points: usize,
     /// In order, those of them that may have a row.
     pub outcomes: Vec<(usize, Outcome)>,
@@ -105,84 +104,77 @@ impl<'a> M7<'a> {
         let most_points =
             ((bar_points / market.range.end as u64).min(most as u64) as usize).max(points / 16);
         let walk = device.walk(Needs::of(wanted.metrics(), strategy.has_stops()))?;
+        let most_bytes = bytes.min(device.gpu.limits().binding_bytes) as usize;
+        let limits = Limits { end_bar: market.range.end, lists: false, most_bytes };
         Ok(Self {
             setup: Setup { device: device.clone(), market, logic: Logic::new(strategy), walk },
             filter: Filter::new(market, wanted, min_trades),
             fits_f32: market::price_outside_f32(market).is_none(),
-            lists: false,
-            most_bytes: bytes.min(device.gpu.limits().binding_bytes) as usize,
-            next_points: most_points,
-            most_points,
-            strategy,
-            threads,
+            batcher: Batcher { strategy, threads, limits, most_points, next_points: most_points },
         })
     }
 
     /// Also brings back every position, which the gate and the tests hold against the reference's.
     #[must_use]
-    pub fn listing(self) -> Self {
-        Self { lists: true, ..self }
+    pub fn listing(mut self) -> Self {
+        self.batcher.limits.lists = true;
+        self
     }
 
-    /// The most points worth offering at a time.
+    /// The most points in a batch.
     pub fn batch_points(&self) -> usize {
-        self.most_points
+        self.batcher.most_points
     }
 
-    /// Walks as many as fit of the next `count` points, which is not 0. None if `on_progress` ended it.
-    pub fn sift(
+    /// Walks as many points as fit from the front of `queue`, which is not empty, and meanwhile binds
+    /// those after them. None if `on_progress` ended it. After that or an error, the queue is spent.
+    pub fn run_batch(
         &mut self,
-        count: usize,
-        values: Values,
+        queue: &mut PointQueue,
         on_progress: OnProgress,
     ) -> Result<Option<BatchOutcome>, GpuError> {
-        if !self.fits_f32 {
-            return Ok(Some(BatchOutcome::unsettled(count)));
-        }
-        // The CPU finds the fault of a point that cannot be bound, and runs one that is too large.
-        let Some(layout) = self.lay_out(count, values) else {
-            return Ok(Some(BatchOutcome::unsettled(1)));
+        let Self { setup, batcher, filter, fits_f32 } = self;
+        let PointQueue { values, left, bound } = queue;
+        let (logic, threads) = (&setup.logic, batcher.threads);
+        let bind = || fits_f32.then(|| batcher.bind(logic, left.clone(), values)).flatten();
+        let Some(layout) = bound.take().or_else(bind) else {
+            // The CPU finds the fault of a point that cannot be bound, and runs one that is too large.
+            let points = if *fits_f32 { 1 } else { left.len().min(batcher.most_points) };
+            left.start += points;
+            return Ok(Some(BatchOutcome::unsettled(points)));
         };
-        let filter = &mut self.filter;
-        let found = Pass::run(&self.setup, &layout, on_progress).and_then(|mut pass| {
-            let lists = std::mem::take(&mut pass.lists);
-            Ok(pass.tallies(tally::fields_for(filter.wanted.metrics()), |tallies| {
-                BatchOutcome {
-                    points: tallies.points,
-                    outcomes: filter.apply(tallies, self.threads),
-                    positions: (0..)
-                        .zip(lists)
-                        .map(|(point, list)| tallies.of(point).map(|_| list))
-                        .collect(),
-                }
-            })?)
+        left.start += layout.batch.points;
+        let walked = std::thread::scope(|scope| {
+            // Where no thread can be had, the next call binds its own batch.
+            let binding = (left.start < left.end).then(|| {
+                let bind = || batcher.bind(logic, left.clone(), values);
+                std::thread::Builder::new().spawn_scoped(scope, bind).ok()
+            });
+            let walked = walk_batch(setup, &layout, filter, threads, on_progress);
+            *bound = binding.flatten().and_then(parts::join);
+            walked
         });
-        match found {
-            Ok(found) => Ok(Some(found)),
+        match walked {
+            Ok(outcome) => Ok(Some(outcome)),
             Err(Abort::Stopped) => Ok(None),
             Err(Abort::Huge) => Ok(Some(BatchOutcome::unsettled(layout.batch.points))),
             Err(Abort::Failed(error)) => Err(error),
         }
     }
+}
 
-    fn lay_out(&mut self, count: usize, values: Values) -> Option<Layout> {
-        let mut count = count.min(self.next_points);
-        self.next_points = self.most_points.min(2 * self.next_points);
-        while count > 0 {
-            let batch = Batch::bind(self.strategy, &self.setup.logic, count, values, self.threads);
-            let bound = Some(batch.points).filter(|&points| points > 0)?;
-            match Layout::new(
-                batch,
-                &self.setup.logic,
-                self.setup.market.range.end,
-                self.lists,
-                self.most_bytes,
-            ) {
-                Some(layout) => return Some(layout),
-                None => count = bound / 2,
-            }
-            self.next_points = count.max(1);
-        }
-        None
-    }
+fn walk_batch(
+    setup: &Setup,
+    layout: &Layout,
+    filter: &mut Filter,
+    threads: usize,
+    on_progress: OnProgress,
+) -> Result<BatchOutcome, Abort> {
+    let mut pass = Pass::run(setup, layout, on_progress)?;
+    let lists = std::mem::take(&mut pass.lists.positions);
+    Ok(pass.tallies(tally::fields_for(filter.wanted.metrics()), |tallies| BatchOutcome {
+        points: tallies.points,
+        outcomes: filter.apply(tallies, threads),
+        positions: (0..).zip(lists).map(|(point, list)| tallies.of(point).map(|_| list)).collect(),
+    })?)
 }

@@ -1,6 +1,7 @@
 //! The host's share of a batch, spread over its threads.
 
 use std::ops::Range;
+use std::thread::ScopedJoinHandle;
 
 /// Fewer points than this take less time than a thread takes to start.
 const LEAST_PART_POINTS: usize = 4096;
@@ -18,9 +19,14 @@ pub(crate) fn in_parts<T: Send>(
         let others: Vec<_> = (1..parts).map(start).collect();
         let mut results = vec![part(0)];
         results.extend(others.into_iter().map(|(at, started)| match started {
-            Ok(thread) => thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+            Ok(thread) => join(thread),
             Err(_) => part(at),
         }));
         results
     })
+}
+
+/// What `thread` returned. Its panic goes on in the caller.
+pub(crate) fn join<T>(thread: ScopedJoinHandle<T>) -> T {
+    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

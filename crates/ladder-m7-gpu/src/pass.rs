@@ -2,20 +2,21 @@
 //! are compared into f32, and walks every point.
 
 use std::ops::{ControlFlow, Range};
+use std::sync::Arc;
 
 use bytemuck::Pod;
 use ladder_gpu::{Buffer, Gpu, GpuError, Kernel, Stream, Task, WORKGROUP_SIZE};
 use ladder_m6_simd::TILE_BARS;
+use ladder_rules::Market;
 
 use crate::layout::Layout;
+use crate::lists::Lists;
 use crate::logic::Logic;
 use crate::market::{self, Quad, WORD_BARS};
 use crate::op::{Op, Shape, Value};
 use crate::tally::{ABANDONED, Tallies};
-use crate::walk::{self, Listed};
+use crate::walk;
 use crate::{Device, OnProgress};
-use ladder_rules::Market;
-use std::sync::Arc;
 
 /// The bars of one op that a workgroup of `each_bar` takes, and that an invocation of `window` takes.
 const EACH_BAR_STRETCH: usize = 256;
@@ -60,12 +61,7 @@ struct Buffers {
 }
 
 impl Buffers {
-    fn new(
-        gpu: &Gpu,
-        layout: &Layout,
-        end_bar: usize,
-        table_words: usize,
-    ) -> Result<Self, GpuError> {
+    fn new(gpu: &Gpu, layout: &Layout, end_bar: usize) -> Result<Self, GpuError> {
         let Layout { series, sizes, .. } = layout;
         let words = end_bar.min(TILE_BARS).div_ceil(WORD_BARS);
         // wgpu binds no empty buffer.
@@ -75,7 +71,7 @@ impl Buffers {
             in_doubt: gpu.zeroed::<u32>(series.ops.len().max(1))?,
             uploaded: gpu.zeroed::<f64>(sizes.uploaded_values.max(1))?,
             coarse: gpu.zeroed::<Quad>(sizes.coarse_quads)?,
-            table: gpu.zeroed::<u32>(table_words)?,
+            table: gpu.zeroed::<u32>(layout.table.len())?,
             market: gpu.zeroed::<Quad>(words * market::MARKET_QUADS)?,
             fields: gpu.zeroed::<u32>(sizes.field_words)?,
             states: gpu.zeroed::<Quad>(sizes.state_quads)?,
@@ -89,8 +85,7 @@ pub(crate) struct Pass<'a> {
     layout: &'a Layout,
     buffers: Buffers,
     parameters: walk::Parameters,
-    /// Each point's positions, where they are listed.
-    pub(crate) lists: Vec<Vec<Listed>>,
+    pub(crate) lists: Lists,
 }
 
 /// Where the tasks go, and who is told how far they have come.
@@ -114,15 +109,14 @@ impl<'a> Pass<'a> {
         on_progress: OnProgress,
     ) -> Result<Self, Abort> {
         let (gpu, market, points) = (&setup.device.gpu, setup.market, layout.batch.points);
-        let (table, columns) = layout.table();
-        let buffers = Buffers::new(gpu, layout, market.range.end, table.len())?;
+        let buffers = Buffers::new(gpu, layout, market.range.end)?;
         let mut queue = Queue { stream: gpu.stream()?, on_progress, points_done: 0.0 };
         queue.stream.write(&buffers.values, &layout.series.constants)?;
         queue.stream.write(&buffers.ops, &layout.series.ops)?;
-        queue.stream.write(&buffers.table, &table)?;
+        queue.stream.write(&buffers.table, &layout.table)?;
 
-        let parameters = walk::Parameters::new(market, &setup.logic, layout, &columns);
-        let lists = vec![Vec::new(); if layout.listed_trades > 0 { points } else { 0 }];
+        let parameters = walk::Parameters::new(market, &setup.logic, layout);
+        let lists = Lists::new(points, layout.sizes.list_room);
         let mut pass = Self { setup, layout, buffers, parameters, lists };
         let (mut abort, mut quads) = (Abort::Huge, Vec::new());
         let mut each_tile = |bars: Range<usize>, uploaded: &[f64]| {
@@ -145,6 +139,7 @@ impl<'a> Pass<'a> {
             return Err(abort);
         }
         queue.stream.drain()?;
+        pass.lists.read(gpu, &pass.buffers.listed)?;
         Ok(pass)
     }
 
@@ -198,6 +193,7 @@ impl<'a> Pass<'a> {
             (layout.batch.points, walk::most_bars(&setup.device.gpu, &setup.logic));
         for first in bars.clone().step_by(most_bars) {
             let end = bars.end.min(first + most_bars);
+            self.lists.reserve(&setup.device.gpu, &mut queue.stream, listed, end - first)?;
             (self.parameters.first_bar, self.parameters.end_bar) = (first as u32, end as u32);
             queue.run(Task {
                 kernel: &setup.walk,
@@ -206,20 +202,6 @@ impl<'a> Pass<'a> {
                 workgroups: points.div_ceil(WORKGROUP_SIZE),
                 work_each: WORKGROUP_SIZE * (end - first) * (1 + setup.logic.comparisons() / 4),
             })?;
-            if layout.listed_trades > 0 {
-                queue.stream.drain()?;
-                setup.device.gpu.read(
-                    listed,
-                    0..layout.sizes.listed_quads,
-                    |quads: &[Quad]| {
-                        for (list, quads) in
-                            self.lists.iter_mut().zip(quads.chunks(layout.listed_trades))
-                        {
-                            list.extend(quads.iter().map_while(Listed::read));
-                        }
-                    },
-                )?;
-            }
         }
         Ok(())
     }

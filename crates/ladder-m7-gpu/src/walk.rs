@@ -1,7 +1,7 @@
-//! The walk's parameters and its lists of trades, in the layouts of `batch.wgsl` and `walk.wgsl`.
+//! The walk's parameters, in the layout of `batch.wgsl`.
 
 use bytemuck::{Pod, Zeroable};
-use ladder_core::{Fill, Reason, Side};
+use ladder_core::Fill;
 use ladder_gpu::Gpu;
 use ladder_m6_simd::TILE_BARS;
 use ladder_rules::Market;
@@ -15,16 +15,7 @@ use crate::market::{Quad, WORD_BARS};
 const MAX_LOOP_TURNS: usize = 60_000;
 /// Each comparison takes two steps, and brings two operands at the most.
 pub(crate) const MAX_COLUMNS: usize = MAX_STEPS + AMOUNTS + SETTINGS;
-/// Flags beside a position's reason.
-pub(crate) const TOUCHED_BOTH: u32 = 16;
-pub(crate) const SHORT: u32 = 1 << 31;
 pub(crate) const FILLS: [Fill; 3] = [Fill::NextOpen, Fill::NextClose, Fill::Close];
-/// 0 stands for no reason.
-pub(crate) const FIRST_REASON: u32 = 1;
-pub(crate) const REASONS: [Reason; 8] = {
-    use Reason::*;
-    [Signal, StopLoss, Trail, TakeProfit, Time, Session, End, Open]
-};
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -39,7 +30,7 @@ pub(crate) struct Parameters {
     range_end: u32,
     fill: u32,
     close_at_end: u32,
-    listed_trades: u32,
+    list_room: u32,
     step_count: u32,
     roots: Quad,
     steps: [Quad; MAX_STEPS],
@@ -47,7 +38,7 @@ pub(crate) struct Parameters {
 }
 
 impl Parameters {
-    pub(crate) fn new(market: &Market, logic: &Logic, layout: &Layout, columns: &[Quad]) -> Self {
+    pub(crate) fn new(market: &Market, logic: &Logic, layout: &Layout) -> Self {
         let mut parameters = Self {
             points: layout.batch.points as u32,
             series: layout.compared.len() as u32,
@@ -57,13 +48,13 @@ impl Parameters {
             fill: FILLS.iter().position(|&fill| fill == market.fill).expect("a fill is listed")
                 as u32,
             close_at_end: market.close_at_end.into(),
-            listed_trades: layout.listed_trades as u32,
+            list_room: layout.sizes.list_room as u32,
             step_count: logic.steps.len() as u32,
             roots: logic.roots,
             ..Self::zeroed()
         };
         parameters.steps[..logic.steps.len()].copy_from_slice(&logic.steps);
-        parameters.columns[..columns.len()].copy_from_slice(columns);
+        parameters.columns[..layout.columns.len()].copy_from_slice(&layout.columns);
         parameters
     }
 }
@@ -74,35 +65,4 @@ pub(crate) fn most_bars(gpu: &Gpu, logic: &Logic) -> usize {
     // count of turns, and each may hold through the word while the others wait.
     let word_turns = 48 * logic.comparisons() + logic.steps.len() + (16 + 6) * WORD_BARS;
     if gpu.is_software() { MAX_LOOP_TURNS / word_turns * WORD_BARS } else { TILE_BARS }
-}
-
-/// A position as the device found it.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Listed {
-    /// The side held.
-    pub side: Side,
-    /// The bar on which the entry filled.
-    pub entry_bar: usize,
-    /// The bar on which the exit filled, or the last bar if it is still open.
-    pub exit_bar: usize,
-    /// The exit's price, before slippage.
-    pub exit_price: f32,
-    /// Why it ended.
-    pub reason: Reason,
-    /// Its exit bar touched both the stop and the target.
-    pub ambiguous: bool,
-}
-
-impl Listed {
-    /// None at the end of a list.
-    pub(crate) fn read(&[entry_bar, exit_bar, how, price]: &Quad) -> Option<Self> {
-        Some(Self {
-            side: if how & SHORT == 0 { Side::Long } else { Side::Short },
-            entry_bar: entry_bar as usize,
-            exit_bar: exit_bar as usize,
-            exit_price: f32::from_bits(price),
-            reason: *REASONS.get((how % TOUCHED_BOTH).checked_sub(FIRST_REASON)? as usize)?,
-            ambiguous: how & TOUCHED_BOTH != 0,
-        })
-    }
 }

@@ -11,8 +11,8 @@ struct Batch {
     range_end: u32,
     fill: u32,
     close_at_end: u32,
-    // The most trades that a point may list in one tile. It is 0 where none are wanted.
-    listed_trades: u32,
+    // The room in a point's list of positions. It is 0 where none are wanted.
+    list_room: u32,
     step_count: u32,
     // The steps that give the long and short entries, and then the exits.
     roots: vec4<u32>,

@@ -17,8 +17,8 @@ struct State {
 }
 
 @group(0) @binding(6) var<storage, read_write> states: array<State>;
-// For each point, this tile's trades as their bars, their reason and side, and their exit price.
-// A quad with no reason ends the list.
+// For each point the length of its list, and then the lists. A position is its bars, its reason and
+// side, and its exit price.
 @group(0) @binding(7) var<storage, read_write> listed: array<vec4<u32>>;
 
 var<private> entry_bar: u32;
@@ -32,10 +32,10 @@ fn leave(exit: Exit, bit: u32) {
     tally.trades += u32(closed);
     tally.held_bars = (tally.held_bars + bar - entry_bar + u32(!closed)) | EVER_HELD;
     tally.ambiguous += u32(exit.reason > TOUCHED_BOTH);
-    if batch.listed_trades > 0u {
+    if batch.list_room > 0u {
         let how = exit.reason | select(0u, SHORT, account.side < 0.0);
         let at = bitcast<u32>(exit.level.anchor.near + beyond);
-        listed[point * batch.listed_trades + listed_count] = vec4(entry_bar, bar, how, at);
+        listed[batch.points + point * batch.list_room + listed_count] = vec4(entry_bar, bar, how, at);
         listed_count++;
     }
     close_account(exit.level.anchor, beyond, price(bit, PRICE_CLOSE), closed);
@@ -245,11 +245,14 @@ fn walk_tile() {
 fn walk(@builtin(global_invocation_id) id: vec3<u32>) {
     point = batch.first_workgroup * WORKGROUP_SIZE + id.x;
     if point < batch.points {
+        if batch.list_room > 0u {
+            listed_count = listed[point].x;
+        }
         if fields[field(FIELD_NEXT_BAR)] == batch.first_bar {
             walk_tile();
         }
-        if batch.listed_trades > 0u {
-            listed[point * batch.listed_trades + listed_count] = vec4(0u);
+        if batch.list_room > 0u {
+            listed[point].x = listed_count;
         }
     }
     finish();

@@ -1,13 +1,13 @@
 //! M7 as an engine. One worker drives the device, and the CPU scores whatever that hands back.
 
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ladder_core::Metric;
 use ladder_gpu::GpuError;
-use ladder_m7_gpu::{BatchOutcome, Device, M7, Outcome, Wanted};
+use ladder_m7_gpu::{BatchOutcome, Device, M7, Outcome, PointQueue, Wanted};
 use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError};
@@ -26,6 +26,8 @@ use crate::sweep;
 /// Rows are sent on after about this many of the CPU's batches for each thread, or this many rows.
 const SENT_BATCHES_PER_THREAD: usize = 4;
 const MOST_SENT_ROWS: usize = 1 << 16;
+/// M7 is given this many of its batches at a time, and binds all but the first while another runs.
+const QUEUED_BATCHES: usize = 4;
 
 pub(super) struct Gpu<'a> {
     cpu: Cpu<'a>,
@@ -82,23 +84,23 @@ impl<'a> Gpu<'a> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What the device makes of as many points as it can take from `first` on, and its share of the
-    /// work on them. None if it was stopped.
-    fn sift(
+    /// What the device makes of as many points as it can take from `queue`, which has the `rest` of a
+    /// batch, and its share of the work on them. None if it was stopped.
+    fn run_batch(
         &self,
-        batch: &Batch,
-        first: usize,
+        queue: &mut PointQueue,
+        rest: Range<usize>,
         worker: &Worker<Step<Row>>,
     ) -> Result<Option<(BatchOutcome, f64)>, Error> {
-        let (mut state, count) = (self.state(), batch.indices.len() - first);
+        let mut state = self.state();
         if let Some(m7) = &mut state.m7 {
             // The device and the CPU each have half of the work, unless the CPU has little to do.
             let share = if self.screens { 1.0 } else { 0.5 };
             let watch = &mut |points: f64| {
-                (worker.send)(Step::Progress(first as f64 + share * points));
+                (worker.send)(Step::Progress(rest.start as f64 + share * points));
                 !(worker.stop)()
             };
-            let error = match m7.sift(count, &|place| batch.values(first + place), watch) {
+            let error = match m7.run_batch(queue, watch) {
                 Ok(found) => return Ok(found.map(|found| (found, share))),
                 Err(error) => error,
             };
@@ -109,7 +111,7 @@ impl<'a> Gpu<'a> {
             state.m7 = None;
             state.notes.push(format!("the CPU took over, since {error}"));
         }
-        Ok(Some((BatchOutcome::unsettled(count), 0.0)))
+        Ok(Some((BatchOutcome::unsettled(rest.len().min(self.batch_points)), 0.0)))
     }
 
     /// Sends the rows of the points from `first` on that the device has walked. False if it was stopped.
@@ -205,7 +207,7 @@ impl Backend for Gpu<'_> {
 
     fn batch_size(&self) -> BatchSize {
         // There is one device, and it has to see the points in their order.
-        BatchSize { per_worker: u64::MAX, ..BatchSize::up_to(self.batch_points) }
+        BatchSize { per_worker: u64::MAX, ..BatchSize::up_to(QUEUED_BATCHES * self.batch_points) }
     }
 
     fn evaluate(
@@ -214,10 +216,11 @@ impl Backend for Gpu<'_> {
         metrics: &[Metric],
         worker: Worker<Step<Row>>,
     ) -> Result<(), Error> {
-        let mut first = 0;
-        while first < batch.indices.len()
+        let (count, values) = (batch.indices.len(), |place| batch.values(place));
+        let (mut queue, mut first) = (PointQueue::new(count, &values), 0);
+        while first < count
             && !(worker.stop)()
-            && let Some((found, share)) = self.sift(batch, first, &worker)?
+            && let Some((found, share)) = self.run_batch(&mut queue, first..count, &worker)?
             && self.settle(batch, first, (&found, share), metrics, &worker)?
         {
             first += found.points;
