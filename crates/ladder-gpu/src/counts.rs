@@ -1,4 +1,4 @@
-//! What has been asked of a device. Unlike times, these say the same on a software adapter.
+//! What has been asked of a device. Unlike times, these mean something on a software adapter.
 
 use std::sync::PoisonError;
 

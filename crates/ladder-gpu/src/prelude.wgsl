@@ -11,6 +11,10 @@ fn opaque(x: f32) -> f32 {
     return bitcast<f32>(bitcast<u32>(x) ^ opaque_zero);
 }
 
+fn opaque4(x: vec4f) -> vec4f {
+    return bitcast<vec4f>(bitcast<vec4u>(x) ^ vec4u(opaque_zero));
+}
+
 // Every invocation calls this once, last. The last one to arrive reports for the workgroup.
 fn finish() {
     if atomicAdd(&finished_invocations, 1u) == WORKGROUP_SIZE - 1u {

@@ -31,9 +31,9 @@ fn the_prelude_is_portable() {
 fn an_opaque_sum_is_rounded_before_it_is_used() {
     let Some(gpu) = for_test() else { return };
     // 2^30 + 1 rounds to 2^30. Regrouped, the 1 would survive.
-    let values = gpu.upload(&[(1 << 30) as f32, 1.0]).unwrap();
+    let values = gpu.upload(&[(1 << 30) as f32, 1.0, 1.0]).unwrap();
     gpu.dispatch(&gpu.compile(REGROUP, "regroup").unwrap(), &0_u32, &[&values], [1, 1]).unwrap();
-    assert_eq!(gpu.read(&values, 1..2, <[f32]>::to_vec), Ok(vec![0.0]));
+    assert_eq!(gpu.read(&values, 1..3, <[f32]>::to_vec), Ok(vec![0.0; 2]));
 }
 
 #[test]
