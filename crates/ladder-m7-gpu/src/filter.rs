@@ -65,15 +65,15 @@ pub enum Outcome {
 }
 
 /// A place in the ranking, where lower is better: by value, and then in the order that points came.
-type Rank = (f64, u64);
+type RankKey = (f64, u64);
 
-fn order(a: &Rank, b: &Rank) -> Ordering {
+fn order(a: &RankKey, b: &RankKey) -> Ordering {
     a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))
 }
 
-fn keep_best(ranks: &mut Vec<Rank>, top: usize) -> Option<Rank> {
-    let last = (ranks.len() >= top).then(|| *ranks.select_nth_unstable_by(top - 1, order).1);
-    ranks.truncate(top);
+fn keep_best(keys: &mut Vec<RankKey>, top: usize) -> Option<RankKey> {
+    let last = (keys.len() >= top).then(|| *keys.select_nth_unstable_by(top - 1, order).1);
+    keys.truncate(top);
     last
 }
 
@@ -84,8 +84,8 @@ pub(crate) struct Filter<'a> {
     min_trades: u64,
     /// The metrics of a point that never held a position.
     idle: Option<Metrics>,
-    /// The best of the ranks that points are sure to reach.
-    guaranteed: Vec<Rank>,
+    /// The best of the places in the ranking that points are sure to reach.
+    guaranteed: Vec<RankKey>,
     seen_points: u64,
 }
 
@@ -174,7 +174,7 @@ impl<'a> Filter<'a> {
     ) -> Vec<(usize, Outcome)> {
         let (first, earlier_cut) = (self.seen_points, keep_best(&mut self.guaranteed, top));
         let is_in =
-            |rank: Rank, cut: Option<Rank>| cut.is_none_or(|cut| order(&rank, &cut).is_le());
+            |key: RankKey, cut: Option<RankKey>| cut.is_none_or(|cut| order(&key, &cut).is_le());
         let filter_part = |points: Range<usize>| {
             let (mut candidates, mut guaranteed, mut cut) = (Vec::new(), Vec::new(), earlier_cut);
             for point in points {
