@@ -13,7 +13,8 @@ use crate::error::Error;
 use crate::options::{Engine, RunOptions};
 
 /// `auto` takes a GPU from this many bars × points for each thread that the CPU would use. It is an
-/// estimate of where the CPU takes as long as a device's start and sweep: see `docs/benchmarks.md`.
+/// estimate of where the CPU takes as long as a device's start and sweep. On a GPU,
+/// `cargo xtask bench --suite --skip narrow` ends by printing the measured value.
 const BREAK_EVEN_BAR_POINTS_PER_THREAD: u64 = 4_000_000_000;
 /// With fewer points a GPU is mostly idle, however many bars there are.
 const LEAST_POINTS_PER_THREAD: u64 = 1_024;

@@ -10,10 +10,11 @@ use crate::{Key, Metric, Row, Run, Settings, Study, sweep};
 
 #[test]
 fn a_sweep_is_wide_by_its_points_and_bars_for_each_thread() {
-    assert!(is_wide(1_000_000, 150_000, 16));
-    assert!(!is_wide(1_000_000, 150_000, 128));
-    assert!(!is_wide(10_000, 150_000, 2));
-    assert!(!is_wide(1_000, 100_000_000, 1));
+    let points = 16 * BREAK_EVEN_BAR_POINTS_PER_THREAD.div_ceil(1_000);
+    assert!(is_wide(points, 1_000, 16));
+    assert!(!is_wide(points - 1, 1_000, 16));
+    assert!(!is_wide(points, 1_000, 17));
+    assert!(!is_wide(1_000, 1_000_000_000, 1));
     assert!(is_wide(1_000_000_000_000, 100_000_000, 1));
 }
 
