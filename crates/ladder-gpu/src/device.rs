@@ -1,14 +1,14 @@
 //! An open device, and catching what goes wrong on it.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use pollster::block_on;
 
 use crate::adapter::choose;
 use crate::stream::Pace;
-use crate::{Adapter, Choice, GpuError, Kind};
+use crate::unwind::quietly;
+use crate::{Adapter, Choice, Counts, GpuError, Kind};
 
 /// Submissions are cut to take milliseconds, so one that takes this long will never end.
 pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
@@ -18,8 +18,11 @@ pub(crate) const MAX_WAIT: Duration = Duration::from_secs(120);
 pub struct Gpu {
     pub(crate) device: wgpu::Device,
     pub(crate) queue: wgpu::Queue,
+    /// The uniform behind the prelude's `opaque()`. Nothing writes to it.
+    pub(crate) zero: wgpu::Buffer,
     adapter: Adapter,
     pub(crate) pace: Arc<Pace>,
+    pub(crate) counts: Arc<Mutex<Counts>>,
     limits: Limits,
     /// The first failure that belongs to no one call. Nothing after it can be trusted.
     fault: Arc<OnceLock<String>>,
@@ -63,9 +66,15 @@ impl Gpu {
         device.set_device_lost_callback(move |reason, message| {
             lost.get_or_init(|| format!("the device was lost ({reason:?}) {message}"));
         });
+        let zero = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: 16,
+            usage: wgpu::BufferUsages::UNIFORM,
+            mapped_at_creation: false,
+        });
         let adapter = Adapter::of(&adapter);
         let pace = Arc::new(Pace::new(adapter.kind));
-        Ok(Self { device, queue, adapter, pace, limits, fault })
+        Ok(Self { device, queue, zero, adapter, pace, counts: Arc::default(), limits, fault })
     }
 
     /// The adapter that it runs on.
@@ -112,27 +121,41 @@ impl Gpu {
         errors.first().map_or(Ok(value), |error| Err(GpuError::device(error)))
     }
 
+    /// Submits what `record` encodes, and returns at once.
+    pub(crate) fn enqueue(
+        &self,
+        record: impl FnOnce(&mut wgpu::CommandEncoder),
+    ) -> Result<wgpu::SubmissionIndex, GpuError> {
+        self.count(|counts| counts.submissions += 1);
+        self.capture(|| {
+            let mut encoder = self.device.create_command_encoder(&Default::default());
+            record(&mut encoder);
+            self.queue.submit([encoder.finish()])
+        })?
+        .ok_or_else(|| GpuError::device("it refused a submission"))
+    }
+
     /// Submits what `record` encodes, and waits until the device has done it.
     pub(crate) fn submit(
         &self,
         record: impl FnOnce(&mut wgpu::CommandEncoder),
     ) -> Result<(), GpuError> {
-        self.capture(|| {
-            let mut encoder = self.device.create_command_encoder(&Default::default());
-            record(&mut encoder);
-            self.queue.submit([encoder.finish()]);
-        })?;
-        self.wait()
+        self.enqueue(record)?;
+        self.wait(None)
     }
 
-    pub(crate) fn wait(&self) -> Result<(), GpuError> {
-        let wait = wgpu::PollType::Wait { submission_index: None, timeout: Some(MAX_WAIT) };
+    /// Waits for that submission, or else for all of them.
+    pub(crate) fn wait(
+        &self,
+        submission_index: Option<wgpu::SubmissionIndex>,
+    ) -> Result<(), GpuError> {
+        self.count(|counts| counts.idle_waits += u64::from(submission_index.is_none()));
+        let wait = wgpu::PollType::Wait { submission_index, timeout: Some(MAX_WAIT) };
         // `poll` bypasses error scopes, and panics if the driver loses the device under it.
-        let polled = catch_unwind(AssertUnwindSafe(|| self.device.poll(wait)));
-        let failure = match polled {
-            Ok(Ok(_)) => return self.check_fault(),
-            Ok(Err(error)) => error.to_string(),
-            Err(_) => "the driver failed while work was running".to_owned(),
+        let failure = match quietly(|| self.device.poll(wait)) {
+            Some(Ok(_)) => return self.check_fault(),
+            Some(Err(error)) => error.to_string(),
+            None => "the driver failed while work was running".to_owned(),
         };
         Err(GpuError::device(self.fault.get_or_init(|| failure)))
     }
@@ -152,6 +175,31 @@ mod tests {
         let buffer = gpu.upload(&[1_u32]).unwrap();
         gpu.destroy();
         assert!(matches!(gpu.read(&buffer, 0..1, <[u32]>::to_vec), Err(GpuError::Device(_))));
+    }
+
+    /// No software adapter fails under a wait, so a callback that `poll` runs panics in its place.
+    #[test]
+    fn a_panic_under_a_wait_is_an_error() {
+        let Some(gpu) = for_test() else { return };
+        let staging = gpu.allocate(4, wgpu::BufferUsages::MAP_READ).unwrap();
+        staging.map_async(wgpu::MapMode::Read, .., |_| panic!("under the wait"));
+        let failed = GpuError::device("the driver failed while work was running");
+        assert_eq!(gpu.wait(None), Err(failed.clone()));
+        assert_eq!(gpu.upload(&[1_u32]).err(), Some(failed));
+        assert!(std::panic::catch_unwind(|| panic!("after the wait")).is_err());
+    }
+
+    #[test]
+    fn a_lost_device_prints_no_panic_and_a_later_panic_still_prints() {
+        let Some(_) = for_test() else { return };
+        let output = std::process::Command::new(std::env::current_exe().unwrap())
+            .args(["--nocapture", "a_lost_device_is_an_error", "a_panic_under_a_wait_is_an_error"])
+            .output()
+            .unwrap();
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 2 passed"), "{stderr}");
+        assert_eq!(stderr.matches("panicked").count(), 1, "{stderr}");
+        assert!(stderr.contains("after the wait"), "{stderr}");
     }
 
     #[test]

@@ -13,9 +13,9 @@ use crate::op::{HUGE, Kind, Op, Shape, Value};
 /// A sliding sum's error bound grows with its window, and past this could not show a tie.
 pub(crate) const MAX_SLIDING_BARS: usize = 8192;
 /// A row's place takes the bits below this one, and the log of its length the rest.
-const PLACE_BITS: u32 = 27;
+pub(crate) const PLACE_BITS: u32 = 27;
 /// The values that a chain keeps between tiles.
-const KEPT_VALUES: usize = 5;
+pub(crate) const KEPT_VALUES: usize = 5;
 
 /// Ops of one shape that read none of each other.
 #[derive(Debug)]
@@ -34,8 +34,8 @@ pub(crate) struct Series {
     /// How the buffer of values begins, and its length.
     pub(crate) constants: Vec<Value>,
     pub(crate) values: usize,
-    drafts: Drafts,
-    /// The row of each draft, and the draft of each op.
+    plan: Plan,
+    /// The row of each planned series, and the planned series of each op.
     rows: Vec<u32>,
     order: Vec<usize>,
 }
@@ -46,19 +46,39 @@ enum Source {
     Op { kind: Kind, inputs: [usize; 3], n: usize, factor: f64 },
 }
 
+/// When a series is made: after so many stages of chains, then of windows, and then bar by bar.
+///
+/// A barrier follows each stage, and a stage of chains takes a tile's bars one by one however few it
+/// has. So the costly shapes wait for all that can join them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Level {
+    chains: usize,
+    windows: usize,
+    each_bars: usize,
+}
+
+impl Level {
+    fn next(self, shape: Shape) -> Self {
+        match shape {
+            Shape::EachBar => Self { each_bars: self.each_bars + 1, ..self },
+            Shape::Window => Self { windows: self.windows + 1, each_bars: 0, ..self },
+            Shape::Chain => Self { chains: self.chains + 1, ..Self::default() },
+        }
+    }
+}
+
 /// A series that has no row yet.
 #[derive(Clone, Copy, Debug)]
-struct Draft {
+struct Planned {
     source: Source,
-    /// The ops on the longest path to it.
-    depth: usize,
+    level: Level,
     /// The earlier bars that its readers need.
     history: usize,
 }
 
 #[derive(Debug, Default)]
-struct Drafts {
-    all: Vec<Draft>,
+struct Plan {
+    all: Vec<Planned>,
     of_node: Vec<usize>,
     /// The extremes of windows of 2, 4, 8 bars and so on, which longer windows share.
     doubled: HashMap<(Kind, usize, usize), usize>,
@@ -84,24 +104,24 @@ fn inputs(node: &Node) -> &[Id] {
     }
 }
 
-impl Drafts {
-    fn push(&mut self, source: Source, depth: usize) -> usize {
-        self.all.push(Draft { source, depth, history: 0 });
+impl Plan {
+    fn push(&mut self, source: Source, level: Level) -> usize {
+        self.all.push(Planned { source, level, history: 0 });
         self.all.len() - 1
     }
 
-    /// `reads` has up to three drafts. The first stands in for those that are missing.
+    /// `reads` has up to three planned series. The first stands in for those that are missing.
     fn op(&mut self, kind: Kind, reads: &[usize], n: usize, factor: f64) -> usize {
         let inputs = [0, 1, 2].map(|at| *reads.get(at).or(reads.first()).unwrap_or(&0));
         if kind != Kind::Load && kind.shape() != Shape::Chain {
             self.keep(inputs[1], n);
         }
-        let depth = reads.iter().map(|&input| self.all[input].depth).max().unwrap_or(0);
-        self.push(Source::Op { kind, inputs, n, factor }, depth + 1)
+        let level = reads.iter().map(|&input| self.all[input].level).max().unwrap_or_default();
+        self.push(Source::Op { kind, inputs, n, factor }, level.next(kind.shape()))
     }
 
-    fn keep(&mut self, draft: usize, bars: usize) {
-        self.all[draft].history = self.all[draft].history.max(bars);
+    fn keep(&mut self, planned: usize, bars: usize) {
+        self.all[planned].history = self.all[planned].history.max(bars);
     }
 
     /// The extreme of `x` over `n` bars, from two spans that cover them.
@@ -124,7 +144,9 @@ impl Drafts {
         let reads: Vec<usize> = inputs(&node).iter().map(|&x| self.of_node[x]).collect();
         let plain = |kind| (kind, 0, 0.0);
         let (kind, n, factor) = match node {
-            Node::Constant(bits) => return self.push(Source::Constant(f64::from_bits(bits)), 0),
+            Node::Constant(bits) => {
+                return self.push(Source::Constant(f64::from_bits(bits)), Level::default());
+            }
             _ if is_uploaded(node) => {
                 self.uploaded.push(id);
                 (Kind::Load, self.uploaded.len() - 1, 0.0)
@@ -135,7 +157,9 @@ impl Drafts {
                     Window::Highest => return self.extreme(Kind::Max, reads[0], n),
                     Window::Lowest => return self.extreme(Kind::Min, reads[0], n),
                     // A huge constant sends its readers to M6, which takes such a window in its stride.
-                    _ if n > MAX_SLIDING_BARS => return self.push(Source::Constant(HUGE), 0),
+                    _ if n > MAX_SLIDING_BARS => {
+                        return self.push(Source::Constant(HUGE), Level::default());
+                    }
                     Window::Sum => (Kind::Sum, n, 1.0 / length),
                     Window::Sma => (Kind::Sma, n, 1.0 / length),
                     Window::Std => (Kind::Std, n, 1.0 / length),
@@ -182,41 +206,41 @@ impl Series {
                 inputs(&graph.nodes()[id]).iter().for_each(|&x| needed[x] = true);
             }
         }
-        let mut drafts = Drafts::default();
+        let mut plan = Plan::default();
         // Row 0 stands for an amount that is not set.
-        drafts.push(Source::Constant(0.0), 0);
+        plan.push(Source::Constant(0.0), Level::default());
         for (id, needed) in needed.into_iter().enumerate() {
-            let draft = if needed { drafts.node(graph, id) } else { 0 };
-            drafts.of_node.push(draft);
+            let planned = if needed { plan.node(graph, id) } else { 0 };
+            plan.of_node.push(planned);
         }
         for id in batch.nodes_in(&batch.node_columns()[batch.operands..]) {
             // The decision may lie one bar before the tile of its fill.
-            drafts.keep(drafts.of_node[id], 1);
+            plan.keep(plan.of_node[id], 1);
         }
-        Self::lay_out(drafts, end_bar)
+        Self::lay_out(plan, end_bar)
     }
 
-    fn lay_out(mut drafts: Drafts, end_bar: usize) -> Option<Self> {
+    fn lay_out(mut plan: Plan, end_bar: usize) -> Option<Self> {
         let (mut rows, mut constants, mut order) =
-            (vec![0; drafts.all.len()], Vec::new(), Vec::new());
-        for (at, Draft { source, depth, .. }) in drafts.all.iter().enumerate() {
+            (vec![0; plan.all.len()], Vec::new(), Vec::new());
+        for (at, Planned { source, level, .. }) in plan.all.iter().enumerate() {
             match *source {
                 Source::Constant(value) => {
                     rows[at] = constants.len() as u32;
                     constants.push(Value::exact(value));
                 }
                 Source::Op { kind, inputs, n, factor } => {
-                    order.push((*depth, kind, n, at, inputs, factor))
+                    order.push((*level, kind, n, at, inputs, factor))
                 }
             }
         }
-        order.sort_by_key(|&(depth, kind, n, ..)| (depth, kind, n));
+        order.sort_by_key(|&(level, kind, n, ..)| (level, kind, n));
 
         let (mut values, mut ops, mut stages) = (constants.len(), Vec::new(), Vec::new());
-        for stage in order.chunk_by(|a, b| (a.0, a.1.shape()) == (b.0, b.1.shape())) {
+        for stage in order.chunk_by(|a, b| a.0 == b.0) {
             let (shape, first) = (stage[0].1.shape(), ops.len());
             for &(_, kind, n, at, inputs, factor) in stage {
-                let ring = (TILE_BARS + drafts.all[at].history).min(end_bar).next_power_of_two();
+                let ring = (TILE_BARS + plan.all[at].history).min(end_bar).next_power_of_two();
                 let kept = values;
                 let place = kept + if shape == Shape::Chain { KEPT_VALUES } else { 0 };
                 values = Some(place + ring).filter(|&values| values <= 1 << PLACE_BITS)?;
@@ -229,24 +253,38 @@ impl Series {
             stages.push(Stage { shape, ops: first..ops.len(), longest_window });
         }
         let (uploaded, order) =
-            (std::mem::take(&mut drafts.uploaded), order.iter().map(|op| op.3).collect());
-        Some(Self { ops, stages, uploaded, constants, values, drafts, rows, order })
+            (std::mem::take(&mut plan.uploaded), order.iter().map(|op| op.3).collect());
+        Some(Self { ops, stages, uploaded, constants, values, plan, rows, order })
     }
 
     pub(crate) fn row(&self, id: Id) -> u32 {
-        self.rows[self.drafts.of_node[id]]
+        self.rows[self.plan.of_node[id]]
     }
 
-    /// For each node, whether it depends on a huge constant or on one of the ops that were `spoiled`.
-    pub(crate) fn tainted(&self, spoiled: &[u32]) -> Vec<bool> {
-        let mut tainted = vec![false; self.rows.len()];
-        self.order.iter().zip(spoiled).for_each(|(&at, &flag)| tainted[at] = flag != 0);
-        for (at, draft) in self.drafts.all.iter().enumerate() {
-            tainted[at] |= match draft.source {
+    /// For each node, whether it depends on a huge constant or on one of the ops that are `in_doubt`.
+    pub(crate) fn doubtful(&self, in_doubt: &[u32]) -> Vec<bool> {
+        let mut doubtful = vec![false; self.rows.len()];
+        self.order.iter().zip(in_doubt).for_each(|(&at, &flag)| doubtful[at] = flag != 0);
+        for (at, planned) in self.plan.all.iter().enumerate() {
+            doubtful[at] |= match planned.source {
                 Source::Constant(value) => value.abs() >= HUGE,
-                Source::Op { inputs, .. } => inputs.iter().any(|&input| tainted[input]),
+                Source::Op { inputs, .. } => inputs.iter().any(|&input| doubtful[input]),
             };
         }
-        self.drafts.of_node.iter().map(|&at| tainted[at]).collect()
+        self.plan.of_node.iter().map(|&at| doubtful[at]).collect()
     }
+}
+
+#[test]
+fn averages_that_read_none_of_each_other_share_a_stage() {
+    use ladder_cases::{Prices, bars, sweeps::flips};
+    let rule = "ema(close, 5) + sma(close, 5) > ema(abs(high - low), 7) + sma(close * 2, 9)";
+    let strategy =
+        ladder_rules::Strategy::compile(&flips(rule), &bars(Prices::Calm, 1, 50)).unwrap();
+    let batch = Batch::bind(&strategy, &crate::logic::Logic::new(&strategy), 1, &|_| Vec::new(), 1);
+    let stages = Series::new(&batch, 50).unwrap().stages;
+    let sizes_of = |shape| -> Vec<usize> {
+        stages.iter().filter(|stage| stage.shape == shape).map(|stage| stage.ops.len()).collect()
+    };
+    assert_eq!([sizes_of(Shape::Window), sizes_of(Shape::Chain)], [[2], [2]]);
 }

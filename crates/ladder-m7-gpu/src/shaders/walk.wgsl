@@ -3,22 +3,10 @@
 
 override STOPS = true;
 
-// The reasons, in the order of `walk.rs`, and a flag beside them.
-const BY_SIGNAL = 1u;
-const BY_STOP_LOSS = 2u;
-const BY_TRAIL = 3u;
-const BY_TAKE_PROFIT = 4u;
-const BY_TIME = 5u;
-const BY_SESSION = 6u;
-const BY_END = 7u;
-const STILL_OPEN = 8u;
-const TOUCHED_BOTH = 16u;
-
-// What `NEXT_BAR` holds for a point that is in doubt.
-const ABANDONED = 0xffffffffu;
+const NO_DEADLINE = 0xffffffffu;
 
 // What a point keeps between tiles, beside its fields.
-struct Trader {
+struct State {
     account: Account,
     stops: Stops,
     entry_bar: u32,
@@ -28,9 +16,9 @@ struct Trader {
     signals: vec4<u32>,
 }
 
-@group(0) @binding(6) var<storage, read_write> traders: array<Trader>;
-// For each point, this tile's trades as their bars, their reason and side, and their exit price.
-// A quad with no reason ends the list.
+@group(0) @binding(6) var<storage, read_write> states: array<State>;
+// For each point the length of its list, and then the lists. A position is its bars, its reason and
+// side, and its exit price.
 @group(0) @binding(7) var<storage, read_write> listed: array<vec4<u32>>;
 
 var<private> entry_bar: u32;
@@ -39,28 +27,28 @@ var<private> listed_count: u32;
 
 fn leave(exit: Exit, bit: u32) {
     let bar = word_bar + bit;
-    let closed = exit.reason != STILL_OPEN;
+    let closed = exit.reason != REASON_OPEN;
     let beyond = beyond_anchor(exit.level);
     tally.trades += u32(closed);
-    tally.held_bars = (tally.held_bars + bar - entry_bar + u32(!closed)) | SIGN;
+    tally.held_bars = (tally.held_bars + bar - entry_bar + u32(!closed)) | EVER_HELD;
     tally.ambiguous += u32(exit.reason > TOUCHED_BOTH);
-    if batch.listed_trades > 0u {
-        let how = exit.reason | select(0u, SIGN, account.side < 0.0);
+    if batch.list_room > 0u {
+        let how = exit.reason | select(0u, SHORT, account.side < 0.0);
         let at = bitcast<u32>(exit.level.anchor.near + beyond);
-        listed[point * batch.listed_trades + listed_count] = vec4(entry_bar, bar, how, at);
+        listed[batch.points + point * batch.list_room + listed_count] = vec4(entry_bar, bar, how, at);
         listed_count++;
     }
-    close_account(exit.level.anchor, beyond, price(bit, CLOSE_PRICE), closed);
-    deadline = ABANDONED;
+    close_account(exit.level.anchor, beyond, price(bit, PRICE_CLOSE), closed);
+    deadline = NO_DEADLINE;
 }
 
 // Reads a stop or the size at the bar of the decision, and clears `usable` if it skips the entry.
 fn amount(side: f32, which: u32, bar: u32, usable: ptr<function, bool>) -> Value {
-    let row = setting(AMOUNTS + select(4u, 0u, side > 0.0) + which);
+    let row = setting(select(SIDE_AMOUNTS, 0u, side > 0.0) + which);
     if row == 0u {
         return UNDEFINED;
     }
-    let x = values[cell(row, bar - u32(batch.fill != CLOSE))];
+    let x = values[cell(row, bar - u32(batch.fill != FILL_CLOSE))];
     let is_negative = -x.near > x.error;
     in_doubt = in_doubt | (!is_negative & (x.error > 1e-8 * x.near));
     *usable = *usable & is_defined(x) & is_positive(x.bits);
@@ -70,19 +58,19 @@ fn amount(side: f32, which: u32, bar: u32, usable: ptr<function, bool>) -> Value
 fn enter(side: f32, bit: u32) {
     let bar = word_bar + bit;
     var usable = true;
-    let size = amount(side, SIZE, bar, &usable);
-    let fill = price(bit, FILL_PRICE);
+    let size = amount(side, AMOUNT_SIZE, bar, &usable);
+    let fill = price(bit, PRICE_FILL);
     if STOPS {
         stops.best = fill;
-        stops.stop_loss = amount(side, STOP_LOSS, bar, &usable);
-        stops.take_profit = amount(side, TAKE_PROFIT, bar, &usable);
-        stops.trail = amount(side, TRAIL, bar, &usable);
+        stops.stop_loss = amount(side, AMOUNT_STOP_LOSS, bar, &usable);
+        stops.take_profit = amount(side, AMOUNT_TAKE_PROFIT, bar, &usable);
+        stops.trail = amount(side, AMOUNT_TRAIL, bar, &usable);
     }
     if usable {
         in_doubt = in_doubt | (size.near < 1e-6) | (size.near > 1e6);
-        open_account(side, fill, size, price(bit, CLOSE_PRICE));
+        open_account(side, fill, size, price(bit, PRICE_CLOSE));
         entry_bar = bar;
-        deadline = select(bar + setting(MAX_BARS), ABANDONED, setting(MAX_BARS) == 0u);
+        deadline = select(bar + setting(SETTING_MAX_BARS), NO_DEADLINE, setting(SETTING_MAX_BARS) == 0u);
     }
 }
 
@@ -109,13 +97,13 @@ fn decide(word: vec4<u32>, bit: u32) -> Order {
         let is_long = account.side > 0.0;
         side = select(0.0, -account.side, select(on.x, on.y, is_long));
     }
-    return Order(select(select(BY_SIGNAL, BY_TIME, by_rules == account.side), 0u, side == account.side), side);
+    return Order(select(select(REASON_SIGNAL, REASON_TIME, by_rules == account.side), 0u, side == account.side), side);
 }
 
 fn fill(order: Order, bit: u32, may_enter: bool) {
     if order.reason != 0u {
         if account.side != 0.0 {
-            leave(Exit(plain(price(bit, FILL_PRICE)), order.reason), bit);
+            leave(Exit(plain(price(bit, PRICE_FILL)), order.reason), bit);
         }
         if (order.side != 0.0) & may_enter {
             enter(order.side, bit);
@@ -133,16 +121,16 @@ fn stop_out(bit: u32) {
 }
 
 // `sessions` has the bars that close a session, and those after them in their day.
-fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Glance) {
+fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Summary) {
     let closing = ((sessions.x >> bit) & 1u) != 0u;
     let closed = ((sessions.y >> bit) & 1u) != 0u;
     begin_busy_bar(now);
     var order = decide(word, bit);
     // Stops come after a fill at the open, and before one at the close.
-    let at_open = batch.fill == NEXT_OPEN;
+    let at_open = batch.fill == FILL_NEXT_OPEN;
     if STOPS && !at_open {
         stop_out(bit);
-        if batch.fill == CLOSE {
+        if batch.fill == FILL_CLOSE {
             order = decide(word, bit);
         }
     }
@@ -152,8 +140,8 @@ fn busy_bar(word: vec4<u32>, sessions: vec2<u32>, bit: u32, now: Glance) {
     }
     let is_last = word_bar + bit + 1u == batch.range_end;
     if (closing | is_last) & (account.side != 0.0) {
-        let reason = select(select(STILL_OPEN, BY_END, batch.close_at_end != 0u), BY_SESSION, closing);
-        leave(Exit(plain(price(bit, CLOSE_PRICE)), reason), bit);
+        let reason = select(select(REASON_OPEN, REASON_END, batch.close_at_end != 0u), REASON_SESSION, closing);
+        leave(Exit(plain(price(bit, PRICE_CLOSE)), reason), bit);
     }
     end_busy_bar(now);
     if STOPS {
@@ -175,14 +163,14 @@ fn hold(first: u32, end: u32) -> u32 {
     var bit = first;
     if !STOPS {
         for (; bit + 4u <= end; bit += 4u) {
-            quiet_bar(glance(bit));
-            quiet_bar(glance(bit + 1u));
-            quiet_bar(glance(bit + 2u));
-            quiet_bar(glance(bit + 3u));
+            quiet_bar(summary(bit));
+            quiet_bar(summary(bit + 1u));
+            quiet_bar(summary(bit + 2u));
+            quiet_bar(summary(bit + 3u));
         }
     }
     for (; bit < end; bit++) {
-        let now = glance(bit);
+        let now = summary(bit);
         if STOPS && may_touch(now) {
             break;
         }
@@ -205,25 +193,25 @@ fn walk_word(word: vec4<u32>) {
         let busy = min(end, bit + countTrailingZeros(due(word, sessions) >> bit));
         bit = hold(select(bit, busy, account.side == 0.0), busy);
         if bit < end {
-            busy_bar(word, sessions, bit, glance(bit));
+            busy_bar(word, sessions, bit, summary(bit));
         }
     }
 }
 
 fn walk_tile() {
-    fee = bitcast<f32>(setting(FEE));
-    slippage = bitcast<f32>(setting(SLIPPAGE));
-    account = traders[point].account;
-    entry_bar = traders[point].entry_bar;
-    deadline = traders[point].deadline;
-    var last_signals = traders[point].signals;
+    fee = bitcast<f32>(setting(SETTING_FEE));
+    slippage = bitcast<f32>(setting(SETTING_SLIPPAGE));
+    account = states[point].account;
+    entry_bar = states[point].entry_bar;
+    deadline = states[point].deadline;
+    var last_signals = states[point].signals;
     if batch.first_bar == 0u {
         go_flat();
         account.trough = 1.0;
-        deadline = ABANDONED;
+        deadline = NO_DEADLINE;
     }
     if STOPS {
-        stops = traders[point].stops;
+        stops = states[point].stops;
         set_band();
     }
     recall_conditions();
@@ -234,34 +222,37 @@ fn walk_tile() {
         // A range's first decision is at its first bar.
         let decided = signals(word) & vec4(from_bar(batch.range_start));
         let delayed = (decided << vec4(1u)) | (last_signals >> vec4(31u));
-        walk_word(select(delayed, decided, batch.fill == CLOSE));
+        walk_word(select(delayed, decided, batch.fill == FILL_CLOSE));
         last_signals = decided;
-        tally.sum += word_sum;
+        tally.sum += opaque(word_sum);
         tally.sum_drift += abs(tally.sum);
     }
 
     keep_conditions();
-    traders[point].account = account;
-    traders[point].entry_bar = entry_bar;
-    traders[point].deadline = deadline;
-    traders[point].signals = last_signals;
+    states[point].account = account;
+    states[point].entry_bar = entry_bar;
+    states[point].deadline = deadline;
+    states[point].signals = last_signals;
     if STOPS {
-        traders[point].stops = stops;
+        states[point].stops = stops;
     }
     keep_tally();
     // This is also the proof that no driver cut the loop short.
-    fields[field(NEXT_BAR)] = select(word_bar, ABANDONED, in_doubt);
+    fields[field(FIELD_NEXT_BAR)] = select(word_bar, ABANDONED, in_doubt);
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn walk(@builtin(global_invocation_id) id: vec3<u32>) {
     point = batch.first_workgroup * WORKGROUP_SIZE + id.x;
     if point < batch.points {
-        if fields[field(NEXT_BAR)] == batch.first_bar {
+        if batch.list_room > 0u {
+            listed_count = listed[point].x;
+        }
+        if fields[field(FIELD_NEXT_BAR)] == batch.first_bar {
             walk_tile();
         }
-        if batch.listed_trades > 0u {
-            listed[point * batch.listed_trades + listed_count] = vec4(0u);
+        if batch.list_room > 0u {
+            listed[point].x = listed_count;
         }
     }
     finish();

@@ -1,13 +1,13 @@
 //! M7 as an engine. One worker drives the device, and the CPU scores whatever that hands back.
 
 use std::num::NonZeroUsize;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use ladder_core::Metric;
 use ladder_gpu::GpuError;
-use ladder_m7_gpu::{Device, Fate, M7, Sifted, Wanted};
+use ladder_m7_gpu::{BatchOutcome, Device, M7, Outcome, PointQueue, Wanted};
 use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError};
@@ -26,6 +26,8 @@ use crate::sweep;
 /// Rows are sent on after about this many of the CPU's batches for each thread, or this many rows.
 const SENT_BATCHES_PER_THREAD: usize = 4;
 const MOST_SENT_ROWS: usize = 1 << 16;
+/// M7 is given this many of its batches at a time, and binds all but the first while another runs.
+const QUEUED_BATCHES: usize = 4;
 
 pub(super) struct Gpu<'a> {
     cpu: Cpu<'a>,
@@ -82,24 +84,24 @@ impl<'a> Gpu<'a> {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// What the device makes of as many points as it can take from `first` on, and its share of the
-    /// work on them. None if it was stopped.
-    fn sift(
+    /// What the device makes of as many points as it can take from `queue`, which has the `rest` of a
+    /// batch, and its share of the work on them. None if it was stopped.
+    fn run_batch(
         &self,
-        batch: &Batch,
-        first: usize,
+        queue: &mut PointQueue,
+        rest: Range<usize>,
         worker: &Worker<Step<Row>>,
-    ) -> Result<Option<(Sifted, f64)>, Error> {
-        let (mut state, count) = (self.state(), batch.indices.len() - first);
+    ) -> Result<Option<(BatchOutcome, f64)>, Error> {
+        let mut state = self.state();
         if let Some(m7) = &mut state.m7 {
             // The device and the CPU each have half of the work, unless the CPU has little to do.
             let share = if self.screens { 1.0 } else { 0.5 };
             let watch = &mut |points: f64| {
-                (worker.send)(Step::Progress(first as f64 + share * points));
+                (worker.send)(Step::Progress(rest.start as f64 + share * points));
                 !(worker.stop)()
             };
-            let error = match m7.sift(count, &|place| batch.values(first + place), watch) {
-                Ok(sifted) => return Ok(sifted.map(|sifted| (sifted, share))),
+            let error = match m7.run_batch(queue, watch) {
+                Ok(found) => return Ok(found.map(|found| (found, share))),
                 Err(error) => error,
             };
             adapter::forget();
@@ -109,60 +111,61 @@ impl<'a> Gpu<'a> {
             state.m7 = None;
             state.notes.push(format!("the CPU took over, since {error}"));
         }
-        Ok(Some((Sifted::unsettled(count), 0.0)))
+        Ok(Some((BatchOutcome::unsettled(rest.len().min(self.batch_points)), 0.0)))
     }
 
-    /// Sends the rows of the points that were `sifted` from `first` on. False if it was stopped.
+    /// Sends the rows of the points from `first` on that the device has walked. False if it was stopped.
     fn settle(
         &self,
         batch: &Batch,
         first: usize,
-        (sifted, device_share): (&Sifted, f64),
+        (found, device_share): (&BatchOutcome, f64),
         metrics: &[Metric],
         worker: &Worker<Step<Row>>,
     ) -> Result<bool, Error> {
         // A point was dropped for the sake of others anywhere among them, so a part is no result.
-        let is_all_or_none = self.screens && sifted.fates.len() < sifted.points;
+        let is_all_or_none = self.screens && found.outcomes.len() < found.points;
         let rows_at_once =
             SENT_BATCHES_PER_THREAD * self.threads.get() * self.cpu.batch_size().most;
-        let at_once = if is_all_or_none { sifted.points } else { rows_at_once.min(MOST_SENT_ROWS) };
-        for (chunk, fates) in sifted.fates.chunks(at_once).enumerate() {
-            let for_cpu = fates.iter().filter(|(_, fate)| !matches!(fate, Fate::Row(_)));
+        let at_once = if is_all_or_none { found.points } else { rows_at_once.min(MOST_SENT_ROWS) };
+        for (chunk, outcomes) in found.outcomes.chunks(at_once).enumerate() {
+            let for_cpu =
+                outcomes.iter().filter(|(_, outcome)| !matches!(outcome, Outcome::Row(_)));
             let points = Points::at(batch.source, for_cpu.map(|(at, _)| batch.indices[first + at]));
             let report = |part: f64| {
-                let scored = (chunk * at_once) as f64 + part * fates.len() as f64;
+                let scored = (chunk * at_once) as f64 + part * outcomes.len() as f64;
                 let share =
-                    device_share + (1.0 - device_share) * scored / sifted.fates.len() as f64;
-                (worker.send)(Step::Progress(first as f64 + share * sifted.points as f64));
+                    device_share + (1.0 - device_share) * scored / found.outcomes.len() as f64;
+                (worker.send)(Step::Progress(first as f64 + share * found.points as f64));
             };
-            let (scored, outcome) = self.score(points, metrics, &report, worker.stop);
+            let (scored, ending) = self.score(points, metrics, &report, worker.stop);
 
             let mut scored = scored.into_iter();
-            let row = |(at, fate): &(usize, Fate)| {
+            let row = |(at, outcome): &(usize, Outcome)| {
                 let place = first + at;
-                let row = match fate {
-                    Fate::Row(found) => {
-                        Row::new(batch.indices[place], batch.values(place), **found)
+                let row = match outcome {
+                    Outcome::Row(metrics) => {
+                        Row::new(batch.indices[place], batch.values(place), **metrics)
                     }
-                    Fate::Rescored | Fate::Unsettled => scored.next()?,
+                    Outcome::Rescored | Outcome::Unsettled => scored.next()?,
                 };
                 Some((place, row))
             };
-            let rows: Vec<_> = fates.iter().map_while(row).collect();
-            let is_whole = rows.len() == fates.len();
+            let rows: Vec<_> = outcomes.iter().map_while(row).collect();
+            let is_whole = rows.len() == outcomes.len();
             if is_whole || !is_all_or_none {
                 let counts = &mut self.state().counts;
-                for (_, fate) in &fates[..rows.len()] {
-                    counts.unsettled_points += u64::from(*fate == Fate::Unsettled);
-                    counts.rescored_points += u64::from(*fate == Fate::Rescored);
+                for (_, outcome) in &outcomes[..rows.len()] {
+                    counts.unsettled_points += u64::from(*outcome == Outcome::Unsettled);
+                    counts.rescored_points += u64::from(*outcome == Outcome::Rescored);
                 }
                 (worker.send)(Step::Results(Box::new(rows.into_iter())));
             }
             if !is_whole {
-                return outcome.map(|()| false);
+                return ending.map(|()| false);
             }
         }
-        (worker.send)(Step::Finished(first + sifted.points));
+        (worker.send)(Step::Finished(first + found.points));
         Ok(true)
     }
 
@@ -204,7 +207,7 @@ impl Backend for Gpu<'_> {
 
     fn batch_size(&self) -> BatchSize {
         // There is one device, and it has to see the points in their order.
-        BatchSize { per_worker: u64::MAX, ..BatchSize::up_to(self.batch_points) }
+        BatchSize { per_worker: u64::MAX, ..BatchSize::up_to(QUEUED_BATCHES * self.batch_points) }
     }
 
     fn evaluate(
@@ -213,13 +216,14 @@ impl Backend for Gpu<'_> {
         metrics: &[Metric],
         worker: Worker<Step<Row>>,
     ) -> Result<(), Error> {
-        let mut first = 0;
-        while first < batch.indices.len()
+        let (count, values) = (batch.indices.len(), |place| batch.values(place));
+        let (mut queue, mut first) = (PointQueue::new(count, &values), 0);
+        while first < count
             && !(worker.stop)()
-            && let Some((sifted, share)) = self.sift(batch, first, &worker)?
-            && self.settle(batch, first, (&sifted, share), metrics, &worker)?
+            && let Some((found, share)) = self.run_batch(&mut queue, first..count, &worker)?
+            && self.settle(batch, first, (&found, share), metrics, &worker)?
         {
-            first += sifted.points;
+            first += found.points;
         }
         Ok(())
     }
