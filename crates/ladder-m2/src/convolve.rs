@@ -5,7 +5,7 @@
 //! meet the same loaded vector, for neighbouring outputs. Taking four such weights at a time makes
 //! 40 multiply-adds from 13 loads, and the multiply-add ports become the bound.
 
-use pulp::{Simd, WithSimd};
+use pulp::Simd;
 
 /// Output vectors in flight. Eight hide the latency of two multiply-add ports; ten, with four
 /// weights and one loaded vector, still fit AVX2's 16 registers.
@@ -79,21 +79,5 @@ fn add_weights<S: Simd, const TAPS: usize>(
         for tap in 0..TAPS {
             sums[row] = simd.mul_add_e_f64s(splats[tap], vectors[row + tap], sums[row]);
         }
-    }
-}
-
-/// [`wma`] as a job for [`Level::dispatch`](crate::Level::dispatch).
-pub(crate) struct Wma<'a> {
-    pub(crate) x: &'a [f64],
-    pub(crate) weights: &'a [f64],
-    pub(crate) out: &'a mut [f64],
-}
-
-impl WithSimd for Wma<'_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn with_simd<S: Simd>(self, simd: S) {
-        wma(simd, self.x, self.weights, self.out);
     }
 }
