@@ -4,6 +4,7 @@
 //! It costs a set of buffers for each thread. It gives up nothing in the answers, which are M2's
 //! bit for bit, but a crash in one length takes the whole process with it.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
 
@@ -11,6 +12,11 @@ use ladder_core::Row;
 use ladder_m2::{Kernel, Level};
 pub use rayon::ThreadPoolBuildError;
 use rayon::prelude::*;
+
+thread_local! {
+    /// It lasts as long as its thread. A new one for each sweep would fault its pages in again.
+    static KERNEL: RefCell<Kernel> = RefCell::new(Kernel::new(Level::best()));
+}
 
 /// A pool of threads that run M2.
 #[derive(Debug)]
@@ -30,10 +36,9 @@ impl Pool {
         let mut queue: Vec<&mut Row> = rows.iter_mut().collect();
         queue.sort_by_key(|row| Reverse(row.length));
         self.0.install(|| {
-            queue.into_iter().par_bridge().for_each_init(
-                || Kernel::new(Level::best()),
-                |kernel, row| *row = kernel.run(closes, row.length),
-            );
+            queue.into_iter().par_bridge().for_each(|row| {
+                *row = KERNEL.with_borrow_mut(|kernel| kernel.run(closes, row.length));
+            });
         });
         rows
     }
@@ -44,12 +49,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn rows_are_m2s_bit_for_bit_on_any_thread_count() {
+    fn rows_are_m2s_bit_for_bit_on_any_thread_count_and_after_other_closes() {
         let closes = ladder_core::synth::closes(3, 5_000);
         let lengths = [40, 6, 200, 6, 13, 9_000, 77];
         for threads in [1, 2, 9] {
             let pool = Pool::new(NonZeroUsize::new(threads).unwrap()).unwrap();
-            assert_eq!(pool.sweep(&closes, &lengths), ladder_m2::sweep(&closes, &lengths));
+            for closes in [&closes[..], &closes[100..400]] {
+                assert_eq!(pool.sweep(closes, &lengths), ladder_m2::sweep(closes, &lengths));
+            }
         }
     }
 }
