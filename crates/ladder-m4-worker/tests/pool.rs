@@ -22,11 +22,13 @@ fn the_reference_workload_gives_the_committed_answers() {
 }
 
 #[test]
-fn rows_are_m2s_bit_for_bit_on_any_worker_count() {
+fn rows_are_m2s_bit_for_bit_on_any_worker_count_sweep_after_sweep() {
     for closes in [synth::closes(4, 3_000), synth::closes(4, 30), vec![0.1; 500], Vec::new()] {
         for workers in [1, 2, 9] {
             let mut pool = Pool::start(&config(WORKER, workers), &closes).unwrap();
-            assert_eq!(pool.sweep(&LENGTHS).unwrap(), ladder_m2::sweep(&closes, &LENGTHS));
+            for lengths in [&LENGTHS[..], &[], &LENGTHS[2..4]] {
+                assert_eq!(pool.sweep(lengths).unwrap(), ladder_m2::sweep(&closes, lengths));
+            }
         }
     }
 }

@@ -17,9 +17,9 @@ type Pipes = (ChildStdin, ChildStdout);
 
 /// A failure is a phrase that completes "the worker …".
 #[derive(Debug)]
-pub(crate) struct Worker<'a> {
+pub(crate) struct Worker {
     config: Config,
-    closes: &'a [f64],
+    closes: Arc<[f64]>,
     pipes: Option<Pipes>,
     watch: Arc<Mutex<Watch>>,
 }
@@ -39,6 +39,10 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Watch {
+    pub(crate) fn process_id(&self) -> Option<u32> {
+        self.child.as_ref().map(Child::id)
+    }
+
     pub(crate) fn kill_if_overdue(&mut self) {
         if let (Some(child), Some((began, allowed))) = (&mut self.child, self.exchange)
             && began.elapsed() > allowed
@@ -64,17 +68,13 @@ impl Watch {
     }
 }
 
-impl<'a> Worker<'a> {
-    pub(crate) fn new(config: Config, closes: &'a [f64]) -> Self {
+impl Worker {
+    pub(crate) fn new(config: Config, closes: Arc<[f64]>) -> Self {
         Self { config, closes, pipes: None, watch: Arc::default() }
     }
 
     pub(crate) fn watch(&self) -> Arc<Mutex<Watch>> {
         Arc::clone(&self.watch)
-    }
-
-    pub(crate) fn process_id(&self) -> Option<u32> {
-        locked(&self.watch).child.as_ref().map(Child::id)
     }
 
     pub(crate) fn ensure_started(&mut self) -> Result<(), String> {
@@ -90,9 +90,9 @@ impl<'a> Worker<'a> {
             .map_err(|error| format!("could not be started from {}: {error}", program.display()))?;
         self.pipes = child.stdin.take().zip(child.stdout.take());
         locked(&self.watch).child = Some(child);
-        let closes = self.closes;
+        let closes = Arc::clone(&self.closes);
         self.exchange(protocol::WARM_UP_LENGTH, |(to, from)| {
-            protocol::send_closes(to, from, closes)
+            protocol::send_closes(to, from, &closes)
         })
     }
 
@@ -125,7 +125,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-impl Drop for Worker<'_> {
+impl Drop for Worker {
     fn drop(&mut self) {
         locked(&self.watch).end();
     }
