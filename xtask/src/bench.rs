@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use ladder_core::Row;
 use ladder_core::gate::{self, Tier};
 use ladder_m2::{Kernel, Level};
+use ladder_m5_gpu::Cost;
 use serde::{Deserialize, Serialize};
 
 use crate::equiv::{self, GateReport, Gated, Outcome};
@@ -33,7 +34,34 @@ pub(crate) struct BenchReport {
 pub(crate) struct RungTime {
     pub(crate) rung: Rung,
     pub(crate) seconds: Samples,
+    /// M5's shaders.
     pub(crate) convolution_seconds: Option<Samples>,
+    #[serde(flatten)]
+    pub(crate) host_parts: Option<HostParts>,
+}
+
+/// The rest of M5's time.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct HostParts {
+    pub(crate) upload_seconds: Samples,
+    pub(crate) read_back_seconds: Samples,
+    pub(crate) trade_seconds: Samples,
+    pub(crate) read_back_bytes: u64,
+}
+
+impl RungTime {
+    fn new(rung: Rung) -> Self {
+        Self { rung, seconds: Samples::default(), convolution_seconds: None, host_parts: None }
+    }
+
+    fn add_parts(&mut self, cost: Cost) {
+        self.convolution_seconds.get_or_insert_default().0.push(cost.shaders.as_secs_f64());
+        let parts = self.host_parts.get_or_insert_default();
+        parts.upload_seconds.0.push(cost.upload.as_secs_f64());
+        parts.read_back_seconds.0.push(cost.read_back.as_secs_f64());
+        parts.trade_seconds.0.push(cost.trades.as_secs_f64());
+        parts.read_back_bytes = cost.read_back_bytes as u64;
+    }
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -55,6 +83,16 @@ impl BenchReport {
     pub(crate) fn seconds(&self, rung: Rung) -> Option<f64> {
         self.times.iter().find(|time| time.rung == rung).map(|time| time.seconds.best())
     }
+
+    /// The report as the docs show it: a software adapter's times say nothing about a GPU.
+    pub(crate) fn without_software_times(mut self) -> Self {
+        if self.gate.machine.has_software_adapter() {
+            self.times.retain(|time| !time.rung.needs_gpu());
+            self.races.clear();
+            (self.gate.machine.adapter, self.gate.parity) = (None, None);
+        }
+        self
+    }
 }
 
 /// `peers` is `None` for no peers, and empty for all of them.
@@ -75,16 +113,15 @@ pub(crate) fn run(stage: &Stage, rungs: &[Rung], peers: Option<&[Peer]>) -> Resu
 /// The rungs take turns, so that a slow spell of the machine falls on all of them.
 pub(crate) fn time_rungs(gated: &mut Gated) -> Vec<RungTime> {
     let Gated { report, oracle, runners } = gated;
-    let untimed = |rung| RungTime { rung, seconds: Samples::default(), convolution_seconds: None };
-    let mut times: Vec<RungTime> = runners.iter().map(|(rung, _)| untimed(*rung)).collect();
+    let mut times: Vec<RungTime> = runners.iter().map(|(rung, _)| RungTime::new(*rung)).collect();
     let progress = Progress::default();
     for run in 1..=RUNS {
         for (rung, runner) in runners.iter_mut() {
             let Some(time) = times.iter_mut().find(|time| time.rung == *rung) else { continue };
             progress.step(format!("clock: {rung:?}, run {run} of {RUNS}"));
             let outcome = Outcome::of(time.seconds.time(|| runner(&report.lengths)).map(|swept| {
-                if let Some(part) = swept.convolution {
-                    time.convolution_seconds.get_or_insert_default().0.push(part.as_secs_f64());
+                if let Some(cost) = swept.cost {
+                    time.add_parts(cost);
                 }
                 gate::check(rung.tier(), oracle, &swept.rows)
             }));

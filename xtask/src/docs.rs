@@ -10,12 +10,13 @@ use crate::{chart, root, suite, tables, trap};
 
 /// Whether the docs are now up to date.
 pub(crate) fn run(check: bool) -> Result<bool> {
-    let ladder: BenchReport = load("ladder")?;
+    let on_hardware = |name| load(name).map(BenchReport::without_software_times);
+    let (ladder, gpu_ladder) = (on_hardware("ladder")?, on_hardware("gpu-ladder")?);
     let (suite, real) = (load("suite")?, load("suite-real")?);
     let blocks = [
-        ("README.md", "ladder", tables::ladder(&ladder)),
-        ("docs/benchmarks.md", "bench", tables::bench(&ladder)),
-        ("docs/benchmarks.md", "gpu-ladder", tables::bench(&load("gpu-ladder")?)),
+        ("README.md", "ladder", tables::ladder(&gpu_ladder)),
+        ("docs/benchmarks.md", "bench", tables::peers_page(&ladder)),
+        ("docs/benchmarks.md", "gpu-ladder", tables::bench_page(&gpu_ladder)),
         ("README.md", "suite", suite::tables::headline(&[&suite, &real])),
         ("docs/benchmarks.md", "suite", suite::tables::suite(&suite)),
         ("docs/benchmarks.md", "suite-real", suite::tables::suite(&real)),

@@ -142,7 +142,7 @@ pub(crate) fn run_with<'a>(
 /// M5's trades, and each distinct WMA of the closes, beside M0's.
 fn measure_parity(stage: &Stage) -> Result<Parity> {
     let (closes, lengths) = (&stage.workload.closes, &stage.workload.lengths);
-    let m5 = stage.m5(Shader::Direct)?;
+    let mut m5 = stage.m5(Shader::Direct)?;
     let mut parity = Parity::default();
     let mut windows = BTreeSet::new();
     for (&length, trades) in lengths.iter().zip(m5.trades(closes, lengths)?) {

@@ -111,7 +111,7 @@ struct LadderArgs {
     /// The rungs to run [default: all]. M0 always runs, as the oracle
     #[arg(long, value_delimiter = ',', ignore_case = true)]
     rungs: Vec<Rung>,
-    /// Threads for M3 and M6, and worker processes for M4 [default: all cores]
+    /// Threads for M3, M5 and M6, and worker processes for M4 [default: all cores]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
     /// Also write the results here

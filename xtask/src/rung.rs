@@ -2,7 +2,6 @@
 
 use std::cell::OnceCell;
 use std::num::NonZeroUsize;
-use std::time::Duration;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -10,7 +9,7 @@ use ladder::Engine;
 use ladder_core::Row;
 use ladder_core::gate::Tier;
 use ladder_gpu::{Gpu, GpuError};
-use ladder_m5_gpu::{M5, Shader};
+use ladder_m5_gpu::{Cost, M5, Shader};
 use serde::{Deserialize, Serialize};
 
 use crate::workload::Workload;
@@ -45,6 +44,10 @@ impl Rung {
         }
     }
 
+    pub(crate) fn needs_gpu(self) -> bool {
+        matches!(self, Rung::M5 | Rung::M7)
+    }
+
     pub(crate) fn tier(self) -> Tier {
         if self == Rung::M5 { Tier::Parity } else { Tier::Exact }
     }
@@ -53,13 +56,13 @@ impl Rung {
 /// What one run of a rung gives.
 pub(crate) struct Swept {
     pub(crate) rows: Vec<Row>,
-    /// For M5, the part of the run that the shaders took.
-    pub(crate) convolution: Option<Duration>,
+    /// For M5, the parts of the run.
+    pub(crate) cost: Option<Cost>,
 }
 
 impl From<Vec<Row>> for Swept {
     fn from(rows: Vec<Row>) -> Self {
-        Self { rows, convolution: None }
+        Self { rows, cost: None }
     }
 }
 
@@ -85,8 +88,7 @@ impl<'a> Stage<'a> {
 
     /// Why `rung` cannot run here, where that is no failure.
     pub(crate) fn reason_to_skip(&self, rung: Rung) -> Option<String> {
-        if !matches!(rung, Rung::M5 | Rung::M7) || std::env::var_os("LADDER_REQUIRE_GPU").is_some()
-        {
+        if !rung.needs_gpu() || std::env::var_os("LADDER_REQUIRE_GPU").is_some() {
             return None;
         }
         match self.gpu.get_or_init(Gpu::new) {
@@ -100,7 +102,7 @@ impl<'a> Stage<'a> {
     }
 
     pub(crate) fn m5(&self, shader: Shader) -> Result<M5> {
-        Ok(M5::new(self.open_gpu()?, shader)?)
+        Ok(M5::new(self.open_gpu()?, shader, self.threads)?)
     }
 
     pub(crate) fn start(&self, rung: Rung) -> Result<Runner<'a>> {
@@ -124,10 +126,10 @@ impl<'a> Stage<'a> {
                 crate::preset::runner(self.workload, Engine::Reference, self.threads)?
             }
             Rung::M5 => {
-                let m5 = self.m5(Shader::Direct)?;
+                let mut m5 = self.m5(Shader::Direct)?;
                 Box::new(move |lengths| {
-                    let sweep = m5.sweep(closes, lengths)?;
-                    Ok(Swept { rows: sweep.rows, convolution: Some(sweep.convolution) })
+                    let (rows, cost) = m5.sweep(closes, lengths)?;
+                    Ok(Swept { rows, cost: Some(cost) })
                 })
             }
         })

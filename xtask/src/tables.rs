@@ -12,14 +12,18 @@ use crate::text::{count, duration, figure, paragraphs, table, times};
 /// Faults listed for a rung that fails. `--json` has them all.
 const SHOWN_FAULTS: usize = 5;
 
-pub(crate) fn gate(report: &GateReport) -> String {
+/// What ran, and on what.
+fn setting(report: &GateReport) -> String {
     let GateReport { data, threads, machine, .. } = report;
     let [bars, lengths] = [report.bars, report.lengths.len()].map(|n| count(n as u64));
     let trades = count(report.trades);
-    let mut parts = vec![format!(
+    format!(
         "Workload: {data}, {bars} bars × {lengths} lengths, {trades} trades; {threads} threads.\n\
          Machine: {machine}"
-    )];
+    )
+}
+
+pub(crate) fn gate(report: &GateReport) -> String {
     let mut details = Vec::new();
     let rows = report.verdicts.iter().map(|verdict| {
         let rung = verdict.rung;
@@ -44,9 +48,12 @@ pub(crate) fn gate(report: &GateReport) -> String {
         let tier = if verdict.tier == Tier::Exact { "exact" } else { "parity" };
         vec![label(report, rung), tier.into(), against, word]
     });
-    parts.push(table(&["rung", "tier", "held against", "verdict"], 4, rows));
-    parts.push(details.join("\n"));
-    parts.extend(report.parity.as_ref().map(|parity| {
+    let verdicts = table(&["rung", "tier", "held against", "verdict"], 4, rows);
+    paragraphs([setting(report), verdicts, details.join("\n"), parity(report)])
+}
+
+fn parity(report: &GateReport) -> String {
+    report.parity.as_ref().map_or_else(String::new, |parity| {
         format!(
             "M5's parity: at worst a length is off by {:.3} percentage points and by {} trades. \
              {} of {} trades moved\nto another bar, and the counts differ by {} in all. \
@@ -58,27 +65,33 @@ pub(crate) fn gate(report: &GateReport) -> String {
             count(parity.total_trade_gap),
             parity.worst_wma_error,
         )
-    }));
-    paragraphs(parts)
+    })
 }
 
 pub(crate) fn bench(report: &BenchReport) -> String {
     if report.times.is_empty() {
         return paragraphs([gate(&report.gate), peers(report)]);
     }
-    paragraphs([
-        gate(&report.gate),
-        ladder(report),
-        rates(report),
-        findings(report),
-        races(report),
-        peers(report),
-    ])
+    paragraphs([gate(&report.gate), figures(report)])
+}
+
+/// [`bench`] for the docs, without the verdicts: only a rung that passed has a time.
+pub(crate) fn bench_page(report: &BenchReport) -> String {
+    paragraphs([setting(&report.gate), figures(report), parity(&report.gate)])
+}
+
+/// The peers for the docs, beside the rungs that ran on the same machine.
+pub(crate) fn peers_page(report: &BenchReport) -> String {
+    paragraphs([setting(&report.gate), peers(report), ladder(report)])
+}
+
+fn figures(report: &BenchReport) -> String {
+    paragraphs([ladder(report), rates(report), findings(report), races(report), peers(report)])
 }
 
 /// A rung's name and idea. A GPU rung on a software adapter says so wherever it stands.
 pub(crate) fn label(report: &GateReport, rung: Rung) -> String {
-    let software = matches!(rung, Rung::M5 | Rung::M7) && report.machine.has_software_adapter();
+    let software = rung.needs_gpu() && report.machine.has_software_adapter();
     format!("{rung:?} {}{}", rung.idea(), if software { " (software adapter)" } else { "" })
 }
 
@@ -166,17 +179,25 @@ fn findings(report: &BenchReport) -> String {
         six.flop / six.bytes,
         seven.flop / seven.bytes,
     ));
-    for time in &report.times {
-        if let Some(part) = &time.convolution_seconds {
-            lines.push(format!(
-                "- {}: {} with upload, read-back and trades; {} for the convolutions only.",
-                label(&report.gate, time.rung),
-                duration(time.seconds.best()),
-                duration(part.best()),
-            ));
-        }
-    }
+    lines.extend(report.times.iter().filter_map(|time| m5_parts(&report.gate, time)));
     lines.join("\n")
+}
+
+/// Each part's best, where the run recorded it.
+fn m5_parts(gate: &GateReport, time: &RungTime) -> Option<String> {
+    let (name, total) = (label(gate, time.rung), duration(time.seconds.best()));
+    let shaders = duration(time.convolution_seconds.as_ref()?.best());
+    let Some(parts) = &time.host_parts else {
+        return Some(format!("- {name}: {total} in all, of which shaders {shaders}."));
+    };
+    let [upload, read_back, trades] =
+        [&parts.upload_seconds, &parts.read_back_seconds, &parts.trade_seconds]
+            .map(|seconds| duration(seconds.best()));
+    Some(format!(
+        "- {name}: {total} in all, of which upload {upload}, shaders {shaders},\n  \
+         read-back {read_back} and trades {trades}. It reads back {} bytes.",
+        count(parts.read_back_bytes)
+    ))
 }
 
 fn races(report: &BenchReport) -> String {

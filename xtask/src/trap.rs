@@ -1,5 +1,7 @@
 //! The precision trap: both shaders' WMA against M0's, as bars and price level grow.
 
+use std::num::NonZeroUsize;
+
 use anyhow::{Context, Result};
 use ladder_core::{fixture, gate};
 use ladder_gpu::Gpu;
@@ -37,7 +39,8 @@ struct Error {
 
 pub(crate) fn run() -> Result<TrapReport> {
     let gpu = Gpu::new().context("the trap runs real shaders")?;
-    let (direct, prefix_sum) = (M5::new(&gpu, Shader::Direct)?, M5::new(&gpu, Shader::PrefixSum)?);
+    let m5 = |shader| M5::new(&gpu, shader, NonZeroUsize::MIN);
+    let (mut direct, mut prefix_sum) = (m5(Shader::Direct)?, m5(Shader::PrefixSum)?);
     let reference = fixture::closes();
     let _progress = Progress::start("trap: both shaders");
     let mut rows = Vec::new();
@@ -45,14 +48,15 @@ pub(crate) fn run() -> Result<TrapReport> {
         for price in PRICES {
             let scale = f64::from(price) / 30_000.0;
             let closes: Vec<f64> = reference[..bars].iter().map(|close| scale * close).collect();
-            let (direct, prefix_sum) = (error(&direct, &closes)?, error(&prefix_sum, &closes)?);
+            let (direct, prefix_sum) =
+                (error(&mut direct, &closes)?, error(&mut prefix_sum, &closes)?);
             rows.push(Errors { bars, price, direct, prefix_sum });
         }
     }
     Ok(TrapReport { schema: 1, adapter: Adapter::of(&gpu), rows })
 }
 
-fn error(shader: &M5, closes: &[f64]) -> Result<Error> {
+fn error(shader: &mut M5, closes: &[f64]) -> Result<Error> {
     let mut worst = Error::default();
     for window_bars in WINDOWS {
         let (want, got) = (ladder_m0::wma(closes, window_bars), shader.wma(closes, window_bars)?);

@@ -45,7 +45,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
 /// Libraries that only these crates may know.
 const ONLY_IN: &[(&str, &[&str])] = &[
     ("wgpu", &["ladder-gpu"]),
-    ("rayon", &["ladder-m3"]),
+    ("rayon", &["ladder-m3", "ladder-m5-gpu"]),
     ("clap", &["ladder-cli"]),
     ("pyo3", &["ladder-py"]),
 ];

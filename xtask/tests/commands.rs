@@ -150,6 +150,18 @@ fn the_benchmark_times_each_rung_three_times() {
 }
 
 #[test]
+fn the_benchmark_splits_m5s_time_and_counts_what_it_reads_back() {
+    let Some(_) = ladder_gpu::for_test() else { return };
+    let m5 = &report("bench --rungs m5 --bars 1024 --lengths 6,40,2000", "")["times"][0];
+    let keys: Vec<_> = m5.as_object().unwrap().keys().collect();
+    let parts = ["convolution_seconds", "upload_seconds", "read_back_seconds", "trade_seconds"];
+    assert_eq!(keys, [&["rung", "seconds"], &parts[..], &["read_back_bytes"]].concat());
+    assert_eq!(parts.map(|part| m5[part].as_array().unwrap().len()), [3; 4]);
+    // One bit a bar, for the two lengths that warm up.
+    assert_eq!(m5["read_back_bytes"], 2 * 1024 / 8);
+}
+
+#[test]
 fn without_an_adapter_m5_is_skipped_unless_one_is_required() {
     let mut command = xtask("equiv --rungs m5 --bars 100");
     command.env("WGPU_BACKEND", "none");

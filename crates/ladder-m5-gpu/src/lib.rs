@@ -1,130 +1,115 @@
 //! **M5: the convolutions on the GPU, in f32.** No WMA value depends on another of its series, so
-//! every bar of every length is worked out at once. The CPU gets `hma` and `hma3` back and makes
-//! the trades in f64.
+//! every bar of every length is worked out at once. The device compares `hma` with `hma3` and sends
+//! back one bit a bar, and the CPU's threads make the trades from those bits in f64.
 //!
-//! It costs an upload, a read-back of 8 bytes for each bar of each length, and a wait for each
-//! dispatch. It gives up exactness: f32 moves a few crossings by a bar, so M5 is held to the gate's
-//! parity tier.
+//! It costs an upload, a read-back and a wait for the device. It gives up exactness: f32 moves a
+//! few crossings by a bar, so M5 is held to the gate's parity tier.
 //!
-//! Read `shaders/direct.wgsl` next. `plan` turns lengths into jobs, and `run` cuts those to fit
-//! the adapter. `docs/precision-trap.md` explains why there is a second, broken shader.
+//! Read `shaders/convolve.wgsl` and `shaders/sides.wgsl` next. `docs/precision-trap.md` explains
+//! why there is a second, broken shader.
 
+mod buffers;
+mod cost;
+mod device;
+mod error;
+mod input;
 mod plan;
-mod run;
 mod shaders;
+mod sides;
+mod tiles;
 
-use std::time::Duration;
+use std::num::NonZeroUsize;
 
-use ladder_core::kernel::{self, Windows};
-use ladder_core::{Row, Trade, extract_trades};
+use ladder_core::{Row, Trade};
 use ladder_gpu::{Gpu, GpuError};
+use rayon::prelude::*;
 
+pub use cost::Cost;
+use cost::timed;
+use device::Device;
+pub use error::StartError;
+pub use input::MAX_WINDOW_BARS;
 use plan::Plan;
-use run::Runner;
 pub use shaders::Shader;
+use sides::{Sides, Trades};
 
-/// The longest window. An invocation loops once for each bar of it, and lavapipe silently ends an
-/// invocation's loops after 65,535 rounds.
-pub const MAX_WINDOW_BARS: usize = 65_000;
-
-/// Bounds on a price's magnitude. They lie well inside f32's own, so that a weighted difference of
-/// two prices can neither overflow nor be flushed to zero.
-const MIN_PRICE: f64 = 1e-20;
-const MAX_PRICE: f64 = 1e30;
-
-/// The rung, with its shaders compiled.
+/// The rung. Its shaders, buffers and threads last from one sweep to the next.
 #[derive(Debug)]
 pub struct M5 {
-    runner: Runner,
-}
-
-/// What [`M5::sweep`] found.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Sweep {
-    /// One row for each length, in their order.
-    pub rows: Vec<Row>,
-    /// The time of the dispatches alone, without upload, read-back or trades.
-    pub convolution: Duration,
+    device: Device,
+    sides: Sides,
+    threads: rayon::ThreadPool,
 }
 
 impl M5 {
-    /// Compiles `shader` for `gpu`.
-    pub fn new(gpu: &Gpu, shader: Shader) -> Result<Self, GpuError> {
-        Ok(Self { runner: Runner::new(gpu, shader)? })
+    /// Compiles `shader` for `gpu`, and starts the `threads` that make the trades.
+    pub fn new(gpu: &Gpu, shader: Shader, threads: NonZeroUsize) -> Result<Self, StartError> {
+        let threads = rayon::ThreadPoolBuilder::new().num_threads(threads.get()).build()?;
+        Ok(Self { device: Device::new(gpu, shader)?, sides: Sides::default(), threads })
     }
 
-    /// Runs every length.
-    pub fn sweep(&self, closes: &[f64], lengths: &[usize]) -> Result<Sweep, GpuError> {
+    /// One row for each length, in their order, and where the time went.
+    pub fn sweep(
+        &mut self,
+        closes: &[f64],
+        lengths: &[usize],
+    ) -> Result<(Vec<Row>, Cost), GpuError> {
         let mut rows: Vec<Row> = lengths.iter().map(|&length| Row::new(length)).collect();
-        let convolution = self.walk(closes, lengths, |at, trade| rows[at].book(closes, trade))?;
-        Ok(Sweep { rows, convolution })
+        let cost = self.run(closes, lengths, &mut rows, |row, trades| {
+            *row = Row::from_trades(row.length, closes, trades);
+        })?;
+        Ok((rows, cost))
     }
 
-    /// The closed trades of each length.
-    pub fn trades(&self, closes: &[f64], lengths: &[usize]) -> Result<Vec<Vec<Trade>>, GpuError> {
-        let mut trades = vec![Vec::new(); lengths.len()];
-        self.walk(closes, lengths, |at, trade| trades[at].push(trade))?;
-        Ok(trades)
+    /// Hands `book` the trades of each length, with that length's element of `results`.
+    fn run<T: Send>(
+        &mut self,
+        closes: &[f64],
+        lengths: &[usize],
+        results: &mut [T],
+        book: impl Fn(&mut T, Trades) + Sync,
+    ) -> Result<Cost, GpuError> {
+        let Self { device, sides, threads } = self;
+        let mut cost = Cost::default();
+        let closes = timed(&mut cost.upload, || input::to_f32(closes))?;
+        let (windows, mut results) = input::warmed_up(lengths, results, closes.len())?;
+        let mut results = &mut results[..];
+
+        // Most sweeps are one batch of lengths and one tile of bars. More than fits is cut up.
+        for batch in plan::batches(&windows, device.max_rows(closes.len())) {
+            let plan = Plan::hulls(batch);
+            sides.resize(batch.len(), closes.len());
+            for tile in device.tiles(&plan, closes.len())? {
+                timed(&mut cost.upload, || device.upload(&plan, tile.of(&closes)))?;
+                timed(&mut cost.shaders, || device.run(&plan, tile))?;
+                cost.read_back_bytes +=
+                    timed(&mut cost.read_back, || device.read_sides(&plan, tile, sides))?;
+            }
+
+            let results = results.split_off_mut(..batch.len()).expect("a result for each length");
+            let trades = |at: usize| sides.trades(at, batch[at].first_bar());
+            // One length to a task, as a short one has many times the trades of a long one.
+            let tasks = results.par_iter_mut().enumerate().with_max_len(1);
+            let book_all = || tasks.for_each(|(at, result)| book(result, trades(at)));
+            timed(&mut cost.trades, || threads.install(book_all));
+        }
+        Ok(cost)
+    }
+
+    /// The closed trades of each length, for the gate's parity report.
+    pub fn trades(
+        &mut self,
+        closes: &[f64],
+        lengths: &[usize],
+    ) -> Result<Vec<Vec<Trade>>, GpuError> {
+        let mut lists = vec![Vec::new(); lengths.len()];
+        self.run(closes, lengths, &mut lists, |list, trades| list.extend(trades))?;
+        Ok(lists)
     }
 
     /// The WMA of each full window of `x`, so the first value belongs to bar `window_bars − 1`.
-    pub fn wma(&self, x: &[f64], window_bars: usize) -> Result<Vec<f32>, GpuError> {
-        let x = narrow(x)?;
-        let mut wma = Vec::new();
-        if window_bars <= x.len() {
-            check_window(window_bars)?;
-            self.runner.run(&Plan::wma(window_bars), &x, |tile| wma.extend(tile[0]))?;
-        }
-        Ok(wma)
+    /// It is for reports of the error: a sweep reads no value back.
+    pub fn wma(&mut self, x: &[f64], window_bars: usize) -> Result<Vec<f32>, GpuError> {
+        self.device.wma(&input::to_f32(x)?, window_bars)
     }
-
-    /// Hands `closed` each trade with the index of its length, and returns the dispatches' time.
-    fn walk(
-        &self,
-        closes: &[f64],
-        lengths: &[usize],
-        mut closed: impl FnMut(usize, Trade),
-    ) -> Result<Duration, GpuError> {
-        let closes = narrow(closes)?;
-        // A length that never warms up has no trades, however long it is.
-        let (indices, windows): (Vec<usize>, Vec<Windows>) = (lengths.iter())
-            .map(|&length| Windows::new(length))
-            .enumerate()
-            .filter(|(_, windows)| windows.first_bar() < closes.len())
-            .unzip();
-        windows.iter().try_for_each(|windows| check_window(windows.full))?;
-
-        let mut indices = indices.into_iter();
-        let mut convolution = Duration::ZERO;
-        for batch in plan::batches(&windows, self.runner.max_rows(closes.len())) {
-            let mut sides = vec![Vec::new(); batch.len()];
-            convolution += self.runner.run(&Plan::hulls(batch), &closes, |tile| {
-                for (sides, [hma, hma3]) in sides.iter_mut().zip(tile.as_chunks().0) {
-                    let pairs = hma.iter().zip(*hma3);
-                    sides.extend(pairs.map(|(&hma, &hma3)| kernel::side(hma.into(), hma3.into())));
-                }
-            })?;
-            for ((windows, sides), at) in batch.iter().zip(sides).zip(&mut indices) {
-                extract_trades(windows.first_bar(), sides, |trade| closed(at, trade));
-            }
-        }
-        Ok(convolution)
-    }
-}
-
-fn check_window(window_bars: usize) -> Result<(), GpuError> {
-    match window_bars {
-        1..=MAX_WINDOW_BARS => Ok(()),
-        _ => Err(GpuError::WindowOutOfRange { window_bars, max_bars: MAX_WINDOW_BARS }),
-    }
-}
-
-fn narrow(prices: &[f64]) -> Result<Vec<f32>, GpuError> {
-    let fits = |price: f64| price == 0.0 || (MIN_PRICE..=MAX_PRICE).contains(&price.abs());
-    if let Some(bar) = prices.iter().position(|&price| !fits(price)) {
-        let (price, min, max) = (prices[bar], MIN_PRICE, MAX_PRICE);
-        return Err(GpuError::PriceOutOfRange { bar, price, min, max });
-    }
-    Ok(prices.iter().map(|&price| price as f32).collect())
 }

@@ -1,97 +1,57 @@
-//! Which series a batch of lengths needs, and where each lives on the device.
-//!
-//! All series are rows of one buffer. The closes are row 0 and the outputs come last, so that one
-//! copy brings them all back.
+//! The WMAs that a batch of lengths needs, as jobs for the shaders.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use bytemuck::{Pod, Zeroable};
 use ladder_core::kernel::Windows;
 
-/// The two blends of a length, and `hma` and `hma3` themselves.
-const ROWS_PER_LENGTH: usize = 4;
-
-/// The making of one row. Its twin is `Job` in `shaders/rows.wgsl`, which describes the fields.
+/// One WMA. Its twin is `Job` in `shaders/jobs.wgsl`, which describes the fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Job {
-    a: u32,
-    b: u32,
-    c: u32,
-    output: u32,
-    first_bar: u32,
+    blend: [u32; 3],
     pub(crate) window_bars: u32,
     unit_weight: f32,
 }
 
-/// Jobs of one kind, none of which reads another's row.
-#[derive(Debug)]
-pub(crate) enum Stage {
-    Wma(Vec<Job>),
-    Blend(Vec<Job>),
+impl Job {
+    fn new(blend: [u32; 3], window_bars: usize) -> Self {
+        let p = window_bars as f64;
+        Self { blend, window_bars: window_bars as u32, unit_weight: (2.0 / (p * (p + 1.0))) as f32 }
+    }
 }
 
 #[derive(Debug)]
 pub(crate) struct Plan {
+    /// One for each row, and then `hma` and `hma3` of each length.
+    pub(crate) jobs: Vec<Job>,
+    /// The distinct WMAs of the closes. They are the only series that the device stores.
     pub(crate) rows: usize,
-    pub(crate) stages: Vec<Stage>,
-    /// For each output row, the first bar that is wanted from it.
-    pub(crate) first_bars: Vec<usize>,
+    pub(crate) lengths: usize,
+    /// The first bar at which every output is defined.
+    pub(crate) warm_up_bars: usize,
 }
-
-/// A row, and the bar at which its warm-up is over. Nothing reads the bars before that.
-#[derive(Clone, Copy)]
-struct Series {
-    row: u32,
-    first_bar: u32,
-}
-
-const CLOSES: Series = Series { row: 0, first_bar: 0 };
 
 impl Plan {
-    /// One output: a WMA of the closes.
+    /// One row, and no lengths.
     pub(crate) fn wma(window_bars: usize) -> Self {
-        let mut plan = Self { rows: 1, stages: Vec::new(), first_bars: vec![window_bars - 1] };
-        plan.add_wmas([(CLOSES, window_bars)]);
-        plan
+        let jobs = vec![Job::new([0; 3], window_bars)];
+        Self { jobs, rows: 1, lengths: 0, warm_up_bars: window_bars - 1 }
     }
 
-    /// Two outputs for each length: `hma`, then `hma3`.
     pub(crate) fn hulls(batch: &[Windows]) -> Self {
-        let first_bars = batch.iter().flat_map(|w| [w.first_bar(); 2]).collect();
-        let mut plan = Self { rows: 1, stages: Vec::new(), first_bars };
-
         let distinct: BTreeSet<usize> = batch.iter().flat_map(windows_of_closes).collect();
-        let wmas = plan.add_wmas(distinct.iter().map(|&window_bars| (CLOSES, window_bars)));
-        let wma: BTreeMap<usize, Series> = distinct.into_iter().zip(wmas).collect();
+        let distinct = Vec::from_iter(distinct);
+        let row = |window_bars| distinct.partition_point(|&other| other < window_bars) as u32;
 
-        // A blend is 3a − b − c, so hma's 2a − b is the blend of a, b and a.
-        let terms = |w: &Windows| [[w.half, w.full, w.half], [w.sixth, w.quarter, w.half]];
-        let blends = plan.add_blends(batch.iter().flat_map(terms).map(|t| t.map(|p| wma[&p])));
-        plan.add_wmas(blends.into_iter().zip(batch.iter().flat_map(|w| [w.root, w.half])));
-        plan
-    }
-
-    fn add_wmas(&mut self, inputs: impl IntoIterator<Item = (Series, usize)>) -> Vec<Series> {
-        let (jobs, series) = inputs.into_iter().map(|(x, p)| self.job([x; 3], p)).unzip();
-        self.stages.push(Stage::Wma(jobs));
-        series
-    }
-
-    fn add_blends(&mut self, inputs: impl Iterator<Item = [Series; 3]>) -> Vec<Series> {
-        let (jobs, series) = inputs.map(|terms| self.job(terms, 1)).unzip();
-        self.stages.push(Stage::Blend(jobs));
-        series
-    }
-
-    fn job(&mut self, [a, b, c]: [Series; 3], window_bars: usize) -> (Job, Series) {
-        let (output, window_bars) = (self.rows as u32, window_bars as u32);
-        self.rows += 1;
-        let first_bar = a.first_bar.max(b.first_bar).max(c.first_bar) + window_bars - 1;
-        let p = f64::from(window_bars);
-        let unit_weight = (2.0 / (p * (p + 1.0))) as f32;
-        let job = Job { a: a.row, b: b.row, c: c.row, output, first_bar, window_bars, unit_weight };
-        (job, Series { row: output, first_bar })
+        let mut jobs: Vec<Job> = distinct.iter().map(|&p| Job::new([0; 3], p)).collect();
+        for w in batch {
+            // A blend is 3a − b − c, so hma's 2a − b is the blend of a, b and a.
+            jobs.push(Job::new([w.half, w.full, w.half].map(row), w.root));
+            jobs.push(Job::new([w.sixth, w.quarter, w.half].map(row), w.half));
+        }
+        let warm_up_bars = batch.iter().map(Windows::first_bar).max().unwrap_or(0);
+        Self { jobs, rows: distinct.len(), lengths: batch.len(), warm_up_bars }
     }
 }
 
@@ -99,17 +59,18 @@ fn windows_of_closes(w: &Windows) -> [usize; 4] {
     [w.full, w.half, w.quarter, w.sixth]
 }
 
-/// Cuts `lengths` into runs whose plans have at most `max_rows` rows. A length that needs more
-/// than that by itself is a run of one.
+/// Cuts `lengths` into runs whose plans have at most `max_rows` rows, and as many lengths. A length's
+/// jobs and sides are smaller than a row, so they then fit too. A length that needs more rows by
+/// itself is a run of one.
 pub(crate) fn batches(
     mut lengths: &[Windows],
     max_rows: usize,
 ) -> impl Iterator<Item = &[Windows]> {
     std::iter::from_fn(move || {
         let mut distinct = BTreeSet::new();
-        let fitting = lengths.iter().zip(1..).take_while(|&(windows, count)| {
+        let fitting = lengths.iter().take(max_rows).take_while(|windows| {
             distinct.extend(windows_of_closes(windows));
-            1 + distinct.len() + ROWS_PER_LENGTH * count <= max_rows
+            distinct.len() <= max_rows
         });
         lengths.split_off(..fitting.count().max(1))
     })
@@ -119,14 +80,22 @@ pub(crate) fn batches(
 mod tests {
     use super::*;
 
+    fn sizes(lengths: &[Windows], max_rows: usize) -> Vec<usize> {
+        batches(lengths, max_rows).map(<[_]>::len).collect()
+    }
+
     #[test]
     fn lengths_share_their_wmas_and_a_batch_fills_its_rows() {
-        // 24 needs 24, 12, 6 and 4, and 12 adds only 3 and 2: with the closes, 1 + 6 + 2·4 rows.
+        // 24 needs 24, 12, 6 and 4, and 12 adds only 3 and 2.
         let lengths = [24, 12].map(Windows::new);
-        assert_eq!(Plan::hulls(&lengths).rows, 15);
-        let sizes = |max_rows| batches(&lengths, max_rows).map(<[_]>::len).collect::<Vec<_>>();
-        assert_eq!(sizes(15), [2]);
-        assert_eq!(sizes(14), [1, 1]);
-        assert_eq!(sizes(0), [1, 1]);
+        assert_eq!(Plan::hulls(&lengths).rows, 6);
+        assert_eq!(sizes(&lengths, 6), [2]);
+        assert_eq!(sizes(&lengths, 5), [1, 1]);
+        assert_eq!(sizes(&lengths, 0), [1, 1]);
+    }
+
+    #[test]
+    fn a_repeated_length_adds_no_row_and_still_fills_a_batch() {
+        assert_eq!(sizes(&[Windows::new(24); 9], 4), [4, 4, 1]);
     }
 }

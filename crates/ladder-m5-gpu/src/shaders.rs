@@ -1,6 +1,9 @@
-//! The shaders' sources. Each starts with the layout in `rows.wgsl`.
+//! The shaders' sources. Each starts with the host's constants and the layout in `jobs.wgsl`.
 
-/// How the GPU works out a WMA.
+use crate::sides::{BLOCK_WORDS, WORD_BARS};
+use crate::tiles::BLOCK_BARS;
+
+/// How the GPU works out the WMAs of the closes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Shader {
     /// A weighted sum over each window. This is the rung.
@@ -10,12 +13,30 @@ pub enum Shader {
     PrefixSum,
 }
 
-pub(crate) const BLEND: &str =
-    concat!(include_str!("shaders/rows.wgsl"), include_str!("shaders/blend.wgsl"));
-pub(crate) const DIRECT: &str =
-    concat!(include_str!("shaders/rows.wgsl"), include_str!("shaders/direct.wgsl"));
-pub(crate) const PREFIX_SUM: &str =
-    concat!(include_str!("shaders/rows.wgsl"), include_str!("shaders/prefix_sum.wgsl"));
+/// The bars that one dispatch adds to the running sums, which lavapipe's loops must outlast.
+pub(crate) const SCAN_BARS: usize = 1 << 14;
+
+const CONVOLVE: &str = include_str!("shaders/convolve.wgsl");
+
+pub(crate) fn direct() -> String {
+    source(&[CONVOLVE, include_str!("shaders/direct.wgsl")])
+}
+
+pub(crate) fn sides() -> String {
+    source(&[CONVOLVE, include_str!("shaders/sides.wgsl")])
+}
+
+pub(crate) fn prefix_sum() -> String {
+    source(&[include_str!("shaders/prefix_sum.wgsl")])
+}
+
+fn source(files: &[&str]) -> String {
+    let constants = format!(
+        "const BLOCK_BARS = {BLOCK_BARS}u; const BLOCK_WORDS = {BLOCK_WORDS}u;\n\
+         const WORD_BARS = {WORD_BARS}u; const SCAN_BARS = {SCAN_BARS}u;"
+    );
+    [&[&constants, include_str!("shaders/jobs.wgsl")], files].concat().join("\n")
+}
 
 #[cfg(test)]
 mod tests {
@@ -25,7 +46,7 @@ mod tests {
 
     #[test]
     fn every_shader_is_valid_with_no_optional_feature() {
-        for wgsl in [BLEND, DIRECT, PREFIX_SUM].map(ladder_gpu::with_prelude) {
+        for wgsl in [direct(), sides(), prefix_sum()].map(|wgsl| ladder_gpu::with_prelude(&wgsl)) {
             let module = naga::front::wgsl::parse_str(&wgsl)
                 .unwrap_or_else(|error| panic!("{}", error.emit_to_string(&wgsl)));
             Validator::new(ValidationFlags::all(), Capabilities::empty())

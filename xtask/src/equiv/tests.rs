@@ -136,9 +136,10 @@ fn an_oracle_that_misses_the_committed_answers_fails() {
 fn the_broken_shader_fails_the_parity_tier() {
     let Some(gpu) = ladder_gpu::for_test() else { return };
     let workload = Workload { closes: fixture::closes(), ..workload() };
-    let m5 = ladder_m5_gpu::M5::new(&gpu, Shader::PrefixSum).unwrap();
+    let m5 =
+        || ladder_m5_gpu::M5::new(&gpu, Shader::PrefixSum, std::num::NonZeroUsize::MIN).unwrap();
     let faults =
-        faults_of(&workload, Rung::M5, |lengths| m5.sweep(&workload.closes, lengths).unwrap().rows);
+        faults_of(&workload, Rung::M5, |lengths| m5().sweep(&workload.closes, lengths).unwrap().0);
     assert_eq!(faults.len(), 3, "{faults:?}");
 }
 

@@ -1,4 +1,4 @@
-// BROKEN ON PURPOSE: a WMA from two running sums. See docs/precision-trap.md.
+// BROKEN ON PURPOSE: the first stage from two running sums. See docs/precision-trap.md.
 //
 // The algebra is right. But the sums grow with the series, and once they pass 2^24 times the
 // detail that matters, their differences are rounding error.
@@ -9,47 +9,51 @@ struct Sums {
     s2: f32,
 }
 
-// Laid out like `rows`. A job keeps its sums at its output's place.
-@group(0) @binding(3) var<storage, read_write> sums: array<Sums>;
+@group(0) @binding(1) var<storage, read> closes: array<f32>;
+@group(0) @binding(2) var<storage, read_write> sums: array<Sums>;
+@group(0) @binding(3) var<storage, read> jobs: array<Job>;
+@group(0) @binding(4) var<storage, read_write> rows: array<vec4f>;
 
-fn first_input_bar(job: Job) -> u32 {
-    return job.first_bar + 1u - job.window_bars;
-}
-
-fn sums_before(job: Job, bar: u32) -> Sums {
-    if bar == first_input_bar(job) {
+fn sums_before(bar: u32) -> Sums {
+    if bar == 0u {
         return Sums();
     }
-    return sums[at(job.output, bar - 1u)];
+    return sums[bar - 1u];
 }
 
-// One invocation for each job carries the sums on from where the last dispatch left them.
+// One invocation carries the sums on from where the last dispatch left them.
 @compute @workgroup_size(WORKGROUP_SIZE)
-fn scan(@builtin(global_invocation_id) id: vec3u) {
-    let job = jobs[id.y];
-    let start = max(span.start, first_input_bar(job));
-    if id.x == 0u && start < span.end {
-        var total = sums_before(job, start);
-        for (var bar = start; bar < span.end; bar++) {
-            let x = rows[at(job.a, bar)];
-            total = Sums(total.s1 + x, total.s2 + f32(bar) * x);
-            sums[at(job.output, bar)] = total;
+fn scan(@builtin(local_invocation_index) lane: u32) {
+    if lane == 0u {
+        let end = min(shape.scan_from_bar + SCAN_BARS, shape.blocks * BLOCK_BARS);
+        var total = sums_before(shape.scan_from_bar);
+        for (var bar = shape.scan_from_bar; bar < end; bar++) {
+            total = Sums(total.s1 + closes[bar], total.s2 + f32(bar) * closes[bar]);
+            sums[bar] = total;
         }
     }
     finish();
 }
 
-@compute @workgroup_size(WORKGROUP_SIZE)
-fn difference(@builtin(global_invocation_id) id: vec3u) {
-    let job = jobs[id.y];
-    let bar = span.start + id.x;
-    if job.first_bar <= bar && bar < span.end {
-        let oldest = bar + 1u - job.window_bars;
-        let before = sums_before(job, oldest);
-        let after = sums[at(job.output, bar)];
-        // Bar j weighs j − (oldest − 1).
-        let weighted = (after.s2 - before.s2) - (f32(oldest) - 1.0) * (after.s1 - before.s1);
-        rows[at(job.output, bar)] = weighted * job.unit_weight;
+fn wma(job: Job, bar: u32) -> f32 {
+    if bar + 1u < job.window_bars {
+        return closes[bar];
     }
+    let oldest = bar + 1u - job.window_bars;
+    let before = sums_before(oldest);
+    let after = sums[bar];
+    // Bar j weighs j − (oldest − 1).
+    let weighted = (after.s2 - before.s2) - (f32(oldest) - 1.0) * (after.s1 - before.s1);
+    return weighted * job.unit_weight;
+}
+
+@compute @workgroup_size(WORKGROUP_SIZE)
+fn difference(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
+    let place = place_of(id, shape.rows);
+    let job = jobs[place.item];
+    let quad = place.block * WORKGROUP_SIZE + lane;
+    let bar = 4u * quad;
+    rows[quad_at(place.item, quad)] =
+        vec4f(wma(job, bar), wma(job, bar + 1u), wma(job, bar + 2u), wma(job, bar + 3u));
     finish();
 }
