@@ -16,7 +16,7 @@ use crate::simd::{Lanes, Level};
 use crate::walk::Tier;
 
 /// The most points worth handing over at a time. More would share little more.
-pub const BATCH_POINTS: usize = 4096;
+pub const BATCH_POINTS: usize = 1024;
 /// What one batch's series may take. A batch that needs more is halved, down to a single point.
 const SERIES_BUDGET_BYTES: usize = 24 << 20;
 /// A batch takes no more points once it has this many distinct series.

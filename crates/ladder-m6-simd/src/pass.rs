@@ -2,7 +2,7 @@
 //!
 //! All the ranges share the series. Those that start on the same bar also share one walk and one
 //! ledger, since no trade depends on a later price: where one of them ends, a copy of the ledger takes
-//! that last word. Each range so meets the roundings that it would meet in a run of its own.
+//! that last tile. Each range so meets the roundings that it would meet in a run of its own.
 
 use std::marker::PhantomData;
 
@@ -13,8 +13,10 @@ use crate::prices::Prices;
 use crate::score::{Ledger, Stretch};
 use crate::series::{Plan, Series};
 use crate::simd::{AtLevel, Lanes};
-use crate::tile::{Tile, WORD_BARS};
-use crate::walk::{Fills, Method, Scratch, Signal, Signals, Tier, VECTORS, Walker};
+use crate::tile::Tile;
+use crate::walk::{
+    Decisions, Fills, Inputs, Method, Rules, Scratch, Signal, Tier, VECTORS, Walker,
+};
 
 /// Why a pass ended early.
 pub(crate) enum Halt {
@@ -47,8 +49,9 @@ pub(crate) struct Pass<'a, K: Keeping> {
 struct Track<'a, S: Lanes, L> {
     /// Each with its place among all, by its end.
     markets: Vec<(usize, &'a Market<'a>)>,
-    /// For each group of points, while the tile meets the longest range.
-    groups: Vec<(Walker<S>, [L; VECTORS])>,
+    /// From its first tile on: one for each group of vectors, and one for each vector.
+    walkers: Vec<Walker<S>>,
+    ledgers: Vec<L>,
 }
 
 impl<K: Keeping> AtLevel for Pass<'_, K> {
@@ -61,23 +64,25 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
         let method = Method::new(points, whole, tier);
         let (mut series, mut prices) =
             (Series::new(simd, plan, whole), Prices::new(method.mirrors()));
-        let (mut walk_scratch, mut ledger_scratch) = (Scratch::new(simd), K::Ledger::scratch(simd));
-        let mut signals = Box::new([(); VECTORS].map(|()| Signals::new(simd)));
-        let mut fills =
-            Box::new([(); VECTORS].map(|()| Fills::new(simd, method.mirrors().contains(&true))));
-        let groups: Vec<[&[Point]; VECTORS]> = points
-            .chunks(VECTORS * lanes)
-            .map(|group| {
-                std::array::from_fn(|vector| group.chunks(lanes).nth(vector).unwrap_or_default())
-            })
-            .collect();
-        let mut last_signals = vec![[[Signal::none(simd); 2]; VECTORS]; groups.len()];
+        let (mut walk_scratch, mut scratch) = (Scratch::new(simd), K::Ledger::scratch(simd));
+        let mut signals = Box::new([[Signal::none(simd); 2]; VECTORS]);
+        let has_stops = method.mirrors().contains(&true);
+        let mut fills = Box::new(
+            [(); VECTORS]
+                .map(|()| Fills::new(simd, has_stops, K::Ledger::<S>::needs_reasons(wanted[0]))),
+        );
+        let rules: Vec<_> = points.chunks(lanes).map(|points| Rules::new(simd, points)).collect();
+        let mut decisions = vec![Decisions::new(simd); rules.len()];
 
         let mut sorted: Vec<_> = markets.iter().copied().enumerate().collect();
         sorted.sort_by_key(|(_, market)| (market.range.start, market.range.end));
         let mut tracks: Vec<Track<S, K::Ledger<S>>> = sorted
             .chunk_by(|a, b| a.1.range.start == b.1.range.start)
-            .map(|markets| Track { markets: markets.into(), groups: Vec::new() })
+            .map(|markets| Track {
+                markets: markets.into(),
+                walkers: Vec::new(),
+                ledgers: Vec::new(),
+            })
             .collect();
         let mut results = vec![K::Result::default(); points.len() * markets.len()];
 
@@ -97,65 +102,43 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
             {
                 let wanted =
                     wanted[usize::from(track.markets[0].1.range.start != whole.range.start)];
-                let open = |group: &[&[Point]; VECTORS]| {
-                    (Walker::new(simd), group.map(|points| Ledger::new(simd, points, wanted)))
-                };
-                track.groups = groups.iter().map(open).collect();
+                track.walkers = rules.chunks(VECTORS).map(|_| Walker::new(simd, method)).collect();
+                track.ledgers =
+                    rules.iter().map(|rules| Ledger::new(simd, rules, wanted)).collect();
             }
 
             let (store, prices) = (&series.store, &prices);
-            for (at, (group, last)) in groups.iter().zip(&mut last_signals).enumerate() {
-                for vector in 0..VECTORS {
-                    signals[vector].load(
+            for (group, rules) in rules.chunks(VECTORS).enumerate() {
+                for (vector, rules) in rules.iter().enumerate() {
+                    let is_late = whole.fill != Fill::Close;
+                    decisions[group * VECTORS + vector].advance(
                         simd,
                         store,
-                        group[vector],
-                        whole.fill != Fill::Close,
-                        &mut last[vector],
+                        rules,
+                        is_late,
+                        &mut signals[vector],
                     );
                 }
-                for Track { markets: own, groups } in &mut tracks {
-                    let (Some((walker, ledgers)), Some(&(_, longest))) =
-                        (groups.get_mut(at), own.last())
-                    else {
-                        continue;
-                    };
-                    walker.walk(
-                        (simd, method, &mut walk_scratch),
-                        (longest, prices, store),
-                        *group,
-                        &signals,
-                        &mut fills,
-                    );
-                    for (vector, ledger) in ledgers
-                        .iter_mut()
-                        .enumerate()
-                        .filter(|&(vector, _)| !group[vector].is_empty())
-                    {
-                        let (points, signals, fills) =
-                            (group[vector], &signals[vector], &fills[vector]);
-                        let mut take = |ledger: &mut K::Ledger<S>, market, words| {
-                            ledger.take(
-                                &Stretch { market, words, points, prices, store, signals, fills },
-                                &mut ledger_scratch,
-                            )
-                        };
-                        let mut done = 0;
-                        for &(place, market) in own
-                            .iter()
-                            .filter(|(_, market)| tile.bars().contains(&(market.range.end - 1)))
-                        {
-                            let word = (market.range.end - 1 - tile.start) / WORD_BARS;
-                            take(ledger, longest, std::mem::replace(&mut done, word)..word);
-                            let mut ended = ledger.clone();
-                            take(&mut ended, market, word..word + 1);
-                            for lane in 0..points.len() {
-                                results[((at * VECTORS + vector) * lanes + lane) * markets.len()
-                                    + place] = ended.result(lane);
+                for track in tracks.iter_mut().filter(|track| !track.walkers.is_empty()) {
+                    let market = track.markets[track.markets.len() - 1].1;
+                    let inputs = Inputs { simd, market, prices, store, rules, signals: &signals };
+                    track.walkers[group].walk(&inputs, &mut walk_scratch, &mut fills);
+                    for (vector, rules) in rules.iter().enumerate() {
+                        let (at, signals, fills) =
+                            (group * VECTORS + vector, &signals[vector], &fills[vector]);
+                        let stretch = Stretch { market, rules, prices, store, signals, fills };
+                        for &(place, market) in &track.markets {
+                            if tile.bars().contains(&(market.range.end - 1)) {
+                                let mut ended = track.ledgers[at].clone();
+                                ended.take(&Stretch { market, ..stretch }, &mut scratch);
+                                for lane in 0..rules.points.len() {
+                                    results[(at * lanes + lane) * markets.len() + place] =
+                                        ended.result(lane);
+                                }
                             }
                         }
-                        if longest.range.end > tile.end {
-                            take(ledger, longest, done..tile.words());
+                        if market.range.end > tile.end {
+                            track.ledgers[at].take(&stretch, &mut scratch);
                         }
                     }
                 }

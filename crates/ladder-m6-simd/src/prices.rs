@@ -3,7 +3,7 @@
 use ladder_core::ties;
 use ladder_rules::{Market, Session};
 
-use crate::simd::{Lanes, inlined, kernel};
+use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, words};
 use crate::vector::Vector;
 
@@ -12,6 +12,9 @@ use crate::vector::Vector;
 const ORDINARY: std::ops::Range<f64> = 1e-100..1e100;
 const WIDEST_RATIO: f64 = 1e30;
 
+/// The bars that a walk may pass over in one step.
+pub(crate) const BLOCK_BARS: usize = MAX_LANES;
+
 /// A value for each bar, by word. Bars after the last repeat it.
 pub(crate) type Column = [[f64; WORD_BARS]; TILE_WORDS];
 
@@ -19,6 +22,8 @@ pub(crate) type Column = [[f64; WORD_BARS]; TILE_WORDS];
 ///
 /// Touching a level goes by the tie rule. That is folded into these, so one comparison decides.
 pub(crate) struct Mirrored {
+    /// +1 for the long, and −1 for the short.
+    pub(crate) sign: f64,
     pub(crate) fill: Column,
     pub(crate) open: Column,
     /// The best price of the bar.
@@ -29,6 +34,8 @@ pub(crate) struct Mirrored {
     /// The highest target that the open touches, and that the bar does.
     pub(crate) target_at_open: Column,
     pub(crate) target_in_bar: Column,
+    /// For each block, the lowest stop and the highest target that it touches, and its best price.
+    pub(crate) blocks: [[f64; 3]; TILE_BARS / BLOCK_BARS],
 }
 
 pub(crate) struct Prices {
@@ -49,10 +56,12 @@ pub(crate) struct Prices {
 impl Prices {
     pub(crate) fn new(walks_stops: [bool; 2]) -> Self {
         const ZEROS: Column = [[0.0; WORD_BARS]; TILE_WORDS];
-        let mirrored = || {
+        let mirrored = |sign: f64| {
             let [fill, open, best, stop_at_open, stop_in_bar, target_at_open, target_in_bar] =
                 [ZEROS; 7];
             Box::new(Mirrored {
+                sign,
+                blocks: [[0.0; 3]; TILE_BARS / BLOCK_BARS],
                 fill,
                 open,
                 best,
@@ -66,7 +75,10 @@ impl Prices {
             tile: Tile::default(),
             close: Box::new(ZEROS),
             fill: Box::new(ZEROS),
-            mirrored: walks_stops.map(|wanted| wanted.then(mirrored)),
+            mirrored: [
+                walks_stops[0].then(|| mirrored(1.0)),
+                walks_stops[1].then(|| mirrored(-1.0)),
+            ],
             may_enter: [!0; TILE_WORDS],
             closing: [0; TILE_WORDS],
             tied_moves: [0.0; TILE_WORDS],
@@ -174,6 +186,24 @@ impl Mirrored {
         copy(&mut self.stop_in_bar, worst, stop);
         copy(&mut self.target_at_open, open, target);
         copy(&mut self.target_in_bar, best, target);
+        let [stops, targets, best] = [&self.stop_in_bar, &self.target_in_bar, &self.best]
+            .map(|column| column.as_flattened().as_chunks::<BLOCK_BARS>().0);
+        let (lower, higher) = (
+            |a: f64, b: f64| if a < b { a } else { b },
+            |a: f64, b: f64| if a > b { a } else { b },
+        );
+        for (at, block) in self
+            .blocks
+            .iter_mut()
+            .enumerate()
+            .take(fill.len().next_multiple_of(WORD_BARS) / BLOCK_BARS)
+        {
+            *block = [
+                stops[at].into_iter().fold(f64::MAX, lower),
+                targets[at].into_iter().fold(f64::MIN, higher),
+                best[at].into_iter().fold(f64::MIN, higher),
+            ];
+        }
     }
 }
 

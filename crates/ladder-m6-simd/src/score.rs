@@ -1,9 +1,10 @@
 //! From fills to results, with a grid point in each lane.
 //!
-//! `account` keeps the sums behind the metrics, by way of `trades` and `equity`, and `totals` makes
+//! `account` keeps the sums behind the metrics, by way of `booking`, `trades` and `equity`, and `totals` makes
 //! the metrics of those. `listing` keeps the positions instead.
 
 mod account;
+mod booking;
 mod equity;
 mod ledger;
 mod listing;

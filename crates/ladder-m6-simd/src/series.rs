@@ -8,6 +8,7 @@ mod bounded;
 mod compare;
 mod exact;
 mod form;
+mod gap;
 mod logic;
 mod needs;
 mod order;
@@ -20,20 +21,21 @@ mod taps;
 use ladder_rules::{Id, Market, Node};
 
 use self::bounded::Steep;
-use self::compare::{Comparer, Order, Rounded};
+use self::compare::{Comparer, Order};
 use self::exact::Definitions;
+use self::gap::Rounded;
 use self::needs::{numbers, operands_start, warm_up_bars};
 pub(crate) use self::plan::Plan;
-use self::plan::Step;
+use self::plan::{Rounding, Step};
 use self::recursive::{GROUP, Group, State};
 pub(crate) use self::store::Store;
 use self::store::{Bounds, Row};
 use self::sums::Extent;
 use self::taps::{BLOCK, Linear};
 use crate::cache::{Choice, Recorder, Values};
-use crate::simd::{Lanes, kernel};
+use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{NOT_STARTED, TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, bit, words};
-use crate::vector::magnitude;
+use crate::vector::{Vector, magnitude};
 
 /// While stored values stay below this, no form of them can overflow, nor can their squares.
 const HUGE: f64 = 1e100;
@@ -113,9 +115,7 @@ impl<'a, S: Lanes> Series<'a, S> {
                         );
                         store.row(from).bounds().error
                     })?,
-                Step::Round { ref form, row, is_difference, starts } => {
-                    self.round(form, row, is_difference, starts)
-                }
+                Step::Round(at) => self.round(at),
                 Step::Positive(id) if has_started(id) => self.positive(id),
                 Step::Defined(_)
                 | Step::Linear(..)
@@ -187,7 +187,13 @@ impl<'a, S: Lanes> Series<'a, S> {
 
     fn logic(&mut self, id: Id) {
         kernel!(S, {
-            let words = logic::condition(self.plan.graph, &self.store, id, &mut self.was_below[id]);
+            let words = logic::condition(
+                self.simd,
+                self.plan.graph,
+                &self.store,
+                id,
+                &mut self.was_below[id],
+            );
             self.set_condition(id, words);
         })
     }
@@ -226,15 +232,14 @@ impl<'a, S: Lanes> Series<'a, S> {
     fn linear(&self, form: &Linear, out: &mut [f64; TILE_BARS]) -> f64 {
         let (taps, store) = (&self.plan.taps, &self.store);
         let scale = taps.scale(form, store, &self.extents);
+        let store_block = inlined!(|at: usize, block: [Vector<S>; BLOCK]| {
+            for (place, values) in block.into_iter().enumerate() {
+                values.store(out, at + place * S::F64_LANES);
+            }
+        });
         kernel!(
             S,
-            for at in (0..store.tile.padded_bars()).step_by(BLOCK * S::F64_LANES) {
-                for (place, values) in
-                    taps.block(self.simd, store, (form, &scale), at).into_iter().enumerate()
-                {
-                    values.store(out, at + place * S::F64_LANES);
-                }
-            }
+            taps.blocks(self.simd, store, (form, &scale), 0..store.tile.padded_bars(), store_block)
         );
         scale.bounds.error
     }
@@ -291,16 +296,12 @@ impl<'a, S: Lanes> Series<'a, S> {
         Ok(())
     }
 
-    fn round(&mut self, form: &Linear, row: usize, is_difference: bool, starts: Id) {
-        let (store, node) = (&self.store, &self.plan.graph.nodes()[starts]);
-        let first_bar = if is_difference {
-            operands_start(&store.first_bar, node)
-        } else {
-            store.first_bar[starts]
-        };
-        if first_bar < store.tile.end {
+    fn round(&mut self, at: usize) {
+        let (store, Rounding { form, row, with_ranges, starts }) =
+            (&self.store, &self.plan.roundings[at]);
+        if starts.iter().all(|&id| store.first_bar[id] < store.tile.end) {
             let inputs = (store, &self.plan.taps, &self.extents[..]);
-            kernel!(S, self.rounded[row].fill(self.simd, inputs, form, is_difference))
+            kernel!(S, self.rounded[*row].fill(self.simd, inputs, form, *with_ranges))
         }
     }
 
@@ -315,13 +316,14 @@ impl<'a, S: Lanes> Series<'a, S> {
             let comparer = Comparer {
                 exact: self.definitions(),
                 taps,
+                forms: &self.plan.sides[at],
                 extents: &self.extents,
                 rounded: &self.rounded,
             };
             let [less, greater] = comparer.compare(pair, first_bar, &mut last);
             self.orders[at] = last;
             for (place, &id) in pair.conditions.iter().enumerate() {
-                if let Some(id) = id {
+                if let Some(id) = id.map(|id| id as Id) {
                     self.store.first_bar[id] = first_bar;
                     let equal = words(|at| !(less[at] | greater[at]));
                     self.set_condition(

@@ -25,12 +25,6 @@ pub(crate) trait Lanes: Simd {
         lanes.iter().enumerate().fold(0, |bits, (at, lane)| bits | lane << at)
     }
 
-    /// The lanes of `words` that have the one bit of `bit`.
-    #[inline(always)]
-    fn has_bit(self, words: Self::u64s, bit: Self::u64s) -> Self::m64s {
-        self.equal_u64s(self.and_u64s(words, bit), bit)
-    }
-
     /// Transposes each run of as many vectors as there are lanes.
     #[inline(always)]
     fn transpose(self, mut block: [Self::f64s; MAX_LANES]) -> [Self::f64s; MAX_LANES] {
@@ -91,11 +85,6 @@ impl Lanes for pulp::x86::V4 {
     #[inline(always)]
     fn mask_bits(self, mask: Self::m64s) -> u64 {
         mask.0.into()
-    }
-
-    #[inline(always)]
-    fn has_bit(self, words: Self::u64s, bit: Self::u64s) -> Self::m64s {
-        pulp::b8(self.avx512f._mm512_test_epi64_mask(pulp::cast(words), pulp::cast(bit)))
     }
 
     #[inline(always)]

@@ -274,8 +274,14 @@ impl<S: Lanes> Bits<S> {
     }
 
     #[inline(always)]
+    pub(crate) fn above(self, other: Self) -> Mask<S> {
+        Mask(self.0, self.0.greater_than_u64s(self.1, other.1))
+    }
+
+    /// The lanes that have the one bit of `bit`.
+    #[inline(always)]
     pub(crate) fn has(self, bit: Self) -> Mask<S> {
-        Mask(self.0, self.0.has_bit(self.1, bit.1))
+        Mask(self.0, self.0.equal_u64s((self & bit).1, bit.1))
     }
 
     /// The lanes that have any bit.
@@ -290,13 +296,46 @@ impl<S: Lanes> Bits<S> {
         self.lanes().iter().fold(0, |union, word| union | word)
     }
 
-    /// The last bar's bit, as the first.
     #[inline(always)]
-    pub(crate) fn carry(mut self) -> Self {
+    pub(crate) fn from_lanes(simd: S, word: impl Fn(usize) -> u64) -> Self {
+        Vector::from_lanes(simd, |lane| f64::from_bits(word(lane))).bits()
+    }
+
+    #[inline(always)]
+    fn map(mut self, change: impl Fn(u64) -> u64) -> Self {
         for word in bytemuck::cast_slice_mut::<_, u64>(std::slice::from_mut(&mut self.1)) {
-            *word >>= 63;
+            *word = change(*word);
         }
         self
+    }
+
+    #[inline(always)]
+    pub(crate) fn number(self) -> Vector<S> {
+        Vector(self.0, self.0.transmute_f64s_u64s(self.1))
+    }
+
+    /// The bits of `then` where it has one, and those of `otherwise` elsewhere.
+    #[inline(always)]
+    pub(crate) fn select(self, then: Self, otherwise: Self) -> Self {
+        (self & then) | (!self & otherwise)
+    }
+
+    /// Moves the bit of `bar` to where a number has its sign.
+    #[inline(always)]
+    pub(crate) fn as_sign(self, bar: usize) -> Self {
+        self.map(|word| word << (63 - bar))
+    }
+
+    /// All ones in the lanes that have that bit, and 0 in the others.
+    #[inline(always)]
+    pub(crate) fn spread_sign(self) -> Self {
+        self.map(|word| (word as i64 >> 63) as u64)
+    }
+
+    /// The last bar's bit, as the first.
+    #[inline(always)]
+    pub(crate) fn carry(self) -> Self {
+        self.map(|word| word >> 63)
     }
 
     /// The bits one bar later, given the word `before`.

@@ -3,26 +3,23 @@
 //! `signals` turns the points' conditions into vectors of words. Then `general` goes through them a
 //! bar at a time, or `latch` a word at a time where no exit depends on an entry. Both give `fills`.
 
-mod amounts;
 mod bar;
 mod fills;
 mod general;
 mod latch;
+mod rules;
 mod signals;
 
-use ladder_core::{Fill, Side};
+use ladder_core::Fill;
 use ladder_rules::{Market, Point};
 
-pub(crate) use self::amounts::Amounts;
 pub(crate) use self::bar::VECTORS;
 pub(crate) use self::fills::{Fills, WordOfFills};
-use self::general::{Features, Inputs, Levels};
-pub(crate) use self::signals::{Signal, Signals};
-use crate::prices::Prices;
-use crate::series::Store;
+use self::general::Features;
+pub(crate) use self::general::{Inputs, Scratch};
+pub(crate) use self::rules::{AmountRows, Rules, SIDES, SIZE, amounts};
+pub(crate) use self::signals::{Decisions, Signal, Signals};
 use crate::simd::Lanes;
-
-pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
 
 /// Which walks M6 may take. They give the same trades and the same bits of every metric.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +27,7 @@ pub enum Tier {
     /// The quickest that can run the strategy.
     #[default]
     Fastest,
-    /// The general walk with every feature on.
+    /// The general walk with every feature on, which passes over no bar.
     General,
 }
 
@@ -43,7 +40,7 @@ impl Tier {
 #[derive(Clone, Copy)]
 pub(crate) struct Method {
     /// Whether the long and the short are ever entered.
-    pub(crate) sides: [bool; 2],
+    sides: [bool; 2],
     /// None for the latch.
     general: Option<Features>,
 }
@@ -77,45 +74,37 @@ impl Method {
 }
 
 /// The positions of some vectors of points, from tile to tile.
-#[derive(Clone, Copy)]
-pub(crate) struct Walker<S: Lanes> {
-    latches: [latch::Latch<S>; VECTORS],
-    general: general::Walker<S>,
-}
+pub(crate) struct Walker<S: Lanes>(Kind<S>);
 
-/// Room to work in, which all the points of a batch share.
-pub(crate) struct Scratch<S: Lanes>(Box<Levels<S>>);
-
-impl<S: Lanes> Scratch<S> {
-    pub(crate) fn new(simd: S) -> Self {
-        Self(Box::new(Levels::new(simd)))
-    }
+enum Kind<S: Lanes> {
+    Latches([latch::Latch<S>; VECTORS]),
+    General(Features, Box<general::Walker<S>>),
 }
 
 impl<S: Lanes> Walker<S> {
-    pub(crate) fn new(simd: S) -> Self {
-        Self { latches: [latch::Latch::new(simd); VECTORS], general: general::Walker::new(simd) }
+    pub(crate) fn new(simd: S, method: Method) -> Self {
+        Self(match method.general {
+            None => Kind::Latches([latch::Latch::new(simd); VECTORS]),
+            Some(features) => Kind::General(features, Box::new(general::Walker::new(simd))),
+        })
     }
 
-    /// Walks the tile, as a part of `market`'s range. `points` has those of each vector.
+    /// Walks the tile, as a part of the market's range.
     pub(crate) fn walk(
         &mut self,
-        (simd, method, Scratch(levels)): (S, Method, &mut Scratch<S>),
-        (market, prices, store): (&Market, &Prices, &Store),
-        points: [&[Point]; VECTORS],
-        signals: &[Signals<S>; VECTORS],
+        inputs: &Inputs<S>,
+        scratch: &mut Scratch<S>,
         fills: &mut [Fills<S>; VECTORS],
     ) {
-        let inputs = Inputs { simd, market, prices, store, points, signals, sides: method.sides };
-        match method.general {
-            Some(features) => self.general.walk(features, &inputs, levels, fills),
-            None => {
-                for vector in (0..VECTORS).filter(|&vector| !points[vector].is_empty()) {
-                    self.latches[vector].walk(
-                        simd,
-                        market,
-                        prices.tile,
-                        &signals[vector],
+        match &mut self.0 {
+            Kind::General(features, walker) => walker.walk(*features, inputs, scratch, fills),
+            Kind::Latches(latches) => {
+                for vector in 0..inputs.rules.len() {
+                    latches[vector].walk(
+                        inputs.simd,
+                        inputs.market,
+                        inputs.prices.tile,
+                        &inputs.signals[vector],
                         &mut fills[vector],
                     );
                 }

@@ -1,35 +1,54 @@
-//! Equity at each close of a word: the bars' returns, and the drawdown.
+//! Equity at each close of a tile: the bars' returns, and the drawdown.
+//!
+//! A flat bar changes no bit of any sum, so the words in which every lane is flat are passed over.
 
-use crate::simd::{Lanes, kernel};
-use crate::tile::WORD_BARS;
+use crate::simd::{Lanes, inlined, kernel};
+use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, Words, bit, set_bits};
 use crate::vector::Vector;
 
 /// Equity within this share of its largest part, on either side of 0, has lost too many digits.
 pub(super) const NEAR_RUIN: f64 = 1e-5;
 /// Closes that share one division.
 const QUAD: usize = 4;
+/// Room for a line as the tile starts, one for each bar, and any index of a byte past the last.
+const LINES: usize = TILE_BARS + 256;
 
-/// The position as a word starts, and after each of its bars that has a fill in any lane.
+/// For eight bars' fills, how many there have been by each, as a byte.
+static COUNTS: [u64; 256] = {
+    let (mut counts, mut at) = ([0; 256], 0);
+    while at < 8 * 256 {
+        counts[at / 8] |= ((at / 8 % (2 << (at % 8))).count_ones() as u64) << (8 * (at % 8));
+        at += 1;
+    }
+    counts
+};
+
+/// The positions through a tile. There is a line of them as it starts, and after each bar that has a
+/// fill in any lane.
 pub(super) struct Holdings<S: Lanes> {
-    /// The bars that have one.
-    pub(super) bars: u64,
-    /// The cash and the slope. One place in two is spare, so that an index needs no check.
-    pub(super) lines: [[Vector<S>; 2]; 2 * WORD_BARS],
-    /// The least equity after an exit so far, and the largest part of equity.
-    pub(super) margins: [[Vector<S>; 2]; 2 * WORD_BARS],
+    /// The bars that have a fill.
+    pub(super) fills: Words,
+    /// The line on which each word starts.
+    pub(super) first_line: [usize; TILE_WORDS],
+    /// A bit for each word in which any lane holds a position.
+    pub(super) busy_words: u64,
+    /// The cash and the slope.
+    pub(super) lines: Vec<[Vector<S>; 2]>,
+    /// For a lane that comes near ruin: the least equity after an exit on the line's bar, and the
+    /// largest part of equity there.
+    pub(super) margins: Vec<[Vector<S>; 2]>,
 }
 
-/// Where equity stands, and what one word added.
+/// Where equity stands, and what one tile added.
 #[derive(Clone, Copy)]
 pub(super) struct Curve<S: Lanes> {
     pub(super) equity: Vector<S>,
-    pub(super) inverse: Vector<S>,
-    /// 1 over the highest close so far, and the least that any close has been of that.
-    pub(super) inverse_peak: Vector<S>,
+    /// The highest close so far, and the least that any close has been of the highest before it.
+    pub(super) peak: Vector<S>,
     pub(super) trough: Vector<S>,
-    /// The word's least equity.
+    /// The tile's least equity.
     pub(super) least: Vector<S>,
-    /// The word's sums of returns, of their squares, and of the squares of those below 0.
+    /// The tile's sums of returns, of their squares, and of the squares of those below 0.
     pub(super) sums: [Vector<S>; 3],
 }
 
@@ -38,11 +57,10 @@ pub(super) struct Curve<S: Lanes> {
 pub(super) enum Depth {
     Equity,
     Returns,
-    Drawdown,
     Downside,
 }
 
-/// How one lane's word ended, where it may have come near ruin.
+/// How one lane's tile ended, where it may have come near ruin.
 pub(super) enum Outcome {
     /// With the most times that a part of equity was of the whole.
     Solvent(f64),
@@ -51,10 +69,48 @@ pub(super) enum Outcome {
     Doubtful,
 }
 
+/// The closes of each word.
+pub(super) type Closes<'a> = [&'a [f64; WORD_BARS]; TILE_WORDS];
+
+/// Four bars whose division is under way.
+#[derive(Clone, Copy)]
+struct Quad<S: Lanes> {
+    /// Each bar's change in equity, times the equity that the other bar of its pair starts from.
+    changes: [Vector<S>; QUAD],
+    /// For each pair, the product of the equities that its bars start from, and 1 over that of both.
+    pairs: [Vector<S>; 2],
+    inverse: Vector<S>,
+}
+
 impl<S: Lanes> Holdings<S> {
     pub(super) fn new(simd: S) -> Self {
-        let zeros = [[Vector::splat(simd, 0.0); 2]; 2 * WORD_BARS];
-        Self { bars: 0, lines: zeros, margins: zeros }
+        let lines = vec![[Vector::splat(simd, 0.0); 2]; LINES];
+        Self {
+            fills: [0; TILE_WORDS],
+            first_line: [0; TILE_WORDS],
+
+            busy_words: 0,
+            lines,
+            margins: Vec::new(),
+        }
+    }
+
+    /// Gives equity at a bar of a word, from its close.
+    #[inline(always)]
+    fn equities(&self, simd: S, word: usize) -> impl Fn(usize, f64) -> Vector<S> {
+        let lines: &[_; 256] =
+            self.lines[self.first_line[word]..].first_chunk().expect("there is room");
+        let (mut line_of, mut before) = ([0; WORD_BARS], 0);
+        for (lines, fills) in
+            line_of.as_chunks_mut().0.iter_mut().zip(self.fills[word].to_le_bytes())
+        {
+            let counts = COUNTS[usize::from(fills)] + before * 0x0101_0101_0101_0101;
+            (*lines, before) = (counts.to_le_bytes(), counts >> 56);
+        }
+        inlined!(move |bar: usize, close: f64| {
+            let [cash, slope] = lines[usize::from(line_of[bar])];
+            slope.mul_add(Vector::splat(simd, close), cash)
+        })
     }
 }
 
@@ -62,136 +118,169 @@ impl<S: Lanes> Curve<S> {
     #[inline(always)]
     pub(super) fn new(simd: S) -> Self {
         let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
-        Self {
-            equity: one,
-            inverse: one,
-            inverse_peak: one,
-            trough: one,
-            least: one,
-            sums: [zero; 3],
-        }
+        Self { equity: one, peak: one, trough: one, least: one, sums: [zero; 3] }
     }
 
-    /// Makes `self` the curve a word after `before`.
+    /// Moves on by a tile.
     #[inline(always)]
     pub(super) fn follow(
         &mut self,
         simd: S,
-        depth: Depth,
-        before: &Self,
+        (depth, drawdown): (Depth, bool),
         holdings: &Holdings<S>,
-        close: &[f64; WORD_BARS],
+        closes: &Closes,
     ) {
         let follow = match depth {
             Depth::Equity => Self::closes::<{ Depth::Equity as u8 }>,
             Depth::Returns => Self::closes::<{ Depth::Returns as u8 }>,
-            Depth::Drawdown => Self::closes::<{ Depth::Drawdown as u8 }>,
             Depth::Downside => Self::closes::<{ Depth::Downside as u8 }>,
         };
-        follow(self, simd, before, holdings, close)
+        follow(self, simd, drawdown, holdings, closes)
     }
 
     fn closes<const DEPTH: u8>(
         &mut self,
         simd: S,
-        before: &Self,
+        drawdown: bool,
         holdings: &Holdings<S>,
-        close: &[f64; WORD_BARS],
+        closes: &Closes,
     ) {
         kernel!(S, {
-            let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
-            let Self { mut equity, mut inverse, mut inverse_peak, mut trough, .. } = *before;
-            // Even and odd bars have sums of their own, so that no addition waits for the last.
+            let zero = Vector::splat(simd, 0.0);
+            let Self { mut equity, mut peak, mut trough, .. } = *self;
+            // Each pair of a quad has sums of its own, so that no addition waits long for the last.
             let (mut least, mut sums) = (equity, [[zero; 3]; 2]);
-            let (mut bars, mut line) = (holdings.bars, 0);
-            for close in close.as_chunks::<QUAD>().0 {
-                let mut now = [zero; QUAD];
-                for (now, &close) in now.iter_mut().zip(close) {
-                    (line, bars) = (line + (bars & 1) as usize, bars >> 1);
-                    let [cash, slope] = holdings.lines[line % (2 * WORD_BARS)];
-                    *now = slope.mul_add(Vector::splat(simd, close), cash);
+            for word in set_bits(holdings.busy_words).map(|word| word % TILE_WORDS) {
+                let (mut low, mut high, before) = (equity, equity, &mut equity);
+                let closes = closes[word];
+                if holdings.fills[word] == 0 {
+                    let [cash, slope] = holdings.lines[holdings.first_line[word]];
+                    let at = inlined!(
+                        |bar: usize| slope.mul_add(Vector::splat(simd, closes[bar]), cash)
+                    );
+                    add_word::<S, DEPTH>(simd, at, [before, &mut low, &mut high], &mut sums);
+                } else {
+                    let at = holdings.equities(simd, word);
+                    add_word::<S, DEPTH>(
+                        simd,
+                        inlined!(|bar: usize| at(bar, closes[bar])),
+                        [before, &mut low, &mut high],
+                        &mut sums,
+                    );
                 }
-                let [a, b, c, d] = now;
-                least = least.min(a.min(b).min(c.min(d)));
-                let (ab, cd) = (a * b, c * d);
-                let all = one / (ab * cd);
-                let (over_ab, over_cd) = (all * cd, all * ab);
-                let inverses = [over_ab * b, over_ab * a, over_cd * d, over_cd * c];
-                for bar in 0..QUAD {
-                    let (change, sums) = ((now[bar] - equity) * inverse, &mut sums[bar % 2]);
-                    equity = now[bar];
-                    if DEPTH >= Depth::Returns as u8 {
-                        inverse = inverses[bar];
-                        (sums[0], sums[1]) = (sums[0] + change, change.mul_add(change, sums[1]));
+                least = least.min(low);
+                if drawdown {
+                    trough = trough.min(low / peak);
+                    // After a new peak with a fall that deep, only the order of the closes can tell.
+                    let needs_order = high.above(peak) & (trough * high).above(low);
+                    if needs_order.bits() != 0 {
+                        let (at, mut top, mut deepest) =
+                            (holdings.equities(simd, word), peak, trough);
+                        for (bar, &close) in closes.iter().enumerate() {
+                            let now = at(bar, close);
+                            top = top.max(now);
+                            deepest = deepest.min(now / top);
+                        }
+                        trough = needs_order.pick(deepest, trough);
                     }
-                    if DEPTH >= Depth::Drawdown as u8 {
-                        inverse_peak = inverse_peak.min(inverse);
-                        trough = trough.min(equity * inverse_peak);
-                    }
-                    if DEPTH >= Depth::Downside as u8 {
-                        sums[2] = change.min(zero).mul_add(change, sums[2]);
-                    }
+                    peak = peak.max(high);
                 }
             }
-            let [even, odd] = sums;
-            let sums = [even[0] + odd[0], even[1] + odd[1], even[2] + odd[2]];
-            *self = Self { equity, inverse, inverse_peak, trough, least, sums };
+            let [a, b] = sums;
+            *self =
+                Self { equity, peak, trough, least, sums: [a[0] + b[0], a[1] + b[1], a[2] + b[2]] };
         })
     }
 
-    /// Does one lane again a bar at a time, and stops at a ruin.
+    /// Does one lane's tile again from `before`, a bar at a time, and stops at a ruin.
     #[cold]
     pub(super) fn follow_lane(
         &mut self,
         lane: usize,
         before: &Self,
         holdings: &Holdings<S>,
-        close: &[f64; WORD_BARS],
+        closes: &Closes,
     ) -> Outcome {
         let own = |vector: &Vector<S>| vector.lanes()[lane];
-        let [mut equity, mut inverse_peak, mut trough] =
-            [&before.equity, &before.inverse_peak, &before.trough].map(own);
+        let [mut equity, mut peak, mut trough] =
+            [&before.equity, &before.peak, &before.trough].map(own);
         let (mut sums, mut line, mut leverage, mut is_ruined) = ([0.0; 3], 0, 1.0_f64, false);
-        for (bar, close) in close.iter().enumerate() {
-            line += (holdings.bars >> bar & 1) as usize;
-            let ([cash, slope], [exited, gross]) = (
-                holdings.lines[line].each_ref().map(own),
-                holdings.margins[line].each_ref().map(own),
-            );
-            let now = cash + slope * close;
+        for bar in
+            set_bits(holdings.busy_words).flat_map(|word| word * WORD_BARS..(word + 1) * WORD_BARS)
+        {
+            let has_fill = bit(&holdings.fills, bar);
+            line += usize::from(has_fill);
+            let [cash, slope] = holdings.lines[line].each_ref().map(own);
+            let now = cash + slope * closes[bar / WORD_BARS][bar % WORD_BARS];
+            let [exited, gross] =
+                if has_fill { holdings.margins[line].each_ref().map(own) } else { [f64::MAX, 0.0] };
+            let gross = gross.max(cash.abs()).max(equity);
             // After an exit at or below 0, what follows on that bar has no meaning.
             let least = if exited > NEAR_RUIN * gross { now.min(exited) } else { exited };
             is_ruined = least < -NEAR_RUIN * gross;
-            if !(is_ruined || least > NEAR_RUIN * gross) {
+            if !(is_ruined || (least > NEAR_RUIN * gross && now.is_normal())) {
                 return Outcome::Doubtful;
             }
             let change = if is_ruined { -1.0 } else { (now - equity) / equity };
             sums =
                 [sums[0] + change, sums[1] + change * change, sums[2] + change.min(0.0) * change];
             if is_ruined {
-                (equity, trough) = (1.0, 0.0);
+                trough = 0.0;
                 break;
             }
-            (equity, inverse_peak, leverage) =
-                (now, inverse_peak.min(1.0 / now), leverage.max(gross / least));
-            trough = trough.min(equity * inverse_peak);
+            (equity, peak, leverage) = (now, peak.max(now), leverage.max(gross / least));
+            trough = trough.min(equity / peak);
         }
         let [a, b, c] = &mut self.sums;
-        let fields = [
-            &mut self.equity,
-            &mut self.inverse,
-            &mut self.inverse_peak,
-            &mut self.trough,
-            a,
-            b,
-            c,
-        ];
-        for (field, value) in fields
-            .into_iter()
-            .zip([equity, 1.0 / equity, inverse_peak, trough].into_iter().chain(sums))
+        let fields = [&mut self.equity, &mut self.peak, &mut self.trough, a, b, c];
+        for (field, value) in fields.into_iter().zip([equity, peak, trough].into_iter().chain(sums))
         {
             *field.lane_mut(lane) = value;
         }
         if is_ruined { Outcome::Ruined(leverage) } else { Outcome::Solvent(leverage) }
     }
+}
+
+/// Adds the returns of a word to `sums`, given equity `at` each of its bars.
+#[inline(always)]
+fn add_word<S: Lanes, const DEPTH: u8>(
+    simd: S,
+    at: impl Fn(usize) -> Vector<S>,
+    [equity, low, high]: [&mut Vector<S>; 3],
+    sums: &mut [[Vector<S>; 3]; 2],
+) {
+    let mut start = inlined!(|quad: usize| {
+        let (before, [a, b, c, d]) = (
+            *equity,
+            [at(QUAD * quad), at(QUAD * quad + 1), at(QUAD * quad + 2), at(QUAD * quad + 3)],
+        );
+        (*low, *high, *equity) =
+            (low.min(a.min(b).min(c.min(d))), high.max(a.max(b).max(c.max(d))), d);
+        let changes = [(a - before) * a, (b - a) * before, (c - b) * c, (d - c) * b];
+        Quad {
+            changes,
+            pairs: [before * a, b * c],
+            inverse: Vector::splat(simd, 1.0) / ((before * a) * (b * c)),
+        }
+    });
+    let mut finish = inlined!(|quad: Quad<S>| {
+        for bar in 0..if DEPTH >= Depth::Returns as u8 { QUAD } else { 0 } {
+            let (change, sums) =
+                (quad.changes[bar] * (quad.inverse * quad.pairs[1 - bar / 2]), &mut sums[bar / 2]);
+            (sums[0], sums[1]) = (sums[0] + change, change.mul_add(change, sums[1]));
+            if DEPTH >= Depth::Downside as u8 {
+                sums[2] = change.min(Vector::splat(simd, 0.0)).mul_add(change, sums[2]);
+            }
+        }
+    });
+    // Two quads take turns, so that one's division is under way while the other is added up.
+    let (mut even, mut odd) = (start(0), start(1));
+    for pair in 1..WORD_BARS / QUAD / 2 {
+        finish(even);
+        even = start(2 * pair);
+        finish(odd);
+        odd = start(2 * pair + 1);
+    }
+    finish(even);
+    finish(odd);
 }

@@ -1,20 +1,17 @@
 //! What takes a vector of points' fills.
 
-use std::ops::Range;
-
-use ladder_rules::{Market, Point};
+use ladder_rules::Market;
 
 use crate::prices::Prices;
 use crate::series::Store;
 use crate::simd::Lanes;
-use crate::walk::{Fills, Signals};
+use crate::walk::{Fills, Rules, Signals};
 
-/// Some words of a tile, for one vector of points.
+/// One tile of one vector of points.
 pub(crate) struct Stretch<'a, S: Lanes> {
-    /// Its range ends in the last of the words, or later.
+    /// Its range ends in the tile, or later.
     pub(crate) market: &'a Market<'a>,
-    pub(crate) words: Range<usize>,
-    pub(crate) points: &'a [Point],
+    pub(crate) rules: &'a Rules<'a, S>,
     pub(crate) prices: &'a Prices,
     pub(crate) store: &'a Store<'a>,
     pub(crate) signals: &'a Signals<S>,
@@ -31,10 +28,13 @@ pub(crate) trait Ledger<S: Lanes>: Clone {
 
     fn scratch(simd: S) -> Self::Scratch;
 
-    /// Flat, for up to a vector of points.
-    fn new(simd: S, points: &[Point], wanted: Self::Wanted) -> Self;
+    /// Whether it reads why each position was stopped.
+    fn needs_reasons(wanted: Self::Wanted) -> bool;
 
-    /// Stretches come in order.
+    /// With every lane flat.
+    fn new(simd: S, rules: &Rules<S>, wanted: Self::Wanted) -> Self;
+
+    /// Tiles come in order.
     fn take(&mut self, stretch: &Stretch<S>, scratch: &mut Self::Scratch);
 
     /// Once it has taken the end of the range.

@@ -1,13 +1,13 @@
 //! A ledger that lists each point's positions.
 
 use ladder_core::{Fill, Position, Reason};
-use ladder_rules::{Amount, Point};
+use ladder_rules::Amount;
 
 use super::ledger::{Ledger, Stretch};
 use crate::simd::Lanes;
 use crate::tile::{WORD_BARS, set_bits};
 use crate::vector::Bits;
-use crate::walk::{SIDES, WordOfFills};
+use crate::walk::{Rules, SIDES, WordOfFills};
 
 /// Each lane's positions. The last may be open.
 #[derive(Clone)]
@@ -20,14 +20,18 @@ impl<S: Lanes> Ledger<S> for Listing {
 
     fn scratch(_: S) {}
 
-    fn new(_: S, points: &[Point], (): ()) -> Self {
-        Self(vec![Vec::new(); points.len()])
+    fn needs_reasons((): ()) -> bool {
+        true
+    }
+
+    fn new(_: S, rules: &Rules<S>, (): ()) -> Self {
+        Self(vec![Vec::new(); rules.points.len()])
     }
 
     fn take(&mut self, stretch: &Stretch<S>, (): &mut ()) {
         let (market, tile) = (stretch.market, stretch.prices.tile);
         for (lane, positions) in self.0.iter_mut().enumerate() {
-            for word in stretch.words.clone() {
+            for word in 0..tile.words() {
                 let WordOfFills { left, entered, stopped, .. } = stretch.fills.words[word];
                 let fills = [left, entered[0], entered[1], stopped]
                     .iter()
@@ -40,7 +44,7 @@ impl<S: Lanes> Ledger<S> for Listing {
                 }
             }
             let last = market.range.end - 1;
-            if last < tile.start + stretch.words.end * WORD_BARS {
+            if last < tile.end {
                 let reason = if market.close_at_end { Reason::End } else { Reason::Open };
                 end(positions, last, market.bars.close()[last], reason, false);
             }
@@ -70,13 +74,14 @@ impl<S: Lanes> Bar<'_, S> {
     }
 
     fn orders(&self, positions: &mut Vec<Position>) {
-        let Stretch { market, points, prices, store, signals, fills, .. } = self.stretch;
-        let (fills, point, bar) = (&fills.words[self.word], &points[self.lane], self.number());
+        let Stretch { market, rules, prices, store, signals, fills, .. } = self.stretch;
+        let (fills, point, bar) = (&fills.words[self.word], rules.point(self.lane), self.number());
         let price = prices.fill[self.word][self.at];
         if let Some(held) = positions.last().filter(|_| self.has(fills.left)) {
-            let (signals, side) = (&signals.0[self.word], usize::from(held.side != SIDES[0]));
+            let (word, side) = (self.word, usize::from(held.side != SIDES[0]));
             let (own, other) = (&signals[side], &signals[1 - side]);
-            let reason = if self.has(own.exit) || (self.has(other.wanted) && !self.has(own.wanted))
+            let reason = if self.has(own.exit[word])
+                || (self.has(other.wanted[word]) && !self.has(own.wanted[word]))
             {
                 Reason::Signal
             } else if point.max_bars.is_some_and(|most| bar - held.entry_bar >= most) {

@@ -24,6 +24,7 @@ const LEAST_BLOCK_SHARE: f64 = 1e-4;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Wanted {
     pub(super) depth: Option<Depth>,
+    pub(super) drawdown: bool,
     pub(super) trade_returns: bool,
     /// Of the bars held, and of ambiguous exits.
     pub(super) counts: bool,
@@ -35,13 +36,13 @@ impl Wanted {
         let any = |those: &[Metric]| those.iter().any(|metric| metrics.contains(metric));
         let depths = [
             (Depth::Downside, &[Sortino][..]),
-            (Depth::Drawdown, &[MaxDrawdown, Calmar]),
             (Depth::Returns, &[Sharpe]),
-            (Depth::Equity, &[TotalReturn, Cagr, Ruined]),
+            (Depth::Equity, &[TotalReturn, Cagr, MaxDrawdown, Calmar, Ruined]),
         ];
         let depth = depths.into_iter().find(|(_, those)| any(those)).map(|(depth, _)| depth);
         Self {
             depth,
+            drawdown: any(&[MaxDrawdown, Calmar]),
             trade_returns: any(&[WinRate, ProfitFactor]),
             counts: any(&[Exposure, Ambiguous]),
         }

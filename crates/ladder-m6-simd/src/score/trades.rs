@@ -1,9 +1,8 @@
 //! The money of each fill. While a position is held, equity is `cash + slope · price`.
 
-use ladder_rules::Point;
-
 use crate::simd::{Lanes, inlined};
 use crate::vector::{Mask, Vector};
+use crate::walk::Rules;
 
 /// What is the same for every trade of one side, given the points' costs.
 #[derive(Clone, Copy)]
@@ -32,7 +31,7 @@ pub(super) struct Book<S: Lanes> {
     /// It is 0 while flat. The second gives the equity after an exit at some price.
     pub(super) slope: Vector<S>,
     pub(super) exit_slope: Vector<S>,
-    /// The least equity after an exit, and the most that any part of equity has been, in this word.
+    /// The least equity after an exit, and the most that any part of equity has been, in this tile.
     pub(super) least: Vector<S>,
     pub(super) gross: Vector<S>,
 
@@ -67,10 +66,9 @@ pub(super) struct Entry<S: Lanes> {
 
 impl<S: Lanes> Costs<S> {
     #[inline(always)]
-    pub(super) fn new(simd: S, points: &[Point]) -> Self {
-        let fee = Vector::from_lanes(simd, |lane| points.get(lane).map_or(0.0, |point| point.fee));
-        let slippage =
-            Vector::from_lanes(simd, |lane| points.get(lane).map_or(0.0, |point| point.slippage));
+    pub(super) fn new(simd: S, rules: &Rules<S>) -> Self {
+        let fee = Vector::from_lanes(simd, |lane| rules.point(lane).fee);
+        let slippage = Vector::from_lanes(simd, |lane| rules.point(lane).slippage);
         let one = Vector::splat(simd, 1.0);
         let terms = inlined!(|sign: f64, spent| {
             let sign = Vector::splat(simd, sign);
@@ -105,13 +103,13 @@ impl<S: Lanes> Book<S> {
     }
 
     #[inline(always)]
-    pub(super) fn exit<const EQUITY: bool>(&mut self, simd: S, exits: Mask<S>, price: Vector<S>) {
+    pub(super) fn exit(&mut self, simd: S, with_equity: bool, exits: Mask<S>, price: Vector<S>) {
         let zero = Vector::splat(simd, 0.0);
         self.moves = exits
             .pick(self.moves + self.move_slope.mul_add(price, self.sign.negated()), self.moves);
         self.trades = exits.pick(self.trades + Vector::splat(simd, 1.0), self.trades);
         self.sign = exits.pick(zero, self.sign);
-        if EQUITY {
+        if with_equity {
             self.cash = exits.pick(self.exit_slope.mul_add(price, self.cash), self.cash);
             self.least = exits.pick(self.least.min(self.cash), self.least);
             self.slope = exits.pick(zero, self.slope);
@@ -119,13 +117,13 @@ impl<S: Lanes> Book<S> {
     }
 
     #[inline(always)]
-    pub(super) fn enter<const EQUITY: bool>(&mut self, simd: S, costs: &Costs<S>, entry: Entry<S>) {
+    pub(super) fn enter(&mut self, simd: S, with_equity: bool, costs: &Costs<S>, entry: Entry<S>) {
         let (Entry { enters, is_short, size, price }, [long, short]) = (entry, &costs.sides);
         let inverse = Vector::splat(simd, 1.0 / price);
         self.sign = enters.pick(is_short.pick(short.sign, long.sign), self.sign);
         self.move_slope =
             enters.pick(is_short.pick(short.moved, long.moved) * inverse, self.move_slope);
-        if EQUITY {
+        if with_equity {
             let (equity, slope) =
                 (self.cash, is_short.pick(short.slope, long.slope) * (size * inverse));
             self.slope = enters.pick(equity * slope, self.slope);

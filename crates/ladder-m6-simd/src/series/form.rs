@@ -21,7 +21,7 @@ use crate::vector::ROUNDING;
 /// Each order loses digits. At 4 there are still enough to settle nearly every bar.
 pub(super) const MAX_ORDER: usize = 4;
 /// Past this, a form's operands are stored, and it taps those.
-const MAX_TAPS: usize = 48;
+pub(super) const MAX_TAPS: usize = 48;
 /// With stored values below 1e100, gains in this range keep every step far from overflow, and keep
 /// underflow below the floor of every error.
 const GAINS: std::ops::RangeInclusive<f64> = 1e-30..=1e30;

@@ -9,7 +9,13 @@ use crate::vector::Vector;
 
 /// The tile's words of condition `id`. A cross keeps in `state` whether it was last below.
 #[inline(always)]
-pub(super) fn condition(graph: &Graph, store: &Store, id: Id, state: &mut bool) -> Words {
+pub(super) fn condition<S: Lanes>(
+    simd: S,
+    graph: &Graph,
+    store: &Store,
+    id: Id,
+    state: &mut bool,
+) -> Words {
     let pair = inlined!(|[a, b]: [Id; 2]| (store.condition(a), store.condition(b)));
     match graph.nodes()[id] {
         Node::Not(x) => {
@@ -26,7 +32,7 @@ pub(super) fn condition(graph: &Graph, store: &Store, id: Id, state: &mut bool) 
         }
         Node::Cross(operands) => {
             let (above, below) = pair(operands);
-            let was_below = latch(below, above, state);
+            let was_below = latch(simd, below, above, state);
             words(|at| above[at] & was_below[at])
         }
         Node::Lag([x, lag]) if store.first_bar[id] < store.tile.end => {
@@ -56,18 +62,19 @@ pub(super) fn positive<S: Lanes>(simd: S, store: &Store, id: Id) -> Words {
 /// It is an addition: a set bit makes a carry, a reset bit ends it, and any other passes it on. The
 /// same addition on the words' last events first gives each word its carry, so none waits for another.
 #[inline(always)]
-fn latch(set: &Words, reset: &Words, state: &mut bool) -> Words {
-    let carries = |set: u64, reset: u64, carry: u64| {
-        (!reset).wrapping_add(set).wrapping_add(carry) ^ !reset ^ set
-    };
+fn latch<S: Lanes>(simd: S, set: &Words, reset: &Words, state: &mut bool) -> Words {
+    let load = inlined!(|words: &Words, at: usize| Vector::load(simd, words, at).bits());
     let (mut ends_set, mut ends_reset) = (0, 0);
-    for at in 0..TILE_WORDS {
-        ends_set |= u64::from(set[at] > reset[at]) << at;
-        ends_reset |= u64::from(reset[at] > set[at]) << at;
+    for at in (0..TILE_WORDS / S::F64_LANES).map(|place| place * S::F64_LANES) {
+        ends_set |= load(set, at).above(load(reset, at)).bits() << at;
+        ends_reset |= load(reset, at).above(load(set, at)).bits() << at;
     }
-    let into_word = carries(ends_set, ends_reset, u64::from(*state));
+    let into_word =
+        (!ends_reset).wrapping_add(ends_set).wrapping_add((*state).into()) ^ !ends_reset ^ ends_set;
     *state = into_word >> TILE_WORDS & 1 == 1;
-    words(|at| carries(set[at], reset[at], into_word >> at & 1))
+    words(|at| {
+        (!reset[at]).wrapping_add(set[at]).wrapping_add(into_word >> at & 1) ^ !reset[at] ^ set[at]
+    })
 }
 
 #[test]
@@ -77,7 +84,7 @@ fn a_latch_holds_from_each_set_to_the_next_reset_across_words_and_tiles() {
         words(|word| in_word(word).map(|bar| 1 << (bar % WORD_BARS)).sum())
     };
     let (mut state, last) = (true, TILE_WORDS * WORD_BARS - 1);
-    let was = latch(&bars(&[63, 70, last]), &bars(&[1, 300, 301]), &mut state);
+    let was = latch(pulp::Scalar, &bars(&[63, 70, last]), &bars(&[1, 300, 301]), &mut state);
     assert_eq!(was, bars(&[0, 1].into_iter().chain(64..=300).collect::<Vec<_>>()));
     assert!(state);
 }

@@ -6,8 +6,9 @@ use ladder_rules::{Binary, Compare, Graph, Id, Market, Node, Point, Window};
 use rustc_hash::FxHashMap;
 
 use super::bounded::is_steep;
-use super::compare::{Pair, Rounded};
+use super::compare::Pair;
 use super::form::Form;
+use super::gap::{Gap, Rounded};
 use super::needs::{Needs, numbers, warm_up_bars};
 use super::order::{self, Turns};
 use super::recursive::GROUP;
@@ -16,6 +17,9 @@ use super::sums::{SQUARES, Table};
 use super::taps::{Linear, Taps};
 use crate::cache::{Cache, Choice, Reuse};
 use crate::tile::{NOT_STARTED, TILE_BARS, TILE_WORDS, WORD_BARS};
+
+/// With fewer pairs to share them, a row's ranges cost more than they save.
+const LEAST_RANGED_PAIRS: u32 = 4;
 
 /// A number's id is that of its node, or past the graph's nodes for one that only serves others.
 #[derive(Debug)]
@@ -27,7 +31,7 @@ pub(super) enum Step {
     /// A number from its definition.
     Defined(Id),
     /// A form of this node in f64.
-    Linear(Id, Linear),
+    Linear(Id, Box<Linear>),
     /// A quotient, root, logarithm or, with its table, standard deviation of approximate numbers.
     Steep(Id, Option<usize>),
     /// `pick` of `from` and of `from` some bars before, once node `starts` has.
@@ -36,14 +40,23 @@ pub(super) enum Step {
     Recursive(Range<usize>),
     /// One of [`Plan::tables`].
     Sums(usize),
-    /// A form into an f32 row, once node `starts` has.
-    Round { form: Linear, row: usize, is_difference: bool, starts: Id },
+    /// One of [`Plan::roundings`].
+    Round(usize),
     /// One of [`Plan::pairs`].
     Compare(usize),
     /// Where a stop or a size is above 0.
     Positive(Id),
     /// A series from the cache, or into it.
     Cached(Id, Choice),
+}
+
+/// A form to put in an f32 row, once both nodes of `starts` have.
+#[derive(Debug)]
+pub(super) struct Rounding {
+    pub(super) form: Linear,
+    pub(super) row: usize,
+    pub(super) with_ranges: bool,
+    pub(super) starts: [Id; 2],
 }
 
 #[derive(Debug)]
@@ -54,10 +67,12 @@ pub(crate) struct Plan<'a> {
     pub(super) steps: Vec<Step>,
     pub(super) recursive: Vec<Id>,
     pub(super) tables: Vec<Table>,
+    pub(super) roundings: Vec<Rounding>,
     pub(super) pairs: Vec<Pair>,
+    /// The forms of each pair's sides, which only a close bar needs.
+    pub(super) sides: Vec<[Linear; 2]>,
     pub(super) taps: Taps,
     pub(super) layout: Layout,
-    /// The first f32 row is always 0.
     pub(super) rounded_rows: usize,
 }
 
@@ -73,12 +88,12 @@ struct Planner<'a> {
     uses: Vec<Use>,
     /// The numbers, each with the step that writes it, in order.
     written: Vec<(Id, usize)>,
-    /// The first and last step of each f32 row, and the row of each side that several pairs share.
+    /// The first and last step of each f32 row, and the row of each part of a gap.
     rounded: Vec<[usize; 2]>,
-    rounded_side: FxHashMap<Id, usize>,
-    pairs_of_side: Vec<u32>,
+    rounded_part: FxHashMap<Id, u32>,
+    pairs_of_part: Vec<u32>,
     /// Each pair's conditions, until its step is planned.
-    waiting: FxHashMap<[Id; 2], [Option<Id>; 4]>,
+    waiting: FxHashMap<[Id; 2], [Option<u32>; 4]>,
     tables: FxHashMap<(Id, u32), usize>,
     /// The extreme of a source over a power of two bars.
     spans: FxHashMap<(Id, Binary, usize), Id>,
@@ -110,16 +125,18 @@ impl<'a> Plan<'a> {
                 steps: Vec::new(),
                 recursive: Vec::new(),
                 tables: Vec::new(),
+                roundings: Vec::new(),
                 pairs: Vec::new(),
+                sides: Vec::new(),
                 taps: Taps::default(),
                 layout: Layout::default(),
-                rounded_rows: 1,
+                rounded_rows: 0,
             },
             uses,
             written: Vec::new(),
-            rounded: vec![[0, usize::MAX]],
-            rounded_side: FxHashMap::default(),
-            pairs_of_side: vec![0; count],
+            rounded: Vec::new(),
+            rounded_part: FxHashMap::default(),
+            pairs_of_part: vec![0; count],
             waiting: FxHashMap::default(),
             tables: FxHashMap::default(),
             spans: FxHashMap::default(),
@@ -151,11 +168,14 @@ impl<'a> Planner<'a> {
                 && self.is_worked_out(id)
                 && self.plan.needs.of[id].earlier_words.is_some()
             {
-                let conditions = self.waiting.entry([a.min(b), a.max(b)]).or_insert_with(|| {
-                    [a, b].into_iter().for_each(|side| self.pairs_of_side[side] += 1);
+                let sides = [a.min(b), a.max(b)];
+                let conditions = self.waiting.entry(sides).or_insert_with(|| {
+                    let gap = Gap::of(self.plan.graph, &self.plan.needs.is_exact, sides);
+                    gap.parts().iter().for_each(|part| self.pairs_of_part[part.row as Id] += 1);
                     [None; 4]
                 });
-                conditions[2 * usize::from(op == Compare::Equal) + usize::from(a > b)] = Some(id);
+                conditions[2 * usize::from(op == Compare::Equal) + usize::from(a > b)] =
+                    Some(id as u32);
             }
         }
     }
@@ -221,7 +241,7 @@ impl<'a> Planner<'a> {
             _ if form.depth > 0 => {
                 let form = self.linear(&form);
                 self.read_form(&form);
-                Step::Linear(id, form)
+                Step::Linear(id, Box::new(form))
             }
             Node::Window(kind @ (Window::Highest | Window::Lowest), [x, n]) => {
                 let pick = if kind == Window::Highest { Binary::Max } else { Binary::Min };
@@ -308,34 +328,37 @@ impl<'a> Planner<'a> {
         let Some(conditions) = self.waiting.remove(&sides) else { return };
         let [a, b] = sides.map(|side| self.plan.needs.form[side]);
         let forms = [a, b].map(|form| self.linear(&form));
-        let rounded = if sides.iter().any(|&side| self.pairs_of_side[side] > 1) {
-            [0, 1].map(|at| match self.rounded_side.get(&sides[at]) {
-                Some(&row) => row,
-                None => {
-                    let row = self.round(forms[at], false, sides[at]);
-                    self.rounded_side.insert(sides[at], row);
-                    row
+        let mut gap = Gap::of(self.plan.graph, &self.plan.needs.is_exact, sides);
+        if gap.parts().iter().any(|part| self.pairs_of_part[part.row as Id] > 1) {
+            for part in gap.parts_mut() {
+                let id = part.row as Id;
+                if !self.rounded_part.contains_key(&id) {
+                    let (form, pairs) = (self.plan.needs.form[id], self.pairs_of_part[id]);
+                    let row = self.round(&form, pairs >= LEAST_RANGED_PAIRS, [id; 2]);
+                    self.rounded_part.insert(id, row);
                 }
-            })
+                part.row = self.rounded_part[&id];
+            }
         } else {
             let difference = self.plan.needs.forms.plus(a, b, -1.0);
-            let difference = self.linear(&difference);
-            [self.round(difference, true, id), 0]
-        };
-        forms.iter().for_each(|form| self.read_form(form));
-        for row in rounded {
-            self.rounded[row][1] = self.rounded[row][1].max(self.plan.steps.len());
+            gap = Gap::whole(self.round(&difference, false, sides));
         }
+        forms.iter().for_each(|form| self.read_form(form));
+        gap.parts()
+            .iter()
+            .for_each(|part| self.rounded[part.row as usize][1] = self.plan.steps.len());
         self.plan.steps.push(Step::Compare(self.plan.pairs.len()));
-        self.plan.pairs.push(Pair { sides, forms, rounded, conditions });
+        self.plan.pairs.push(Pair { sides, gap, conditions });
+        self.plan.sides.push(forms);
     }
 
-    fn round(&mut self, form: Linear, is_difference: bool, starts: Id) -> usize {
-        let row = self.rounded.len();
+    fn round(&mut self, form: &Form, with_ranges: bool, starts: [Id; 2]) -> u32 {
+        let (row, form) = (self.rounded.len(), self.linear(form));
         self.read_form(&form);
         self.rounded.push([self.plan.steps.len(); 2]);
-        self.plan.steps.push(Step::Round { form, row, is_difference, starts });
-        row
+        self.plan.steps.push(Step::Round(row));
+        self.plan.roundings.push(Rounding { form, row, with_ranges, starts });
+        row as u32
     }
 
     /// Gives each series its place.
@@ -376,12 +399,10 @@ impl<'a> Planner<'a> {
         let rows: Vec<usize> =
             rounded.iter().map(|&[first, last]| turns.take(first, last, &mut new_row)).collect();
         plan.rounded_rows = new_row();
-        plan.pairs.iter_mut().for_each(|pair| pair.rounded = pair.rounded.map(|row| rows[row]));
-        for step in &mut plan.steps {
-            if let Step::Round { row, .. } = step {
-                *row = rows[*row];
-            }
+        for part in plan.pairs.iter_mut().flat_map(|pair| pair.gap.parts_mut()) {
+            part.row = rows[part.row as usize] as u32;
         }
+        plan.roundings.iter_mut().for_each(|rounding| rounding.row = rows[rounding.row]);
         Plan { layout, ..plan }
     }
 }

@@ -66,7 +66,7 @@ impl Row {
         self.repeats.take();
         self.origin += TILE_BARS;
         if self.origin == self.values().len() {
-            let kept = self.origin - self.history..;
+            let kept = self.origin - self.history..self.origin;
             self.values_mut().copy_within(kept, 0);
             (self.origin, self.bounds) = (self.history, [Bounds::default(), self.bounds[0]]);
         }

@@ -1,8 +1,10 @@
 //! Forms that are ready to run: their values, and the bound on their error in a tile.
 
+use std::ops::Range;
+
 use ladder_rules::Id;
 
-use super::form::{Form, MAX_ORDER, Tap};
+use super::form::{Form, MAX_ORDER, MAX_TAPS, Tap};
 use super::store::{Bounds, Store};
 use super::sums::Extent;
 use crate::simd::Lanes;
@@ -139,25 +141,34 @@ impl Taps {
         Scale { offset, bounds: Bounds { magnitude: magnitude + error, error } }
     }
 
-    /// The form's values at a block of bars from `at` on.
+    /// Hands `each` the form's values over `bars` of the tile, which are whole words, a block at a time.
     #[inline(always)]
-    pub(super) fn block<S: Lanes>(
+    pub(super) fn blocks<S: Lanes>(
         &self,
         simd: S,
         store: &Store,
         (form, scale): (&Linear, &Scale),
-        at: usize,
-    ) -> [Vector<S>; BLOCK] {
+        bars: Range<usize>,
+        mut each: impl FnMut(usize, [Vector<S>; BLOCK]),
+    ) {
         const { assert!(WORD_BARS.is_multiple_of(BLOCK * S::F64_LANES)) };
-        let at = at.min(TILE_BARS - BLOCK * S::F64_LANES);
-        let mut sums = [Vector::splat(simd, scale.offset); BLOCK];
-        for read in self.reads(form) {
-            let (values, weight) =
-                (store.number(read.series, read.lag), Vector::splat(simd, read.weight));
-            for (place, sum) in sums.iter_mut().enumerate() {
-                *sum = weight.mul_add(Vector::load(simd, values, at + place * S::F64_LANES), *sum);
-            }
+        static NOTHING: [f64; TILE_BARS] = [0.0; TILE_BARS];
+        let (reads, mut taps) = (self.reads(form), [(&NOTHING, 0.0); 2 * MAX_TAPS]);
+        for (tap, read) in taps.iter_mut().zip(reads) {
+            *tap = (store.number(read.series, read.lag), read.weight);
         }
-        sums
+        let block_bars = BLOCK * S::F64_LANES;
+        for at in (bars.start / block_bars..bars.end.min(TILE_BARS) / block_bars)
+            .map(|block| block * block_bars)
+        {
+            let mut sums = [Vector::splat(simd, scale.offset); BLOCK];
+            for &(values, weight) in &taps[..reads.len()] {
+                for (place, sum) in sums.iter_mut().enumerate() {
+                    *sum = Vector::splat(simd, weight)
+                        .mul_add(Vector::load(simd, values, at + place * S::F64_LANES), *sum);
+                }
+            }
+            each(at, sums);
+        }
     }
 }

@@ -1,13 +1,15 @@
-//! What the general walk does on one bar: its orders, and its stops.
+//! What the general walk does on each bar of a word: its orders, and its stops.
+//!
+//! A truth is here the sign bit of a lane, which is spread over the lane before it chooses. Each bar
+//! waits for the last, and that is twice as quick a round as through a comparison and a mask.
 
 use ladder_core::Fill;
-use ladder_rules::Point;
 
-use super::fills::Fills;
-use crate::prices::{Column, Mirrored, Prices};
-use crate::simd::{Lanes, inlined};
-use crate::tile::{TILE_WORDS, WORD_BARS, set_bits};
-use crate::vector::{Bits, Mask, Vector};
+use super::rules::AmountRows;
+use crate::prices::{BLOCK_BARS, Column, Mirrored, Prices};
+use crate::simd::{Lanes, inlined, kernel};
+use crate::tile::{TILE_WORDS, WORD_BARS};
+use crate::vector::{Bits, Vector};
 
 /// Each bar waits for the one before, so two vectors go together.
 pub(crate) const VECTORS: usize = 2;
@@ -18,17 +20,27 @@ pub(super) const TARGET: u8 = 2;
 pub(super) const TRAIL: u8 = 4;
 pub(super) const CLOCK: u8 = 8;
 
-/// The stop and the target that held on each bar of a word.
-pub(super) type HeldLevels<S> = [[Vector<S>; WORD_BARS]; 2];
 /// One for each vector and side.
-type Each<T> = [[T; 2]; VECTORS];
+pub(super) type Each<T> = [[T; 2]; VECTORS];
+
+/// Does a block for each vector and side. The copies are written out, since a loop's index would keep
+/// the positions in memory.
+macro_rules! each {
+    (|$vector:ident, $place:ident| $body:block) => {
+        each!($vector, $place, $body, (0, 0) (0, 1) (1, 0) (1, 1))
+    };
+    ($vector:ident, $place:ident, $body:block, $($both:tt)*) => {$(
+        let ($vector, $place): (usize, usize) = $both;
+        if $place < SIDES $body
+    )*};
+}
 
 /// One side of one vector. The levels mean nothing in a lane that does not hold it.
 #[derive(Clone, Copy)]
 pub(super) struct Position<S: Lanes> {
-    is_held: Mask<S>,
+    is_held: Bits<S>,
     /// It was held just after the last bar's orders.
-    was_held: Mask<S>,
+    was_held: Bits<S>,
     stop: Vector<S>,
     target: Vector<S>,
     trail: Vector<S>,
@@ -36,260 +48,323 @@ pub(super) struct Position<S: Lanes> {
     trail_factor: Vector<S>,
     /// The bar on which `max-bars` ends it.
     due_bar: Vector<S>,
+    /// Where it was held in the word after each bar's stops, and with the clock after its orders.
+    pub(super) after_stops: Bits<S>,
+    pub(super) after_orders: Bits<S>,
+    /// Where its trail was tighter than its stop-loss.
+    pub(super) by_trail: Bits<S>,
 }
 
-/// One side of one vector over a word.
+/// What one side of one vector reads and writes over a word.
 #[derive(Clone, Copy)]
-pub(super) struct Word<'a, S: Lanes> {
+pub(super) struct Word<S: Lanes> {
     /// The bars that enter it, and those that keep it. With the clock, the other side has no say in them yet.
     pub(super) enters: Bits<S>,
     pub(super) keeps: Bits<S>,
     pub(super) allowed: Bits<S>,
-    pub(super) fractions: [(&'a [Vector<S>; WORD_BARS], usize); 3],
-    /// Where it was held after each bar's orders and after its stops, and where its trail was the tighter.
-    pub(super) after_orders: Bits<S>,
-    pub(super) after_stops: Bits<S>,
-    pub(super) by_trail: Bits<S>,
+    /// For an entry on each bar of a block, its stop-loss, target and trail over its price.
+    factors: [[Vector<S>; BLOCK_BARS]; 3],
+    /// The levels that held on each bar where any lane may have been stopped.
+    pub(super) stops: [Vector<S>; WORD_BARS],
+    pub(super) targets: [Vector<S>; WORD_BARS],
 }
 
 /// What stays the same through a tile.
 pub(super) struct Bars<'a, S: Lanes, const FEATURES: u8, const SIDES: usize> {
-    simd: S,
-    mirrored: [&'a Mirrored; 2],
-    signs: [Vector<S>; 2],
-    max_bars: [Vector<S>; VECTORS],
-    fill: Fill,
-    prices: &'a Prices,
+    pub(super) simd: S,
+    pub(super) fill: Fill,
+    pub(super) prices: &'a Prices,
+    pub(super) mirrored: [&'a Mirrored; 2],
+    pub(super) max_bars: [Vector<S>; VECTORS],
+    /// The stop-loss, target and trail that are series. A short without its own shares the long's.
+    pub(super) fractions: Each<[Option<AmountRows<'a>>; 3]>,
 }
 
 impl<S: Lanes> Position<S> {
-    pub(super) fn flat(simd: S) -> Self {
-        let (flat, zero) = (Mask::none(simd), Vector::splat(simd, 0.0));
-        Self {
-            is_held: flat,
-            was_held: flat,
-            stop: zero,
-            target: zero,
-            trail: zero,
-            trail_factor: zero,
-            due_bar: zero,
+    /// Copies what lasts from word to word, as far as `FEATURES` use it.
+    #[inline(always)]
+    fn carry_on<const FEATURES: u8>(&mut self, from: &Self) {
+        self.is_held = from.is_held;
+        if FEATURES & STOP != 0 {
+            self.stop = from.stop;
+        }
+        if FEATURES & TARGET != 0 {
+            self.target = from.target;
+        }
+        if FEATURES & TRAIL != 0 {
+            (self.trail, self.trail_factor) = (from.trail, from.trail_factor);
+        }
+        if FEATURES & CLOCK != 0 {
+            (self.was_held, self.due_bar) = (from.was_held, from.due_bar);
         }
     }
 
     #[inline(always)]
-    pub(super) fn is_busy(&self) -> bool {
-        (self.is_held | self.was_held).bits() != 0
+    pub(super) fn flat(simd: S) -> Self {
+        let (none, zero) = (Bits::splat(simd, 0), Vector::splat(simd, 0.0));
+        let (
+            [is_held, was_held, after_stops, after_orders, by_trail],
+            [stop, target, trail, trail_factor, due_bar],
+        ) = ([none; 5], [zero; 5]);
+        Self {
+            is_held,
+            was_held,
+            stop,
+            target,
+            trail,
+            trail_factor,
+            due_bar,
+            after_stops,
+            after_orders,
+            by_trail,
+        }
     }
 }
 
-impl<'a, S: Lanes, const FEATURES: u8, const SIDES: usize> Bars<'a, S, FEATURES, SIDES> {
-    #[inline(always)]
-    pub(super) fn new(
-        simd: S,
-        fill: Fill,
-        prices: &'a Prices,
-        points: [&[Point]; VECTORS],
-        first_side: usize,
-    ) -> Self {
-        let mirrored =
-            |side: usize| &**prices.mirrored[side].as_ref().expect("an entered side is mirrored");
-        let max_bars = inlined!(|points: &[Point]| Vector::from_lanes(simd, |lane| {
-            let most =
-                points.get(lane).and_then(|point| point.max_bars).filter(|_| FEATURES & CLOCK != 0);
-            most.map_or(f64::MAX, |bars| bars as f64)
-        }));
+impl<S: Lanes> Word<S> {
+    pub(super) fn new(simd: S) -> Self {
+        let (none, zero) = (Bits::splat(simd, 0), Vector::splat(simd, 0.0));
         Self {
-            simd,
-            mirrored: [mirrored(first_side), mirrored(first_side + SIDES - 1)],
-            signs: [Vector::splat(simd, [1.0, -1.0][first_side]), Vector::splat(simd, -1.0)],
-            max_bars: [max_bars(points[0]), max_bars(points[1])],
-            fill,
-            prices,
+            enters: none,
+            keeps: none,
+            allowed: none,
+            factors: [[zero; BLOCK_BARS]; 3],
+            stops: [zero; WORD_BARS],
+            targets: [zero; WORD_BARS],
         }
     }
 
+    /// Takes a block's stop-losses, targets or trails, as fractions of price.
     #[inline(always)]
+    pub(super) fn set_fractions(
+        &mut self,
+        simd: S,
+        kind: usize,
+        mirrored: &Mirrored,
+        fractions: &[Vector<S>; BLOCK_BARS],
+    ) {
+        let way =
+            Vector::splat(simd, if 1 << kind == TARGET { mirrored.sign } else { -mirrored.sign });
+        for (factor, &fraction) in self.factors[kind].iter_mut().zip(fractions) {
+            *factor = way.mul_add(fraction, Vector::splat(simd, 1.0));
+        }
+    }
+}
+
+impl<S: Lanes, const FEATURES: u8, const SIDES: usize> Bars<'_, S, FEATURES, SIDES> {
+    #[inline(never)]
     pub(super) fn walk(
         &self,
         word: usize,
         kept: &mut Each<Position<S>>,
         words: &mut Each<Word<S>>,
-        levels: &mut Each<HeldLevels<S>>,
     ) {
-        // With fills at the close, each bar's stops come first, and so follow the last bar's orders.
-        let (mut positions, lead) = (*kept, usize::from(self.fill != Fill::NextOpen));
-        if lead == 1 {
-            self.stops(word, 0, &mut positions, words, levels);
+        kernel!(S, {
+            let Self { simd, fill, mirrored, .. } = *self;
+            let (mut positions, word) = ([[Position::flat(simd); 2]; VECTORS], word % TILE_WORDS);
+            each!(|vector, place| {
+                positions[vector][place].carry_on::<FEATURES>(&kept[vector][place])
+            });
+            for block in 0..WORD_BARS / BLOCK_BARS {
+                if FEATURES & CLOCK == 0 && self.passes_quietly(word, block, &mut positions, words)
+                {
+                    continue;
+                }
+                self.read_fractions(word * WORD_BARS + block * BLOCK_BARS, words);
+                let bars = block * BLOCK_BARS..(block + 1) * BLOCK_BARS;
+                if fill == Fill::NextOpen {
+                    for bar in bars {
+                        self.orders(mirrored, word, bar, &mut positions, words);
+                        self.stops(mirrored, word, bar, &mut positions, words);
+                    }
+                } else {
+                    for bar in bars {
+                        self.stops(mirrored, word, bar, &mut positions, words);
+                        self.orders(mirrored, word, bar, &mut positions, words);
+                    }
+                }
+            }
+            each!(|vector, place| {
+                let (kept, new) = (&mut kept[vector][place], &positions[vector][place]);
+                kept.carry_on::<FEATURES>(new);
+                (kept.after_stops, kept.after_orders, kept.by_trail) =
+                    (new.after_stops, new.after_orders, new.by_trail);
+            });
+        })
+    }
+
+    /// Goes over a block in one step, if no lane has an order in it and no level can be touched.
+    #[inline(always)]
+    fn passes_quietly(
+        &self,
+        word: usize,
+        block: usize,
+        positions: &mut Each<Position<S>>,
+        words: &Each<Word<S>>,
+    ) -> bool {
+        let (simd, at) = (self.simd, word * (WORD_BARS / BLOCK_BARS) + block);
+        let bars = Bits::splat(simd, ((1 << BLOCK_BARS) - 1) << (block * BLOCK_BARS));
+        let (mut orders, mut touches) = (Bits::splat(simd, 0), Bits::splat(simd, 0));
+        let mut trails = [[Vector::splat(simd, 0.0); 2]; VECTORS];
+        each!(|vector, place| {
+            let (position, own) = (&positions[vector][place], &words[vector][place]);
+            let [stop_in_block, target_in_block, best] = self.mirrored[place].blocks[at];
+            trails[vector][place] =
+                position.trail.max(Vector::splat(simd, best) * position.trail_factor);
+            let stop = match FEATURES & (STOP | TRAIL) {
+                STOP => position.stop,
+                TRAIL => trails[vector][place],
+                _ => position.stop.max(trails[vector][place]),
+            };
+            let mut is_clear = is_below(stop, Vector::splat(simd, stop_in_block));
+            if FEATURES & TARGET != 0 {
+                is_clear =
+                    is_clear & is_below(Vector::splat(simd, target_in_block), position.target);
+            }
+            orders = orders | position.is_held.select(!own.keeps, own.enters);
+            touches = touches | (position.is_held & !is_clear);
+        });
+        let is_quiet = ((orders & bars) | touches.carry()).any().bits() == 0;
+        if !is_quiet {
+            return false;
         }
-        for bar in 0..WORD_BARS - lead {
-            self.orders(word, bar, &mut positions, words);
-            self.stops(word, bar + lead, &mut positions, words, levels);
+        each!(|vector, place| {
+            let position = &mut positions[vector][place];
+            position.after_stops = position.after_stops | (position.is_held & bars);
+            position.trail =
+                if FEATURES & TRAIL == 0 { position.trail } else { trails[vector][place] };
+        });
+        true
+    }
+
+    /// Reads the series of the block that starts at bar `at` of the tile.
+    #[inline(always)]
+    fn read_fractions(&self, at: usize, words: &mut Each<Word<S>>) {
+        for (words, [first, second]) in words.iter_mut().zip(&self.fractions) {
+            for kind in 0..3 {
+                if let Some(rows) = first[kind].as_ref().filter(|_| FEATURES >> kind & 1 == 1) {
+                    let mut fractions = Vector::columns(self.simd, rows, at);
+                    words[0].set_fractions(self.simd, kind, self.mirrored[0], &fractions);
+                    if SIDES == 2 {
+                        if let Some(rows) = &second[kind] {
+                            fractions = Vector::columns(self.simd, rows, at);
+                        }
+                        words[1].set_fractions(self.simd, kind, self.mirrored[1], &fractions);
+                    }
+                }
+            }
         }
-        if lead == 1 {
-            self.orders(word, WORD_BARS - 1, &mut positions, words);
-        }
-        *kept = positions;
     }
 
     /// Fills the orders of one bar.
     #[inline(always)]
     fn orders(
         &self,
+        mirrored: [&Mirrored; 2],
         word: usize,
         bar: usize,
         positions: &mut Each<Position<S>>,
-        words: &mut Each<Word<S>>,
+        words: &Each<Word<S>>,
     ) {
-        let (simd, word, bar) = (self.simd, word % TILE_WORDS, bar % WORD_BARS);
-        let (bit, one) = (Bits::of_bar(simd, bar), Vector::splat(simd, 1.0));
+        let simd = self.simd;
         let now =
             Vector::splat(simd, (self.prices.tile.start + word * WORD_BARS + bar) as i64 as f64);
-        for vector in 0..VECTORS {
-            // For each side, whether it was held at the decision, was overdue, and was wanted.
-            let mut decided = [[Mask::none(simd); 3]; 2];
-            for place in 0..if FEATURES & CLOCK == 0 { 0 } else { SIDES } {
-                let Position { is_held, was_held, due_bar, .. } = positions[vector][place];
-                let held = if self.fill == Fill::NextClose { was_held } else { is_held };
-                let is_overdue = held & now.at_least(due_bar);
-                decided[place] =
-                    [held, is_overdue, words[vector][place].enters.has(bit) & !is_overdue];
-            }
-            for place in 0..SIDES {
-                let (position, own) = (&mut positions[vector][place], &mut words[vector][place]);
-                let was_held = position.is_held;
-                position.is_held = if FEATURES & CLOCK == 0 {
-                    was_held.pick_bits(own.keeps, own.enters).has(bit)
-                } else {
-                    let ([held, is_overdue, wanted], [.., other]) =
-                        (decided[place], decided[1 - place]);
-                    let closing =
-                        if self.fill == Fill::NextOpen { 0 } else { self.prices.closing[word] };
-                    let keeps = (own.keeps & Bits::splat(simd, !closing)).has(bit)
-                        & !is_overdue
-                        & (wanted | !other);
-                    (was_held & keeps) | (wanted & !other & !held & own.allowed.has(bit))
-                };
-                position.is_held.record(&mut own.after_orders, bit);
+        // Whether each was held at the decision, was overdue, and was wanted.
+        let mut decided = [[[Bits::splat(simd, 0); 3]; 2]; VECTORS];
+        each!(|vector, place| {
+            let Position { is_held, was_held, due_bar, .. } = positions[vector][place];
+            let held = if self.fill == Fill::NextClose { was_held } else { is_held };
+            let is_overdue = held & !is_below(now, due_bar);
+            decided[vector][place] =
+                [held, is_overdue, words[vector][place].enters.as_sign(bar) & !is_overdue];
+        });
+        each!(|vector, place| {
+            let (position, own) = (&mut positions[vector][place], &words[vector][place]);
+            let was_held = position.is_held;
+            let is_held = if FEATURES & CLOCK == 0 {
+                was_held.select(own.keeps, own.enters).as_sign(bar)
+            } else {
+                let ([held, is_overdue, wanted], [.., other]) =
+                    (decided[vector][place], decided[vector][1 - place]);
+                let keeps = own.keeps.as_sign(bar) & !is_overdue & (wanted | !other);
+                (was_held & keeps) | (wanted & !other & !held & own.allowed.as_sign(bar))
+            };
+            position.is_held = is_held.spread_sign();
 
-                // Every flat lane takes the levels of an entry here, whether or not it enters.
-                let (sign, price) =
-                    (self.signs[place], Vector::splat(simd, self.mirrored[place].fill[word][bar]));
-                let fraction =
-                    inlined!(|kind: usize| own.fractions[kind].0[bar & own.fractions[kind].1]);
-                let against = sign.negated();
-                if FEATURES & STOP != 0 {
-                    position.stop =
-                        was_held.pick(position.stop, price * against.mul_add(fraction(0), one));
-                }
-                if FEATURES & TARGET != 0 {
-                    position.target =
-                        was_held.pick(position.target, price * sign.mul_add(fraction(1), one));
-                }
-                if FEATURES & TRAIL != 0 {
-                    let factor = against.mul_add(fraction(2), one);
-                    position.trail_factor = was_held.pick(position.trail_factor, factor);
-                    position.trail = was_held.pick(position.trail, price * factor);
-                }
-                if FEATURES & CLOCK != 0 {
-                    position.due_bar = was_held.pick(position.due_bar, now + self.max_bars[vector]);
-                    position.was_held = position.is_held;
-                }
+            // Every flat lane takes the levels of an entry here, whether or not it enters.
+            let price = Vector::splat(simd, mirrored[place].fill[word][bar]);
+            let factor = inlined!(|kind: usize| own.factors[kind][bar % BLOCK_BARS]);
+            let renew = inlined!(|kept: &mut Vector<S>, new: Vector<S>| *kept =
+                was_held.select(kept.bits(), new.bits()).number());
+            if FEATURES & STOP != 0 {
+                renew(&mut position.stop, price * factor(0));
             }
-        }
+            if FEATURES & TARGET != 0 {
+                renew(&mut position.target, price * factor(1));
+            }
+            if FEATURES & TRAIL != 0 {
+                renew(&mut position.trail_factor, factor(2));
+                renew(&mut position.trail, price * factor(2));
+            }
+            if FEATURES & CLOCK != 0 {
+                renew(&mut position.due_bar, now + self.max_bars[vector]);
+                position.was_held = position.is_held;
+                position.after_orders =
+                    position.after_orders | (position.is_held & Bits::of_bar(simd, bar));
+            }
+        });
     }
 
     /// Ends the positions that one bar stops, and moves the trails of the rest.
     #[inline(always)]
     fn stops(
         &self,
+        mirrored: [&Mirrored; 2],
         word: usize,
         bar: usize,
         positions: &mut Each<Position<S>>,
         words: &mut Each<Word<S>>,
-        levels: &mut Each<HeldLevels<S>>,
     ) {
-        let (simd, word, bar) = (self.simd, word % TILE_WORDS, bar % WORD_BARS);
+        let simd = self.simd;
         let (bit, price) = (
             Bits::of_bar(simd, bar),
             inlined!(|column: &Column| Vector::splat(simd, column[word][bar])),
         );
-        for vector in 0..VECTORS {
-            for place in 0..SIDES {
-                let (position, own) = (&mut positions[vector][place], &mut words[vector][place]);
-                let (mirrored, [stops, targets]) =
-                    (self.mirrored[place], &mut levels[vector][place]);
-                let mut stop = if FEATURES & STOP == 0 { position.trail } else { position.stop };
-                if FEATURES & STOP != 0 && FEATURES & TRAIL != 0 {
-                    let is_tighter = stop.clearly_below(position.trail);
-                    is_tighter.record(&mut own.by_trail, bit);
-                    stop = is_tighter.pick(position.trail, stop);
-                }
-                if FEATURES & (STOP | TRAIL) != 0 {
-                    stops[bar] = stop;
-                    position.is_held = position.is_held & price(&mirrored.stop_in_bar).above(stop);
-                }
-                if FEATURES & TARGET != 0 {
-                    targets[bar] = position.target;
-                    position.is_held =
-                        position.is_held & position.target.above(price(&mirrored.target_in_bar));
-                }
-                if FEATURES & TRAIL != 0 {
-                    // Rounding keeps order, so the best of these levels is the level of the best price.
-                    position.trail =
-                        position.trail.max(price(&mirrored.best) * position.trail_factor);
-                }
-                if FEATURES & CLOCK != 0 {
-                    let closing =
-                        if self.fill == Fill::NextOpen { self.prices.closing[word] } else { 0 };
-                    position.is_held = position.is_held & Bits::splat(simd, !closing).has(bit);
-                }
-                position.is_held.record(&mut own.after_stops, bit);
+        each!(|vector, place| {
+            let (position, own, mirrored) =
+                (&mut positions[vector][place], &mut words[vector][place], mirrored[place]);
+            let (mut is_held, mut stop) = (
+                position.is_held,
+                if FEATURES & STOP == 0 { position.trail } else { position.stop },
+            );
+            if FEATURES & STOP != 0 && FEATURES & TRAIL != 0 {
+                let is_tighter = stop.clearly_below(position.trail);
+                is_tighter.record(&mut position.by_trail, bit);
+                stop = is_tighter.pick(position.trail, stop);
             }
-        }
+            if FEATURES & (STOP | TRAIL) != 0 {
+                (own.stops[bar], is_held) =
+                    (stop, is_held & is_below(stop, price(&mirrored.stop_in_bar)));
+            }
+            if FEATURES & TARGET != 0 {
+                own.targets[bar] = position.target;
+                is_held = is_held & is_below(price(&mirrored.target_in_bar), position.target);
+            }
+            if FEATURES & TRAIL != 0 {
+                // Rounding keeps order, so the best of these levels is the level of the best price.
+                position.trail = position.trail.max(price(&mirrored.best) * position.trail_factor);
+            }
+            if FEATURES & CLOCK != 0 && self.fill == Fill::NextOpen {
+                is_held = is_held & Bits::splat(simd, !self.prices.closing[word]).as_sign(bar);
+            }
+            position.is_held = is_held.spread_sign();
+            position.after_stops = position.after_stops | (position.is_held & bit);
+        });
     }
+}
 
-    /// Finds the price and the reason of each exit that is `stopped`.
-    #[inline(always)]
-    pub(super) fn price_stops(
-        &self,
-        word: usize,
-        place: usize,
-        stopped: Bits<S>,
-        [stops, targets]: &HeldLevels<S>,
-        fills: &mut Fills<S>,
-    ) {
-        let (simd, mirrored, word) = (self.simd, self.mirrored[place], word % TILE_WORDS);
-        let (out, exit_prices) = (&mut fills.words[word], &mut fills.stop_prices[word]);
-        let [mut by_stop, mut by_target, mut ambiguous] =
-            [out.by_stop, out.by_target, out.ambiguous];
-        for bar in set_bits(stopped.union()) {
-            let price = inlined!(|column: &Column| Vector::splat(simd, column[word][bar]));
-            let (bit, never) = (Bits::of_bar(simd, bar), Mask::none(simd));
-            let (stop, target, is_stopped) = (stops[bar], targets[bar], stopped.has(bit));
-            let [stop_at_open, stop_in_bar] = match FEATURES & (STOP | TRAIL) {
-                0 => [never; 2],
-                _ => [
-                    stop.at_least(price(&mirrored.stop_at_open)),
-                    stop.at_least(price(&mirrored.stop_in_bar)),
-                ],
-            };
-            let [target_at_open, target_in_bar] = match FEATURES & TARGET {
-                0 => [never; 2],
-                _ => [
-                    price(&mirrored.target_at_open).at_least(target),
-                    price(&mirrored.target_in_bar).at_least(target),
-                ],
-            };
-            let (gaps, takes_stop) =
-                (stop_at_open | target_at_open, stop_at_open | (stop_in_bar & !target_at_open));
-            let level =
-                takes_stop.pick(stop, target_in_bar.pick(target, price(&self.prices.close)));
-            exit_prices[bar] =
-                is_stopped.pick(gaps.pick(price(&mirrored.open), level).abs(), exit_prices[bar]);
-            (is_stopped & takes_stop).record(&mut by_stop, bit);
-            (is_stopped & target_in_bar & !takes_stop).record(&mut by_target, bit);
-            (is_stopped & stop_in_bar & target_in_bar & !gaps).record(&mut ambiguous, bit);
-        }
-        [out.by_stop, out.by_target, out.ambiguous] = [by_stop, by_target, ambiguous];
-    }
+/// Whether `a` is below `b`, as a sign.
+#[inline(always)]
+fn is_below<S: Lanes>(a: Vector<S>, b: Vector<S>) -> Bits<S> {
+    (a - b).bits()
 }

@@ -27,11 +27,12 @@ pub(crate) struct Fills<S: Lanes> {
     /// By word and bar, the price at which each lane that is stopped there exits. It is empty where
     /// none can be.
     pub(crate) stop_prices: Vec<[Vector<S>; WORD_BARS]>,
+    /// Whether the words say why each position was stopped.
+    pub(super) has_reasons: bool,
 }
 
 impl<S: Lanes> WordOfFills<S> {
-    #[inline(always)]
-    pub(crate) fn none(simd: S) -> Self {
+    fn none(simd: S) -> Self {
         let none = Bits::splat(simd, 0);
         Self {
             left: none,
@@ -47,9 +48,9 @@ impl<S: Lanes> WordOfFills<S> {
 }
 
 impl<S: Lanes> Fills<S> {
-    pub(crate) fn new(simd: S, has_stops: bool) -> Self {
+    pub(crate) fn new(simd: S, has_stops: bool, has_reasons: bool) -> Self {
         let words = if has_stops { TILE_WORDS } else { 0 };
         let stop_prices = vec![[Vector::splat(simd, 1.0); WORD_BARS]; words];
-        Self { words: [WordOfFills::none(simd); TILE_WORDS], stop_prices }
+        Self { words: [WordOfFills::none(simd); TILE_WORDS], stop_prices, has_reasons }
     }
 }

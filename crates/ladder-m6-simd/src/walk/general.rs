@@ -1,20 +1,21 @@
 //! The general walk: one bar of one strategy, with a grid point in each lane.
 //!
-//! No branch within a word depends on a price, so it runs at one speed whatever they do. A short is a
-//! long on mirrored prices. It is compiled for a few sets of features, and the least that serves is taken.
+//! It passes over each block of eight bars in which nothing can happen. Within the others no branch
+//! depends on a price, which bounds its cost whatever they do. A short is a long on mirrored prices. It
+//! is compiled for a few sets of features, and the least that serves is taken.
 
 use ladder_core::Fill;
-use ladder_rules::{Market, Point};
+use ladder_rules::Market;
 
-use super::amounts::{Amounts, within_reach};
-use super::bar::{Bars, CLOCK, HeldLevels, Position, STOP, TARGET, TRAIL, VECTORS, Word};
-use super::fills::{Fills, WordOfFills};
+use super::bar::{Bars, CLOCK, Each, Position, STOP, TARGET, TRAIL, VECTORS, Word};
+use super::fills::Fills;
+use super::rules::{Rules, amounts};
 use super::signals::{Signals, in_range};
-use crate::prices::Prices;
+use crate::prices::{BLOCK_BARS, Column, Prices};
 use crate::series::Store;
 use crate::simd::{Lanes, inlined, kernel};
-use crate::tile::WORD_BARS;
-use crate::vector::{Bits, Vector};
+use crate::tile::set_bits;
+use crate::vector::{Bits, Mask, Vector};
 
 /// What a batch uses.
 #[derive(Clone, Copy)]
@@ -30,34 +31,30 @@ impl Features {
     pub(super) const ALL: Self = Self { stop: true, target: true, trail: true, clock: true };
 }
 
-pub(super) struct Inputs<'a, S: Lanes> {
-    pub(super) simd: S,
-    pub(super) market: &'a Market<'a>,
-    pub(super) prices: &'a Prices,
-    pub(super) store: &'a Store<'a>,
-    pub(super) points: [&'a [Point]; VECTORS],
-    pub(super) signals: &'a [Signals<S>; VECTORS],
-    pub(super) sides: [bool; 2],
+/// What a walk reads.
+pub(crate) struct Inputs<'a, S: Lanes> {
+    pub(crate) simd: S,
+    pub(crate) market: &'a Market<'a>,
+    pub(crate) prices: &'a Prices,
+    pub(crate) store: &'a Store<'a>,
+    /// Those of one vector, or of two.
+    pub(crate) rules: &'a [Rules<'a, S>],
+    pub(crate) signals: &'a [Signals<S>; VECTORS],
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Walker<S: Lanes> {
-    positions: [[Position<S>; 2]; VECTORS],
+    positions: Each<Position<S>>,
     /// Where each was held after the orders, and after the stops, in the word before.
-    last: [[[Bits<S>; 2]; 2]; VECTORS],
+    last: Each<[Bits<S>; 2]>,
 }
 
-/// For each vector and side, a word's stop-loss, target and trail as fractions, and the levels that held.
-pub(super) struct Levels<S: Lanes> {
-    fractions: [[[Amounts<S>; 3]; 2]; VECTORS],
-    held: [[HeldLevels<S>; 2]; VECTORS],
-}
+/// Room to work in, which all the points of a batch share.
+pub(crate) struct Scratch<S: Lanes>(Box<Each<Word<S>>>);
 
-impl<S: Lanes> Levels<S> {
-    pub(super) fn new(simd: S) -> Self {
-        use std::array::from_fn;
-        let fractions = from_fn(|_| from_fn(|_| from_fn(|_| Amounts::new(simd))));
-        Self { fractions, held: [[[[Vector::splat(simd, 0.0); WORD_BARS]; 2]; 2]; VECTORS] }
+impl<S: Lanes> Scratch<S> {
+    pub(crate) fn new(simd: S) -> Self {
+        Self(Box::new([[Word::new(simd); 2]; VECTORS]))
     }
 }
 
@@ -73,7 +70,7 @@ impl<S: Lanes> Walker<S> {
         &mut self,
         features: Features,
         inputs: &Inputs<S>,
-        levels: &mut Levels<S>,
+        scratch: &mut Scratch<S>,
         fills: &mut [Fills<S>; VECTORS],
     ) {
         let Features { stop, target, trail, clock } = features;
@@ -85,18 +82,18 @@ impl<S: Lanes> Walker<S> {
             (_, _, _, false) => Self::with::<{ STOP | TARGET | TRAIL }>,
             _ => Self::with::<{ STOP | TARGET | TRAIL | CLOCK }>,
         };
-        walk(self, inputs, levels, fills)
+        walk(self, inputs, scratch, fills)
     }
 
     fn with<const FEATURES: u8>(
         &mut self,
         inputs: &Inputs<S>,
-        levels: &mut Levels<S>,
+        scratch: &mut Scratch<S>,
         fills: &mut [Fills<S>; VECTORS],
     ) {
-        match inputs.sides {
-            [true, true] => self.tile::<FEATURES, 2>(0, inputs, levels, fills),
-            [is_long, _] => self.tile::<FEATURES, 1>(usize::from(!is_long), inputs, levels, fills),
+        match inputs.rules[0].sides.each_ref().map(|side| side.enter.is_some()) {
+            [true, true] => self.tile::<FEATURES, 2>(0, inputs, scratch, fills),
+            [is_long, _] => self.tile::<FEATURES, 1>(usize::from(!is_long), inputs, scratch, fills),
         }
     }
 
@@ -105,107 +102,165 @@ impl<S: Lanes> Walker<S> {
         &mut self,
         first_side: usize,
         inputs: &Inputs<S>,
-        Levels { fractions, held: levels }: &mut Levels<S>,
+        Scratch(words): &mut Scratch<S>,
         fills: &mut [Fills<S>; VECTORS],
     ) {
-        let &Inputs { simd, market, prices, store, points, signals, .. } = inputs;
+        let &Inputs { simd, market, prices, store, rules, signals } = inputs;
         let side = move |place: usize| if SIDES == 2 { place } else { first_side % 2 };
-        let (late, at_open) = (market.fill.delay_bars(), market.fill == Fill::NextOpen);
-        let kinds = || (0..3).filter(|kind| FEATURES >> kind & 1 == 1);
+        let mirrored = [0, SIDES - 1].map(|place| {
+            &**prices.mirrored[side(place)].as_ref().expect("an entered side is mirrored")
+        });
+        // A lone vector stands in for the second too.
+        let (signals, rules) =
+            ([&signals[0], &signals[rules.len() - 1]], [&rules[0], &rules[rules.len() - 1]]);
         kernel!(S, {
-            let mut shares = [[false; 3]; VECTORS];
-            for (vector, points) in points.into_iter().enumerate() {
-                for kind in kinds() {
-                    for (place, fractions) in fractions[vector].iter_mut().enumerate().take(SIDES) {
-                        let rules =
-                            |lane: usize| [&points[lane].long, &points[lane].short][side(place)];
-                        fractions[kind].choose(points.len(), |lane| {
-                            rules(lane).amounts()[kind].map(within_reach)
-                        });
+            let (none, at_open) = (Bits::splat(simd, 0), market.fill == Fill::NextOpen);
+            let (max_bars, fractions) =
+                ([Vector::splat(simd, 0.0); VECTORS], [[[None; 3]; 2]; VECTORS]);
+            let mut bars = Bars::<S, FEATURES, SIDES> {
+                simd,
+                fill: market.fill,
+                prices,
+                mirrored,
+                max_bars,
+                fractions,
+            };
+            for (vector, rules) in rules.into_iter().enumerate() {
+                bars.max_bars[vector] = rules.max_bars;
+                for place in 0..SIDES {
+                    let (own, first) = (&rules.sides[side(place)], &rules.sides[side(0)]);
+                    for kind in (0..3).filter(|kind| FEATURES >> kind & 1 == 1) {
+                        words[vector][place].set_fractions(
+                            simd,
+                            kind,
+                            mirrored[place],
+                            &[own.fixed[kind]; BLOCK_BARS],
+                        );
+                        if let Some(ids) = &own.series[kind]
+                            && (place == 0 || own.series[kind] != first.series[kind])
+                        {
+                            bars.fractions[vector][place][kind] =
+                                Some(amounts::<S>(store, ids, market.fill.delay_bars()));
+                        }
                     }
-                    shares[vector][kind] = SIDES == 2
-                        && fractions[vector][1][kind].repeats(&fractions[vector][0][kind]);
                 }
             }
-            let bars = Bars::<S, FEATURES, SIDES>::new(simd, market.fill, prices, points, side(0));
-            let none = Bits::splat(simd, 0);
+
             for word in 0..prices.tile.words() {
                 let may_enter =
                     Bits::splat(simd, prices.may_enter[word] & in_range(market, prices.tile, word));
-                let mut is_busy = false;
-                for vector in 0..VECTORS {
-                    let mut enters = none;
-                    for place in 0..SIDES {
-                        let own = &signals[vector].0[word][side(place)];
-                        enters = enters | (own.wanted & own.allowed & may_enter);
-                        is_busy |= self.positions[vector][place].is_busy();
+                // With fills at the close, `flat-at` is one more exit.
+                let stays = Bits::splat(simd, if at_open { !0 } else { !prices.closing[word] });
+                for (words, signals) in words.iter_mut().zip(signals) {
+                    for (place, out) in words.iter_mut().enumerate().take(SIDES) {
+                        let (own, other) =
+                            (&signals[side(place)], signals[1 - side(place)].wanted[word]);
+                        let (wanted, allowed) = (own.wanted[word], own.allowed[word] & may_enter);
+                        (out.enters, out.keeps, out.allowed) = match FEATURES & CLOCK {
+                            0 => (
+                                wanted & !other & allowed,
+                                !(own.exit[word] | (other & !wanted)),
+                                allowed,
+                            ),
+                            _ => (wanted, !own.exit[word] & stays, allowed),
+                        };
                     }
-                    if enters.any().bits() != 0 {
-                        is_busy = true;
-                        for kind in kinds() {
-                            for fractions in
-                                &mut fractions[vector][..SIDES - usize::from(shares[vector][kind])]
-                            {
-                                fractions[kind].load(simd, store, word, late);
-                            }
-                        }
-                    }
-                    fills[vector].words[word] = WordOfFills::none(simd);
                 }
-                if !is_busy {
-                    self.last = [[[none; 2]; 2]; VECTORS];
-                    continue;
-                }
-
-                let start = inlined!(|vector: usize, place: usize| {
-                    let of = inlined!(|kind: usize| fractions[vector]
-                        [if shares[vector][kind] { 0 } else { place }][kind]
-                        .by_bar());
-                    let signals = &signals[vector].0[word];
-                    let (own, other) = (&signals[side(place)], &signals[1 - side(place)]);
-                    let allowed = own.allowed & may_enter;
-                    let (enters, keeps) = match FEATURES & CLOCK {
-                        0 => (
-                            own.wanted & !other.wanted & allowed,
-                            !(own.exit | (other.wanted & !own.wanted)),
-                        ),
-                        _ => (own.wanted, !own.exit),
-                    };
-                    Word {
-                        enters,
-                        keeps,
-                        allowed,
-                        fractions: [of(0), of(1), of(2)],
-                        after_orders: none,
-                        after_stops: none,
-                        by_trail: none,
-                    }
-                });
-                let mut words =
-                    [[start(0, 0), start(0, SIDES - 1)], [start(1, 0), start(1, SIDES - 1)]];
-                bars.walk(word, &mut self.positions, &mut words, levels);
+                bars.walk(word, &mut self.positions, words);
 
                 for (vector, fills) in fills.iter_mut().enumerate() {
+                    let (mut left, mut held, mut stopped) = (none, none, [none; 2]);
                     for place in 0..SIDES {
-                        let Word { after_orders, after_stops, by_trail, .. } = words[vector][place];
-                        let last = std::mem::replace(
+                        let (own, position, last) = (
+                            &words[vector][place],
+                            &self.positions[vector][place],
                             &mut self.last[vector][place],
-                            [after_orders, after_stops],
                         );
-                        let (before_orders, before_stops, held) = match at_open {
-                            true => (after_stops.delayed(last[1]), after_orders, after_stops),
-                            false => (after_stops, after_orders.delayed(last[0]), after_orders),
+                        let after_stops = position.after_stops;
+                        let before_orders =
+                            if at_open { after_stops.delayed(last[1]) } else { after_stops };
+                        let after_orders = match FEATURES & CLOCK {
+                            0 => before_orders.select(own.keeps, own.enters),
+                            _ => position.after_orders,
                         };
-                        let (out, stopped) = (&mut fills.words[word], before_stops & !after_stops);
-                        out.entered[side(place)] = after_orders & !before_orders;
-                        out.left = out.left | (before_orders & !after_orders);
-                        (out.held, out.stopped) = (out.held | held, out.stopped | stopped);
-                        out.by_trail = out.by_trail
-                            | (stopped & if FEATURES & STOP == 0 { !none } else { by_trail });
-                        bars.price_stops(word, place, stopped, &levels[vector][place], fills);
+                        let before_stops =
+                            if at_open { after_orders } else { after_orders.delayed(last[0]) };
+                        (*last, stopped[place]) =
+                            ([after_orders, after_stops], before_stops & !after_stops);
+                        fills.words[word].entered[side(place)] = after_orders & !before_orders;
+                        left = left | (before_orders & !after_orders);
+                        held = held | if at_open { after_stops } else { after_orders };
                     }
+                    let out = &mut fills.words[word];
+                    (out.left, out.held, out.stopped) = (left, held, stopped[0] | stopped[1]);
+                    out.by_trail = match FEATURES & STOP {
+                        0 => out.stopped,
+                        _ => {
+                            (stopped[0] & self.positions[vector][0].by_trail)
+                                | (stopped[1] & self.positions[vector][1].by_trail)
+                        }
+                    };
+                    price_stops(&bars, word, stopped, &words[vector], fills);
                 }
             }
         })
+    }
+}
+
+/// Finds the price of each exit that is `stopped`, and its reason if that is wanted.
+#[inline(always)]
+fn price_stops<S: Lanes, const FEATURES: u8, const SIDES: usize>(
+    bars: &Bars<S, FEATURES, SIDES>,
+    word: usize,
+    stopped: [Bits<S>; 2],
+    levels: &[Word<S>; 2],
+    fills: &mut Fills<S>,
+) {
+    let (simd, out, exit_prices) =
+        (bars.simd, &mut fills.words[word], &mut fills.stop_prices[word]);
+    let [mut by_stop, mut by_target, mut ambiguous] = [Bits::splat(simd, 0); 3];
+    for bar in set_bits(out.stopped.union()) {
+        let price = inlined!(|column: &Column| Vector::splat(simd, column[word][bar]));
+        let (bit, never, mut exit_price) =
+            (Bits::of_bar(simd, bar), Mask::none(simd), price(&bars.prices.close));
+        for place in 0..SIDES {
+            let (stop, target, mirrored) =
+                (levels[place].stops[bar], levels[place].targets[bar], bars.mirrored[place]);
+            let [stop_at_open, stop_in_bar] = match FEATURES & (STOP | TRAIL) {
+                0 => [never; 2],
+                _ => [
+                    stop.at_least(price(&mirrored.stop_at_open)),
+                    stop.at_least(price(&mirrored.stop_in_bar)),
+                ],
+            };
+            let [target_at_open, target_in_bar] = match FEATURES & TARGET {
+                0 => [never; 2],
+                _ => [
+                    price(&mirrored.target_at_open).at_least(target),
+                    price(&mirrored.target_in_bar).at_least(target),
+                ],
+            };
+            let (gaps, is_stopped) = (stop_at_open | target_at_open, stopped[place].has(bit));
+            let level = gaps.pick(
+                price(&mirrored.open),
+                if FEATURES & TARGET == 0 { stop } else { stop_in_bar.pick(stop, target) },
+            );
+            let has_level = if FEATURES & CLOCK == 0 {
+                is_stopped
+            } else {
+                is_stopped & (stop_in_bar | target_in_bar)
+            };
+            exit_price = has_level.pick(level.abs(), exit_price);
+            if fills.has_reasons {
+                let takes_stop = stop_at_open | (stop_in_bar & !target_at_open);
+                (is_stopped & takes_stop).record(&mut by_stop, bit);
+                (is_stopped & target_in_bar & !takes_stop).record(&mut by_target, bit);
+                (is_stopped & stop_in_bar & target_in_bar & !gaps).record(&mut ambiguous, bit);
+            }
+        }
+        exit_prices[bar] = exit_price;
+    }
+    if fills.has_reasons {
+        [out.by_stop, out.by_target, out.ambiguous] = [by_stop, by_target, ambiguous];
     }
 }

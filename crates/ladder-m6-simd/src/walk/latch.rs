@@ -30,14 +30,15 @@ impl<S: Lanes> Latch<S> {
     ) {
         kernel!(S, {
             let mut carries = self.0;
-            for (word, (signals, fills)) in signals.0.iter().zip(&mut fills.words).enumerate() {
+            for (word, fills) in fills.words.iter_mut().enumerate() {
                 let (in_range, none) =
                     (Bits::splat(simd, in_range(market, tile, word)), Bits::splat(simd, 0));
                 (fills.left, fills.held) = (none, none);
                 for (side, carry) in carries.iter_mut().enumerate() {
                     let (own, other) = (&signals[side], &signals[1 - side]);
-                    let set = own.wanted & !other.wanted & own.allowed & in_range;
-                    let stays = !(own.exit | (other.wanted & !own.wanted));
+                    let (wanted, other) = (own.wanted[word], other.wanted[word]);
+                    let set = wanted & !other & own.allowed[word] & in_range;
+                    let stays = !(own.exit[word] | (other & !wanted));
                     let was_held = (stays + set + *carry) ^ stays ^ set;
                     let held = set | (was_held & stays);
                     (fills.entered[side], *carry) = (set & !was_held, held.carry());

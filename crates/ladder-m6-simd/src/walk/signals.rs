@@ -1,28 +1,41 @@
 //! A vector of points' conditions in one tile, moved from the bar of each decision to that of its fill.
 
-use ladder_rules::{Amount, Market, Point, SideRules};
+use ladder_rules::{Id, Market};
 
+use super::rules::{Ids, Rules, SIZE};
 use crate::series::Store;
-use crate::simd::{Lanes, MAX_LANES, kernel};
-use crate::tile::{NOT_STARTED, TILE_WORDS, Tile, Words, words};
+use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
+use crate::tile::{NOT_STARTED, TILE_WORDS, Tile};
 use crate::vector::{Bits, Vector};
 
-/// One side's conditions over a word of bars.
+/// A word of each lane's bars, for each word of a tile.
+type Words<S> = [Bits<S>; TILE_WORDS];
+
+/// One side's conditions.
 #[derive(Clone, Copy)]
 pub(crate) struct Signal<S: Lanes> {
     /// Its entry condition holds, and its exit condition does not.
-    pub(crate) wanted: Bits<S>,
-    pub(crate) exit: Bits<S>,
+    pub(crate) wanted: Words<S>,
+    pub(crate) exit: Words<S>,
     /// Its stops and its size allow an entry.
-    pub(crate) allowed: Bits<S>,
+    pub(crate) allowed: Words<S>,
 }
 
-/// For each word, the long's and the short's.
-pub(crate) struct Signals<S: Lanes>(pub(crate) [[Signal<S>; 2]; TILE_WORDS]);
+/// The long's and the short's. All the points of a batch take turns in them.
+pub(crate) type Signals<S> = [Signal<S>; 2];
+
+/// What a vector of points keeps from tile to tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Decisions<S: Lanes> {
+    /// For each side, the last word of each field of its signal, at the bars of the decisions.
+    last: [[Bits<S>; 3]; 2],
+    /// Its exit condition had started in every lane before the last tile.
+    is_warm: [bool; 2],
+}
 
 impl<S: Lanes> Signal<S> {
     pub(crate) fn none(simd: S) -> Self {
-        let none = Bits::splat(simd, 0);
+        let none = [Bits::splat(simd, 0); TILE_WORDS];
         Self { wanted: none, exit: none, allowed: none }
     }
 }
@@ -30,80 +43,91 @@ impl<S: Lanes> Signal<S> {
 /// The bars of a word on which an order from within `market`'s range can fill.
 #[inline(always)]
 pub(super) fn in_range(market: &Market, tile: Tile, word: usize) -> u64 {
-    tile.within(word, market.range.start + market.fill.delay_bars()..NOT_STARTED)
+    let first_bar = market.range.start + market.fill.delay_bars();
+    if first_bar <= tile.start { !0 } else { tile.within(word, first_bar..NOT_STARTED) }
 }
 
-impl<S: Lanes> Signals<S> {
+impl<S: Lanes> Decisions<S> {
     pub(crate) fn new(simd: S) -> Self {
-        Self([[Signal::none(simd); 2]; TILE_WORDS])
+        Self { last: [[Bits::splat(simd, 0); 3]; 2], is_warm: [false; 2] }
     }
 
-    /// Spare lanes never enter. `last` has the decisions of the word before, and becomes the tile's last.
-    pub(crate) fn load(
+    /// Makes the signals of the store's tile.
+    pub(crate) fn advance(
         &mut self,
         simd: S,
         store: &Store,
-        points: &[Point],
+        rules: &Rules<S>,
         is_late: bool,
-        last: &mut [Signal<S>; 2],
+        signals: &mut Signals<S>,
     ) {
         kernel!(S, {
-            for (side, last) in last.iter_mut().enumerate() {
-                if points
-                    .first()
-                    .is_some_and(|point| [&point.long, &point.short][side].enter.is_none())
-                {
-                    continue;
+            let delay = inlined!(|words: &Words<S>, last: &mut Bits<S>, out: &mut Words<S>| {
+                if is_late {
+                    for (out, &word) in out.iter_mut().zip(words) {
+                        (*out, *last) = (word.delayed(*last), word);
+                    }
+                } else {
+                    *out = *words;
                 }
-                let mut rows = [[[0; TILE_WORDS]; MAX_LANES]; 3];
-                for (lane, point) in points.iter().enumerate().take(S::F64_LANES) {
-                    [rows[0][lane], rows[1][lane], rows[2][lane]] =
-                        conditions(store, [&point.long, &point.short][side]);
-                }
-                let (wanted, exit, allowed) =
-                    (rows[0].each_ref(), rows[1].each_ref(), rows[2].each_ref());
-                for from in (0..TILE_WORDS).step_by(MAX_LANES) {
-                    let wanted = Vector::columns(simd, &wanted, from);
-                    let (exit, allowed) =
-                        (Vector::columns(simd, &exit, from), Vector::columns(simd, &allowed, from));
-                    for at in 0..MAX_LANES {
-                        let now = Signal {
-                            wanted: wanted[at].bits(),
-                            exit: exit[at].bits(),
-                            allowed: allowed[at].bits(),
-                        };
-                        let late = Signal {
-                            wanted: now.wanted.delayed(last.wanted),
-                            exit: now.exit.delayed(last.exit),
-                            allowed: now.allowed.delayed(last.allowed),
-                        };
-                        (self.0[from + at][side], *last) = (if is_late { late } else { now }, now);
+            });
+            for (side, (rules, signal)) in rules.sides.iter().zip(signals).enumerate() {
+                let (Some(enter), mut last) = (&rules.enter, self.last[side]) else { continue };
+                let mut wanted = gather(simd, store, enter);
+                if let Some(ids) = &rules.exit {
+                    let exit = gather(simd, store, ids);
+                    wanted.iter_mut().zip(exit).for_each(inlined!(|(wanted, exit): (
+                        &mut Bits<S>,
+                        Bits<S>
+                    )| {
+                        *wanted = *wanted & !exit
+                    }));
+                    delay(&exit, &mut last[1], &mut signal.exit);
+                    if !self.is_warm[side] {
+                        let first_bar = |lane: usize| store.first_bar[ids[lane] as Id];
+                        for (word, wanted) in wanted.iter_mut().enumerate() {
+                            *wanted = *wanted
+                                & Bits::from_lanes(simd, |lane| {
+                                    store.tile.within(word, first_bar(lane)..NOT_STARTED)
+                                });
+                        }
+                        self.is_warm[side] =
+                            (0..S::F64_LANES).all(|lane| first_bar(lane) < store.tile.end);
                     }
                 }
+                delay(&wanted, &mut last[0], &mut signal.wanted);
+
+                let has_size = rules.fixed[SIZE].above(Vector::splat(simd, 0.0));
+                signal.allowed =
+                    [has_size.pick_bits(Bits::splat(simd, !0), Bits::splat(simd, 0)); TILE_WORDS];
+                if rules.series.iter().any(Option::is_some) {
+                    let mut allowed = signal.allowed;
+                    for ids in rules.series.iter().flatten() {
+                        for (allowed, positive) in allowed.iter_mut().zip(gather(simd, store, ids))
+                        {
+                            *allowed = *allowed & positive;
+                        }
+                    }
+                    delay(&allowed, &mut last[2], &mut signal.allowed);
+                }
+                self.last[side] = last;
             }
         })
     }
 }
 
-/// The fields of [`Signal`] for one point, at the bars of their decisions.
 #[inline(always)]
-fn conditions(store: &Store, rules: &SideRules) -> [Words; 3] {
-    let mut wanted = rules.enter.map_or([0; TILE_WORDS], |id| *store.condition(id));
-    let (mut exit, mut allowed) = ([0; TILE_WORDS], [!0; TILE_WORDS]);
-    if let Some(id) = rules.exit {
-        exit = *store.condition(id);
-        wanted = words(|at| wanted[at] & !exit[at]);
-        store.tile.clear_before(&mut wanted, store.first_bar[id]);
+fn gather<S: Lanes>(simd: S, store: &Store, ids: &Ids) -> Words<S> {
+    let mut rows = [store.condition(ids[0] as Id); MAX_LANES];
+    for (row, &id) in rows.iter_mut().zip(ids).take(S::F64_LANES).skip(1) {
+        *row = store.condition(id as Id);
     }
-    for amount in [&rules.stop_loss, &rules.take_profit, &rules.trail, &Some(rules.size)] {
-        match *amount {
-            Some(Amount::Series(id)) => {
-                let positive = store.condition(id);
-                allowed = words(|at| allowed[at] & positive[at]);
-            }
-            Some(Amount::Fixed(value)) if value <= 0.0 => allowed = [0; TILE_WORDS],
-            Some(Amount::Fixed(_)) | None => {}
+    let mut words = [Bits::splat(simd, 0); TILE_WORDS];
+    for (block, words) in words.as_chunks_mut::<MAX_LANES>().0.iter_mut().enumerate() {
+        for (word, column) in words.iter_mut().zip(Vector::columns(simd, &rows, block * MAX_LANES))
+        {
+            *word = column.bits();
         }
     }
-    [wanted, exit, allowed]
+    words
 }

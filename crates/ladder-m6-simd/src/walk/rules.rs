@@ -1,0 +1,88 @@
+//! The rules of a vector of points, with a point in each lane.
+
+use ladder_core::Side;
+use ladder_rules::{Amount, Id, Point};
+
+use crate::series::Store;
+use crate::simd::{Lanes, MAX_LANES};
+use crate::tile::TILE_BARS;
+use crate::vector::Vector;
+
+pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
+/// The place of the size among a side's amounts, after the stop-loss, the target and the trail.
+pub(crate) const SIZE: usize = 3;
+/// A fraction that puts a level beyond every price. It stands for no level at all.
+const OUT_OF_REACH: f64 = 1e150;
+
+/// A series for each lane.
+pub(crate) type Ids = [u32; MAX_LANES];
+/// A tile of a stop or a size for each lane.
+pub(crate) type AmountRows<'a> = [&'a [f64; TILE_BARS]; MAX_LANES];
+
+/// Whether a rule is set, and whether it reads bars, is the same at every point of a strategy.
+#[derive(Clone, Copy)]
+pub(crate) struct SideRules<S: Lanes> {
+    pub(super) enter: Option<Ids>,
+    pub(super) exit: Option<Ids>,
+    /// Each amount is a series, or else fixed.
+    pub(crate) series: [Option<Ids>; 4],
+    pub(crate) fixed: [Vector<S>; 4],
+}
+
+pub(crate) struct Rules<'a, S: Lanes> {
+    /// Spare lanes repeat the last of these.
+    pub(crate) points: &'a [Point],
+    pub(crate) sides: [SideRules<S>; 2],
+    pub(super) max_bars: Vector<S>,
+}
+
+impl<'a, S: Lanes> Rules<'a, S> {
+    /// There is at least one point.
+    pub(crate) fn new(simd: S, points: &'a [Point]) -> Self {
+        let none = SideRules {
+            enter: None,
+            exit: None,
+            series: [None; 4],
+            fixed: [Vector::splat(simd, OUT_OF_REACH); 4],
+        };
+        let mut rules = Self { points, sides: [none; 2], max_bars: Vector::splat(simd, f64::MAX) };
+        for lane in 0..S::F64_LANES {
+            let (point, put) = (rules.point(lane), |ids: &mut Option<Ids>, id: Id| {
+                ids.get_or_insert([0; MAX_LANES])[lane] = id as u32
+            });
+            for (out, own) in rules.sides.iter_mut().zip([&point.long, &point.short]) {
+                own.enter.inspect(|&id| put(&mut out.enter, id));
+                own.exit.inspect(|&id| put(&mut out.exit, id));
+                for (kind, amount) in own.amounts().into_iter().enumerate() {
+                    match amount {
+                        Some(Amount::Series(id)) => put(&mut out.series[kind], id),
+                        Some(Amount::Fixed(size)) if kind == SIZE => {
+                            *out.fixed[kind].lane_mut(lane) = size
+                        }
+                        Some(Amount::Fixed(fraction)) => {
+                            *out.fixed[kind].lane_mut(lane) = fraction.min(OUT_OF_REACH)
+                        }
+                        None => {}
+                    }
+                }
+            }
+            point.max_bars.inspect(|&bars| *rules.max_bars.lane_mut(lane) = bars as f64);
+        }
+        rules
+    }
+
+    #[inline(always)]
+    pub(crate) fn point(&self, lane: usize) -> &'a Point {
+        &self.points[lane.min(self.points.len() - 1)]
+    }
+}
+
+/// Each lane's amounts for the tile's fills, which come `late` bars after their decisions.
+#[inline(always)]
+pub(crate) fn amounts<'a, S: Lanes>(store: &'a Store, ids: &Ids, late: usize) -> AmountRows<'a> {
+    let mut rows = [store.number(ids[0] as Id, late); MAX_LANES];
+    for (row, &id) in rows.iter_mut().zip(ids).take(S::F64_LANES).skip(1) {
+        *row = store.number(id as Id, late);
+    }
+    rows
+}
