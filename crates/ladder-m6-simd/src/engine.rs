@@ -129,8 +129,10 @@ impl<'a> M6<'a> {
     ) -> Result<(), RuleError> {
         let mut count = most;
         while !points.is_empty() {
-            let (mut binder, mut bound) =
-                (Rebinder::whole(self.strategy), Vec::with_capacity(count.min(points.len())));
+            let (mut binder, mut bound) = (
+                Rebinder::whole(self.strategy, count.min(points.len())),
+                Vec::with_capacity(count.min(points.len())),
+            );
             for values in points.iter().take(count) {
                 match binder.bind_whole(values) {
                     Ok(point) => bound.push(point),

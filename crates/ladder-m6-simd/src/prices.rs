@@ -42,6 +42,8 @@ pub(crate) struct Prices {
     pub(crate) tile: Tile,
     pub(crate) close: Box<Column>,
     pub(crate) fill: Box<Column>,
+    /// The close before the tile, or the first close of all.
+    pub(crate) close_before: f64,
     /// For the long and the short, where they have stops.
     pub(crate) mirrored: [Option<Box<Mirrored>>; 2],
     /// The bars on which an entry may fill, and those at whose close `flat-at` acts.
@@ -75,6 +77,7 @@ impl Prices {
             tile: Tile::default(),
             close: Box::new(ZEROS),
             fill: Box::new(ZEROS),
+            close_before: 0.0,
             mirrored: [
                 walks_stops[0].then(|| mirrored(1.0)),
                 walks_stops[1].then(|| mirrored(-1.0)),
@@ -113,7 +116,8 @@ impl Prices {
         kernel!(S, {
             copy(&mut self.close, &close[tile.bars()], |price| price);
             copy(&mut self.fill, &fill[tile.bars()], |price| price);
-            self.measure(simd, close[tile.start.saturating_sub(1)]);
+            self.close_before = close[tile.start.saturating_sub(1)];
+            self.measure(simd, self.close_before);
             let [fill, open, high, low] =
                 [fill, open, high, low].map(|prices| &prices[tile.bars()]);
             if let Some(long) = &mut self.mirrored[0] {

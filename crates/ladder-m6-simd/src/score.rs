@@ -1,6 +1,6 @@
 //! From fills to results, with a grid point in each lane.
 //!
-//! `account` keeps the sums behind the metrics, by way of `booking`, `trades` and `equity`, and `totals` makes
+//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `equity` and `spans`, and `totals` makes
 //! the metrics of those. `listing` keeps the positions instead.
 
 mod account;
@@ -8,6 +8,7 @@ mod booking;
 mod equity;
 mod ledger;
 mod listing;
+mod spans;
 mod totals;
 mod trades;
 

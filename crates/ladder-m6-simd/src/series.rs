@@ -18,10 +18,10 @@ mod store;
 mod sums;
 mod taps;
 
-use ladder_rules::{Id, Market, Node};
+use ladder_rules::{Compare, Id, Market, Node};
 
 use self::bounded::Steep;
-use self::compare::{Comparer, Order};
+use self::compare::Comparer;
 use self::exact::Definitions;
 use self::gap::Rounded;
 use self::needs::{numbers, operands_start, warm_up_bars};
@@ -51,9 +51,8 @@ pub(crate) struct Series<'a, S> {
     market: &'a Market<'a>,
     extents: Vec<Extent>,
     rounded: Vec<Rounded>,
-    /// What each recursive node, pair, condition and number carries from tile to tile.
+    /// What each recursive node, condition and number carries from tile to tile.
     states: Vec<State>,
-    orders: Vec<Order>,
     was_below: Vec<bool>,
     last_values: Vec<[f64; 2]>,
     /// For spare lanes to write to, and for each bar's error.
@@ -73,7 +72,6 @@ impl<'a, S: Lanes> Series<'a, S> {
             extents: vec![Extent::default(); plan.tables.len()],
             rounded: vec![Rounded::ZERO; plan.rounded_rows],
             states: vec![State::default(); plan.recursive.len()],
-            orders: vec![Order::default(); plan.pairs.len()],
             was_below: vec![false; nodes],
             last_values: vec![[0.0; 2]; nodes],
             scratch: (0..scratch_rows).map(|_| Row::new(0)).collect(),
@@ -95,6 +93,7 @@ impl<'a, S: Lanes> Series<'a, S> {
                     plan.tables[at].advance(self.simd, &mut self.store, &mut self.extents[at])
                 }
                 Step::Compare(at) => self.compare(at),
+                Step::Comparison(id, pair) => self.comparison(id, pair),
                 Step::Cached(id, choice) => self.cached(id, choice)?,
                 Step::Defined(id) if has_started(id) => {
                     self.write(id, id, |series, out| series.defined(id, out))?
@@ -306,38 +305,44 @@ impl<'a, S: Lanes> Series<'a, S> {
     }
 
     fn compare(&mut self, at: usize) {
-        let (pair, first_bars) = (&self.plan.pairs[at], &self.store.first_bar);
+        let (pair, first_bars, tile) =
+            (&self.plan.pairs[at], &self.store.first_bar, self.store.tile);
         let first_bar = first_bars[pair.sides[0]].max(first_bars[pair.sides[1]]);
-        if first_bar >= self.store.tile.end {
+        if first_bar >= tile.end {
             return;
         }
         kernel!(S, {
-            let (taps, mut last) = (&self.plan.taps, self.orders[at]);
-            let comparer = Comparer {
-                exact: self.definitions(),
-                taps,
-                forms: &self.plan.sides[at],
-                extents: &self.extents,
-                rounded: &self.rounded,
-            };
-            let [less, greater] = comparer.compare(pair, first_bar, &mut last);
-            self.orders[at] = last;
-            for (place, &id) in pair.conditions.iter().enumerate() {
-                if let Some(id) = id.map(|id| id as Id) {
-                    self.store.first_bar[id] = first_bar;
-                    let equal = words(|at| !(less[at] | greater[at]));
-                    self.set_condition(
-                        id,
-                        if place == 0 {
-                            less
-                        } else if place == 1 {
-                            greater
-                        } else {
-                            equal
-                        },
-                    );
-                }
+            let order = self.store.order_mut(pair.words_at);
+            let last = [order[0][TILE_WORDS - 1] >> 63, order[1][TILE_WORDS - 1] >> 63];
+            let close_words = pair.gap.signs(self.simd, &self.rounded, tile, order);
+            if close_words != 0 {
+                let (mut order, taps, forms) = (*order, &self.plan.taps, &self.plan.sides[at]);
+                let comparer =
+                    Comparer { exact: self.definitions(), taps, forms, extents: &self.extents };
+                comparer.settle(pair, first_bar, close_words, last, &mut order);
+                *self.store.order_mut(pair.words_at) = order;
             }
+            if first_bar > tile.start {
+                self.store
+                    .order_mut(pair.words_at)
+                    .iter_mut()
+                    .for_each(|words| tile.clear_before(words, first_bar));
+            }
+        })
+    }
+
+    /// Makes a comparison that needs words of its own from those of its pair.
+    fn comparison(&mut self, id: Id, pair: usize) {
+        let Node::Compare(op, [a, b]) = self.plan.graph.nodes()[id] else {
+            unreachable!("it is one")
+        };
+        kernel!(S, {
+            let order = self.store.order_mut(self.plan.pairs[pair].words_at);
+            let words = match op {
+                Compare::Less => order[usize::from(a > b)],
+                Compare::Equal => words(|at| !(order[0][at] | order[1][at])),
+            };
+            self.set_condition(id, words);
         })
     }
 

@@ -7,6 +7,9 @@ pub(crate) const MAX_LANES: usize = 8;
 
 /// pulp's portable operations, and the few that it lacks.
 pub(crate) trait Lanes: Simd {
+    /// A type that is aligned as a vector should be.
+    type Alignment: Copy;
+
     /// The x86-64 level that its kernels are compiled for, or 0 if they need no more than the build.
     const X86_LEVEL: u8 = 0;
 
@@ -38,13 +41,22 @@ pub(crate) trait Lanes: Simd {
     }
 }
 
-impl Lanes for pulp::Scalar {}
-impl Lanes for pulp::Scalar512b {}
+impl Lanes for pulp::Scalar {
+    type Alignment = f64;
+}
+
+impl Lanes for pulp::Scalar512b {
+    type Alignment = f64;
+}
+
 #[cfg(target_arch = "aarch64")]
-impl Lanes for pulp::aarch64::Neon {}
+impl Lanes for pulp::aarch64::Neon {
+    type Alignment = u128;
+}
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for pulp::x86::V3 {
+    type Alignment = std::arch::x86_64::__m256d;
     const X86_LEVEL: u8 = 3;
 
     #[inline(always)]
@@ -75,6 +87,7 @@ impl Lanes for pulp::x86::V3 {
 
 #[cfg(target_arch = "x86_64")]
 impl Lanes for pulp::x86::V4 {
+    type Alignment = std::arch::x86_64::__m512d;
     const X86_LEVEL: u8 = 4;
 
     #[inline(always)]

@@ -10,17 +10,29 @@ use crate::simd::{Lanes, MAX_LANES};
 /// The most that one rounding changes a value, relative to it.
 pub(crate) const ROUNDING: f64 = f64::EPSILON / 2.0;
 
+/// Each bit of a word. A load spreads one over the lanes without the help of an arithmetic port.
+pub(crate) static BITS: [u64; 64] = {
+    let (mut bits, mut bar) = ([0; 64], 0);
+    while bar < 64 {
+        (bits[bar], bar) = (1 << bar, bar + 1);
+    }
+    bits
+};
+
+/// pulp's vectors are aligned like their lanes, so that most of them in memory would cross a cache line.
+type Aligned<S> = [<S as Lanes>::Alignment; 0];
+
 /// A number in each lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Vector<S: Lanes>(S, pub(crate) S::f64s);
+pub(crate) struct Vector<S: Lanes>(S, S::f64s, Aligned<S>);
 
 /// A truth in each lane.
 #[derive(Clone, Copy)]
-pub(crate) struct Mask<S: Lanes>(S, S::m64s);
+pub(crate) struct Mask<S: Lanes>(S, S::m64s, [(); 0]);
 
 /// A word of 64 bars in each lane, with the earliest bar lowest.
 #[derive(Clone, Copy)]
-pub(crate) struct Bits<S: Lanes>(S, S::u64s);
+pub(crate) struct Bits<S: Lanes>(S, S::u64s, Aligned<S>);
 
 macro_rules! operators {
     ($($type:ident $name:ident $method:ident $lanes:ident,)*) => {$(
@@ -29,7 +41,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                Self(self.0, self.0.$lanes(self.1, other.1))
+                Self(self.0, self.0.$lanes(self.1, other.1), [])
             }
         }
     )*};
@@ -53,7 +65,7 @@ impl<S: Lanes> Not for Mask<S> {
 
     #[inline(always)]
     fn not(self) -> Self {
-        Self(self.0, self.0.not_m64s(self.1))
+        Self(self.0, self.0.not_m64s(self.1), [])
     }
 }
 
@@ -62,14 +74,14 @@ impl<S: Lanes> Not for Bits<S> {
 
     #[inline(always)]
     fn not(self) -> Self {
-        Self(self.0, self.0.not_u64s(self.1))
+        Self(self.0, self.0.not_u64s(self.1), [])
     }
 }
 
 impl<S: Lanes> Vector<S> {
     #[inline(always)]
     pub(crate) fn splat(simd: S, value: f64) -> Self {
-        Self(simd, simd.splat_f64s(value))
+        Self(simd, simd.splat_f64s(value), [])
     }
 
     #[inline(always)]
@@ -82,12 +94,13 @@ impl<S: Lanes> Vector<S> {
     /// The vector at `values[at..]`, which need not be aligned.
     #[inline(always)]
     pub(crate) fn load<T: Pod>(simd: S, values: &[T], at: usize) -> Self {
-        Self(simd, S::as_simd_f64s(bytemuck::cast_slice(&values[at..at + S::F64_LANES])).0[0])
+        Self(simd, S::as_simd_f64s(bytemuck::cast_slice(&values[at..at + S::F64_LANES])).0[0], [])
     }
 
     #[inline(always)]
-    pub(crate) fn store(self, values: &mut [f64], at: usize) {
-        S::as_mut_simd_f64s(&mut values[at..at + S::F64_LANES]).0[0] = self.1;
+    pub(crate) fn store<T: Pod>(self, values: &mut [T], at: usize) {
+        S::as_mut_simd_f64s(bytemuck::cast_slice_mut(&mut values[at..at + S::F64_LANES])).0[0] =
+            self.1;
     }
 
     /// Eight items from `at` on, each as a vector with a lane for each of the first `rows`.
@@ -122,7 +135,7 @@ impl<S: Lanes> Vector<S> {
         }
         for (place, vector) in simd.transpose(block).into_iter().enumerate() {
             let lane = place % S::F64_LANES;
-            Self(simd, vector).store(rows[lane], at + place - lane);
+            Self(simd, vector, []).store(rows[lane], at + place - lane);
         }
     }
 
@@ -138,48 +151,48 @@ impl<S: Lanes> Vector<S> {
 
     #[inline(always)]
     pub(crate) fn bits(self) -> Bits<S> {
-        Bits(self.0, self.0.transmute_u64s_f64s(self.1))
+        Bits(self.0, self.0.transmute_u64s_f64s(self.1), [])
     }
 
     /// `self · factor + addend`, fused where the level can.
     #[inline(always)]
     pub(crate) fn mul_add(self, factor: Self, addend: Self) -> Self {
-        Self(self.0, self.0.mul_add_e_f64s(self.1, factor.1, addend.1))
+        Self(self.0, self.0.mul_add_e_f64s(self.1, factor.1, addend.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn min(self, other: Self) -> Self {
-        Self(self.0, self.0.min_f64s(self.1, other.1))
+        Self(self.0, self.0.min_f64s(self.1, other.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn max(self, other: Self) -> Self {
-        Self(self.0, self.0.max_f64s(self.1, other.1))
+        Self(self.0, self.0.max_f64s(self.1, other.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn abs(self) -> Self {
-        Self(self.0, self.0.abs_f64s(self.1))
+        Self(self.0, self.0.abs_f64s(self.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn negated(self) -> Self {
-        Self(self.0, self.0.neg_f64s(self.1))
+        Self(self.0, self.0.neg_f64s(self.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn sqrt(self) -> Self {
-        Self(self.0, self.0.sqrt_f64s(self.1))
+        Self(self.0, self.0.sqrt_f64s(self.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn above(self, other: Self) -> Mask<S> {
-        Mask(self.0, self.0.greater_than_f64s(self.1, other.1))
+        Mask(self.0, self.0.greater_than_f64s(self.1, other.1), [])
     }
 
     #[inline(always)]
     pub(crate) fn at_least(self, other: Self) -> Mask<S> {
-        Mask(self.0, self.0.greater_than_or_equal_f64s(self.1, other.1))
+        Mask(self.0, self.0.greater_than_or_equal_f64s(self.1, other.1), [])
     }
 
     /// The largest gap at which the two tie.
@@ -221,7 +234,7 @@ impl<S: Lanes> Mask<S> {
     /// `then` where it holds, and `otherwise` in the other lanes.
     #[inline(always)]
     pub(crate) fn pick(self, then: Vector<S>, otherwise: Vector<S>) -> Vector<S> {
-        Vector(self.0, self.0.select_f64s(self.1, then.1, otherwise.1))
+        Vector(self.0, self.0.select_f64s(self.1, then.1, otherwise.1), [])
     }
 
     /// `values` where it holds, and 0 in the other lanes.
@@ -232,7 +245,7 @@ impl<S: Lanes> Mask<S> {
 
     #[inline(always)]
     pub(crate) fn pick_bits(self, then: Bits<S>, otherwise: Bits<S>) -> Bits<S> {
-        Bits(self.0, self.0.select_u64s(self.1, then.1, otherwise.1))
+        Bits(self.0, self.0.select_u64s(self.1, then.1, otherwise.1), [])
     }
 
     /// Sets `bit` in the lanes of `words` where it holds.
@@ -251,20 +264,12 @@ impl<S: Lanes> Mask<S> {
 impl<S: Lanes> Bits<S> {
     #[inline(always)]
     pub(crate) fn splat(simd: S, word: u64) -> Self {
-        Self(simd, simd.splat_u64s(word))
+        Self(simd, simd.splat_u64s(word), [])
     }
 
     /// The bit of `bar` in every lane.
     #[inline(always)]
     pub(crate) fn of_bar(simd: S, bar: usize) -> Self {
-        /// A load spreads a word over the lanes without the help of an arithmetic port.
-        static BITS: [u64; 64] = {
-            let (mut bits, mut bar) = ([0; 64], 0);
-            while bar < 64 {
-                (bits[bar], bar) = (1 << bar, bar + 1);
-            }
-            bits
-        };
         Self::splat(simd, BITS[bar % 64])
     }
 
@@ -275,19 +280,19 @@ impl<S: Lanes> Bits<S> {
 
     #[inline(always)]
     pub(crate) fn above(self, other: Self) -> Mask<S> {
-        Mask(self.0, self.0.greater_than_u64s(self.1, other.1))
+        Mask(self.0, self.0.greater_than_u64s(self.1, other.1), [])
     }
 
     /// The lanes that have the one bit of `bit`.
     #[inline(always)]
     pub(crate) fn has(self, bit: Self) -> Mask<S> {
-        Mask(self.0, self.0.equal_u64s((self & bit).1, bit.1))
+        Mask(self.0, self.0.equal_u64s((self & bit).1, bit.1), [])
     }
 
     /// The lanes that have any bit.
     #[inline(always)]
     pub(crate) fn any(self) -> Mask<S> {
-        !Mask(self.0, self.0.equal_u64s(self.1, self.0.splat_u64s(0)))
+        !Mask(self.0, self.0.equal_u64s(self.1, self.0.splat_u64s(0)), [])
     }
 
     /// The bits that any lane has.
@@ -311,7 +316,7 @@ impl<S: Lanes> Bits<S> {
 
     #[inline(always)]
     pub(crate) fn number(self) -> Vector<S> {
-        Vector(self.0, self.0.transmute_f64s_u64s(self.1))
+        Vector(self.0, self.0.transmute_f64s_u64s(self.1), [])
     }
 
     /// The bits of `then` where it has one, and those of `otherwise` elsewhere.

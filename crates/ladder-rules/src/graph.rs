@@ -1,6 +1,10 @@
 //! Rules as a graph of primitive series, in which each distinct series stands once.
 
-use rustc_hash::FxHashMap;
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::{Place, RuleError};
 use crate::ops::{Binary, Compare, Unary};
@@ -150,8 +154,12 @@ impl Node {
 #[derive(Debug, Default)]
 pub struct Graph {
     nodes: Vec<Node>,
+    /// Each node's place, among the few distinct ones. A copy for each node would have threads fight
+    /// over the count of its text.
+    place_of: Vec<u32>,
     places: Vec<Place>,
-    ids: FxHashMap<Node, Id>,
+    place_ids: FxHashMap<(usize, usize, usize), u32>,
+    ids: HashTable<Id>,
 }
 
 impl Graph {
@@ -175,26 +183,41 @@ impl Graph {
 
     /// The error for a value of `id` that is too large for f64.
     pub fn overflow(&self, id: Id, bar: usize) -> RuleError {
-        self.places[id].error(format!("this value overflows at bar {bar}"))
+        self.place(id).error(format!("this value overflows at bar {bar}"))
     }
 
     pub(crate) fn place(&self, id: Id) -> &Place {
-        &self.places[id]
+        &self.places[self.place_of[id] as usize]
     }
 
+    #[inline]
     pub(crate) fn add(&mut self, node: Node, place: &Place) -> Id {
-        *self.ids.entry(node).or_insert_with(|| {
-            self.nodes.push(node);
-            self.places.push(place.clone());
-            self.nodes.len() - 1
-        })
+        let (nodes, hash) = (&mut self.nodes, |node: &Node| FxBuildHasher.hash_one(node));
+        let entry = self.ids.entry(hash(&node), |&id| nodes[id] == node, |&id| hash(&nodes[id]));
+        let id = *entry.or_insert(nodes.len()).get();
+        if id == nodes.len() {
+            nodes.push(node);
+            let key = (Arc::as_ptr(&place.source).addr(), place.span.start, place.span.end);
+            self.place_of.push(*self.place_ids.entry(key).or_insert_with(|| {
+                self.places.push(place.clone());
+                self.places.len() as u32 - 1
+            }));
+        }
+        id
+    }
+
+    /// Makes room for so many more nodes.
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+        self.place_of.reserve(nodes);
+        self.ids.reserve(nodes, |&id| FxBuildHasher.hash_one(self.nodes[id]));
     }
 
     /// Adds the nodes of `other`, and returns the id that each has here.
     pub fn absorb(&mut self, other: &Graph) -> Vec<Id> {
         let mut ids = Vec::with_capacity(other.nodes.len());
-        for (node, place) in other.nodes.iter().zip(&other.places) {
-            ids.push(self.add(node.map(|operand| ids[operand]), place));
+        for (id, node) in other.nodes.iter().enumerate() {
+            ids.push(self.add(node.map(|operand| ids[operand]), other.place(id)));
         }
         ids
     }

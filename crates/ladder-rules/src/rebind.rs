@@ -13,6 +13,9 @@ use crate::strategy::Strategy;
 const SIDE: u64 = 1 << MAX_PARAMS;
 const FIRST_POINT: u64 = SIDE << 1;
 
+/// About how many series a point does not share with its neighbours.
+const NODES_PER_POINT: usize = 6;
+
 /// Binds points as [`Strategy::bind`] does, into a graph of its own.
 #[derive(Debug)]
 pub struct Rebinder<'a> {
@@ -30,9 +33,11 @@ pub struct Rebinder<'a> {
 }
 
 impl<'a> Rebinder<'a> {
-    /// Binds every rule.
-    pub fn whole(strategy: &'a Strategy) -> Self {
-        Self::with(strategy, None)
+    /// Binds every rule, of about so many `points`.
+    pub fn whole(strategy: &'a Strategy, points: usize) -> Self {
+        let mut binder = Self::with(strategy, None);
+        binder.graph.reserve(NODES_PER_POINT * points);
+        binder
     }
 
     /// Binds of the entry and exit conditions only `parts`, for an engine that works them out from the

@@ -8,10 +8,11 @@ use ladder_core::ties;
 use super::booking::{EQUITY, FillBars, MARGINS, RETURNS};
 use super::equity::{Closes, Curve, Depth, Holdings, NEAR_RUIN, Outcome};
 use super::ledger::{Ledger, Stretch};
+use super::spans::Spans;
 use super::totals::{Totals, Wanted};
 use super::trades::{Book, Costs, Returns};
 use crate::simd::{Lanes, inlined, kernel};
-use crate::tile::{TILE_BARS, WORD_BARS, set_bits};
+use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, set_bits};
 use crate::vector::{Bits, Mask, ROUNDING, Vector};
 use crate::walk::Rules;
 
@@ -46,6 +47,7 @@ pub(crate) struct Account<S: Lanes> {
 pub(crate) struct Scratch<S: Lanes> {
     holdings: Holdings<S>,
     fill_bars: FillBars,
+    spans: Spans,
 }
 
 impl<S: Lanes> Ledger<S> for Account<S> {
@@ -54,7 +56,11 @@ impl<S: Lanes> Ledger<S> for Account<S> {
     type Result = Totals;
 
     fn scratch(simd: S) -> Self::Scratch {
-        Box::new(Scratch { holdings: Holdings::new(simd), fill_bars: FillBars::new() })
+        Box::new(Scratch {
+            holdings: Holdings::new(simd),
+            fill_bars: FillBars::new(),
+            spans: Spans::new(),
+        })
     }
 
     fn needs_reasons(wanted: Wanted) -> bool {
@@ -88,9 +94,9 @@ impl<S: Lanes> Ledger<S> for Account<S> {
 
     fn take(&mut self, stretch: &Stretch<S>, scratch: &mut Self::Scratch) {
         kernel!(S, {
-            let (simd, Scratch { holdings, fill_bars }) = (self.simd, &mut **scratch);
+            let (simd, Scratch { holdings, fill_bars, .. }) = (self.simd, &mut **scratch);
             let is_busy = fill_bars.list(simd, stretch, holdings);
-            if holdings.busy_words == 0 {
+            if holdings.busy_spans == 0 {
                 return;
             }
             let equity = self.curve.equity;
@@ -171,12 +177,21 @@ impl<S: Lanes> Account<S> {
         let splat = inlined!(|value: f64| Vector::splat(simd, value));
         // The bars after the range's last repeat its close.
         let last = (stretch.market.range.end - prices.tile.start).min(TILE_BARS) - 1;
-        let (mut closes, mut last_word) = (prices.close.each_ref(), prices.close[last / WORD_BARS]);
-        last_word[last % WORD_BARS..].fill(prices.close.as_flattened()[last]);
-        closes[last / WORD_BARS] = &last_word;
+        let (mut closes, mut last_word) = ([&prices.close[0]; TILE_WORDS], None);
+        closes.iter_mut().zip(&*prices.close).for_each(|(own, shared)| *own = shared);
+        if stretch.market.range.end < prices.tile.end {
+            let word = last_word.insert(prices.close[last / WORD_BARS]);
+            word[last % WORD_BARS..].fill(prices.close.as_flattened()[last]);
+            closes[last / WORD_BARS] = word;
+        }
 
         let mut tile = self.curve;
-        tile.follow(simd, (depth, self.wanted.drawdown), &scratch.holdings, &closes);
+        scratch.spans.cover(simd, prices, depth as usize);
+        tile.follow(
+            simd,
+            (depth, self.wanted.drawdown),
+            (&scratch.holdings, &closes, &scratch.spans),
+        );
         let least = tile.least.min(self.book.least);
         let mut leverage = gross / least;
         let is_clear = least.above(splat(NEAR_RUIN) * gross) & splat(LARGEST_PART).above(gross);

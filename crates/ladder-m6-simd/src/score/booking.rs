@@ -2,8 +2,9 @@
 
 use ladder_core::Fill;
 
-use super::equity::Holdings;
+use super::equity::{Holdings, span_bits};
 use super::ledger::Stretch;
+use super::spans::SPAN_BARS;
 use super::trades::{Book, Costs, Entry, Returns};
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS};
@@ -43,14 +44,23 @@ impl FillBars {
         let (tile, end) = (stretch.prices.tile, stretch.market.range.end);
         self.closing =
             (end <= tile.end && stretch.market.close_at_end).then(|| end - 1 - tile.start);
-        let (mut count, mut busy, mut busy_words) = (0, Bits::splat(simd, 0), 0);
+        let (mut count, mut busy, mut busy_spans) = (0, Bits::splat(simd, 0), 0);
         for (word, own) in stretch.fills.words.iter().enumerate() {
-            let within = if end > tile.end { !0 } else { tile.within(word, 0..end) };
+            let [within, before_last] = if end > tile.end {
+                [!0; 2]
+            } else {
+                [end, end - 1].map(|end| tile.within(word, 0..end))
+            };
             let exits = own.left | own.stopped;
-            let mut fills = (exits | own.entered[0] | own.entered[1]).union() & within;
+            let own_fills = exits | own.entered[0] | own.entered[1];
+            let mut fills = own_fills.union() & within;
             let is_busy = (exits | own.held) & Bits::splat(simd, within);
-            (busy, busy_words) =
-                (busy | is_busy, busy_words | u64::from(is_busy.any().bits() != 0) << word);
+            for span in 0..WORD_BARS / SPAN_BARS {
+                let is_busy = (is_busy & Bits::splat(simd, span_bits(span))).any().bits() != 0;
+                busy_spans |= u64::from(is_busy) << (word * WORD_BARS / SPAN_BARS + span);
+            }
+            (busy, holdings.by_bar[word]) =
+                (busy | is_busy, own_fills | Bits::splat(simd, !before_last));
             (holdings.fills[word], holdings.first_line[word]) = (fills, count);
             let mut written = count;
             count += fills.count_ones() as usize;
@@ -67,7 +77,7 @@ impl FillBars {
                 }
             }
         }
-        (self.count, holdings.busy_words) = (count, busy_words);
+        (self.count, holdings.busy_spans) = (count, busy_spans);
         busy.any()
     }
 

@@ -1,10 +1,11 @@
 //! Equity at each close of a tile: the bars' returns, and the drawdown.
 //!
-//! A flat bar changes no bit of any sum, so the words in which every lane is flat are passed over.
+//! A flat bar changes no bit of any sum, so the spans in which every lane is flat are passed over.
 
+use super::spans::{SPAN_BARS, Spans, Summary};
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, Words, bit, set_bits};
-use crate::vector::Vector;
+use crate::vector::{Bits, Vector};
 
 /// Equity within this share of its largest part, on either side of 0, has lost too many digits.
 pub(super) const NEAR_RUIN: f64 = 1e-5;
@@ -30,8 +31,10 @@ pub(super) struct Holdings<S: Lanes> {
     pub(super) fills: Words,
     /// The line on which each word starts.
     pub(super) first_line: [usize; TILE_WORDS],
-    /// A bit for each word in which any lane holds a position.
-    pub(super) busy_words: u64,
+    /// Each lane's bars that must be valued one by one: its fills, and the end of the range.
+    pub(super) by_bar: [Bits<S>; TILE_WORDS],
+    /// A bit for each span in which any lane holds a position.
+    pub(super) busy_spans: u64,
     /// The cash and the slope.
     pub(super) lines: Vec<[Vector<S>; 2]>,
     /// For a lane that comes near ruin: the least equity after an exit on the line's bar, and the
@@ -52,12 +55,12 @@ pub(super) struct Curve<S: Lanes> {
     pub(super) sums: [Vector<S>; 3],
 }
 
-/// How much of a [`Curve`] is worked out. Each takes in those before it.
+/// How much of a [`Curve`] is worked out, as the number of its sums.
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Depth {
-    Equity,
-    Returns,
-    Downside,
+    Equity = 0,
+    Returns = 2,
+    Downside = 3,
 }
 
 /// How one lane's tile ended, where it may have come near ruin.
@@ -89,29 +92,39 @@ impl<S: Lanes> Holdings<S> {
             fills: [0; TILE_WORDS],
             first_line: [0; TILE_WORDS],
 
-            busy_words: 0,
+            by_bar: [Bits::splat(simd, 0); TILE_WORDS],
+            busy_spans: 0,
             lines,
             margins: Vec::new(),
         }
     }
 
-    /// Gives equity at a bar of a word, from its close.
+    /// Gives equity at each bar of a span, which starts on `line` and has these `fills`.
     #[inline(always)]
-    fn equities(&self, simd: S, word: usize) -> impl Fn(usize, f64) -> Vector<S> {
-        let lines: &[_; 256] =
-            self.lines[self.first_line[word]..].first_chunk().expect("there is room");
-        let (mut line_of, mut before) = ([0; WORD_BARS], 0);
-        for (lines, fills) in
-            line_of.as_chunks_mut().0.iter_mut().zip(self.fills[word].to_le_bytes())
-        {
+    fn equities(
+        &self,
+        simd: S,
+        line: usize,
+        fills: u64,
+        closes: &[f64; SPAN_BARS],
+    ) -> impl Fn(usize) -> Vector<S> {
+        let lines: &[_; 256] = self.lines[line..].first_chunk().expect("there is room");
+        let (mut line_of, mut before) = ([0; SPAN_BARS], 0);
+        for (lines, fills) in line_of.as_chunks_mut().0.iter_mut().zip(fills.to_le_bytes()) {
             let counts = COUNTS[usize::from(fills)] + before * 0x0101_0101_0101_0101;
             (*lines, before) = (counts.to_le_bytes(), counts >> 56);
         }
-        inlined!(move |bar: usize, close: f64| {
+        inlined!(move |bar: usize| {
             let [cash, slope] = lines[usize::from(line_of[bar])];
-            slope.mul_add(Vector::splat(simd, close), cash)
+            slope.mul_add(Vector::splat(simd, closes[bar]), cash)
         })
     }
+}
+
+/// The bits of a span within its word.
+#[inline(always)]
+pub(super) fn span_bits(span: usize) -> u64 {
+    !0 >> (WORD_BARS - SPAN_BARS) << (span * SPAN_BARS % WORD_BARS)
 }
 
 impl<S: Lanes> Curve<S> {
@@ -127,68 +140,73 @@ impl<S: Lanes> Curve<S> {
         &mut self,
         simd: S,
         (depth, drawdown): (Depth, bool),
-        holdings: &Holdings<S>,
-        closes: &Closes,
+        inputs: (&Holdings<S>, &Closes, &Spans),
     ) {
         let follow = match depth {
-            Depth::Equity => Self::closes::<{ Depth::Equity as u8 }>,
-            Depth::Returns => Self::closes::<{ Depth::Returns as u8 }>,
-            Depth::Downside => Self::closes::<{ Depth::Downside as u8 }>,
+            Depth::Equity => Self::closes::<{ Depth::Equity as usize }>,
+            Depth::Returns => Self::closes::<{ Depth::Returns as usize }>,
+            Depth::Downside => Self::closes::<{ Depth::Downside as usize }>,
         };
-        follow(self, simd, drawdown, holdings, closes)
+        follow(self, simd, drawdown, inputs)
     }
 
-    fn closes<const DEPTH: u8>(
+    fn closes<const SUMS: usize>(
         &mut self,
         simd: S,
         drawdown: bool,
-        holdings: &Holdings<S>,
-        closes: &Closes,
+        (holdings, closes, spans): (&Holdings<S>, &Closes, &Spans),
     ) {
         kernel!(S, {
-            let zero = Vector::splat(simd, 0.0);
             let Self { mut equity, mut peak, mut trough, .. } = *self;
-            // Each pair of a quad has sums of its own, so that no addition waits long for the last.
-            let (mut least, mut sums) = (equity, [[zero; 3]; 2]);
-            for word in set_bits(holdings.busy_words).map(|word| word % TILE_WORDS) {
-                let (mut low, mut high, before) = (equity, equity, &mut equity);
-                let closes = closes[word];
-                if holdings.fills[word] == 0 {
-                    let [cash, slope] = holdings.lines[holdings.first_line[word]];
-                    let at = inlined!(
-                        |bar: usize| slope.mul_add(Vector::splat(simd, closes[bar]), cash)
-                    );
-                    add_word::<S, DEPTH>(simd, at, [before, &mut low, &mut high], &mut sums);
+            let (mut least, mut sums) = (equity, [Vector::splat(simd, 0.0); 3]);
+            for span in set_bits(holdings.busy_spans) {
+                let (word, from) =
+                    (span * SPAN_BARS / WORD_BARS % TILE_WORDS, span * SPAN_BARS % WORD_BARS);
+                let line = holdings.first_line[word]
+                    + (holdings.fills[word] & ((1 << from) - 1)).count_ones() as usize;
+                let closes: &[f64; SPAN_BARS] =
+                    closes[word][from..].first_chunk().expect("a word has whole spans");
+                let by_bar = inlined!(|| holdings.equities(
+                    simd,
+                    line,
+                    holdings.fills[word] >> from,
+                    closes
+                ));
+                let ([cash, slope], before) = (holdings.lines[line], equity);
+                let mut summary = spans.summary::<S, SUMS>(simd, span, [cash, slope]);
+                let has_fill = (holdings.by_bar[word] & Bits::splat(simd, span_bits(span))).any();
+                let needs_bars = has_fill | !summary.holds;
+                // The first test is known long before the second, and so costs less when it is mispredicted.
+                if holdings.fills[word] & span_bits(span) == 0 && needs_bars.bits() == 0 {
+                    equity = slope.mul_add(Vector::splat(simd, closes[SPAN_BARS - 1]), cash);
                 } else {
-                    let at = holdings.equities(simd, word);
-                    add_word::<S, DEPTH>(
-                        simd,
-                        inlined!(|bar: usize| at(bar, closes[bar])),
-                        [before, &mut low, &mut high],
-                        &mut sums,
-                    );
+                    let (ends, own) = add_bars::<S, SUMS>(simd, before, by_bar());
+                    (equity, summary.low, summary.high) = (ends[0], ends[1], ends[2]);
+                    for (sum, own) in summary.sums.iter_mut().zip(own).take(SUMS) {
+                        *sum = needs_bars.pick(own, *sum);
+                    }
                 }
+                let Summary { low, high, .. } = summary;
                 least = least.min(low);
+                for (sum, own) in sums.iter_mut().zip(summary.sums).take(SUMS) {
+                    *sum = *sum + own;
+                }
                 if drawdown {
                     trough = trough.min(low / peak);
                     // After a new peak with a fall that deep, only the order of the closes can tell.
                     let needs_order = high.above(peak) & (trough * high).above(low);
                     if needs_order.bits() != 0 {
-                        let (at, mut top, mut deepest) =
-                            (holdings.equities(simd, word), peak, trough);
-                        for (bar, &close) in closes.iter().enumerate() {
-                            let now = at(bar, close);
-                            top = top.max(now);
-                            deepest = deepest.min(now / top);
+                        let (at, mut top, mut deepest) = (by_bar(), peak, trough);
+                        for bar in 0..SPAN_BARS {
+                            top = top.max(at(bar));
+                            deepest = deepest.min(at(bar) / top);
                         }
                         trough = needs_order.pick(deepest, trough);
                     }
                     peak = peak.max(high);
                 }
             }
-            let [a, b] = sums;
-            *self =
-                Self { equity, peak, trough, least, sums: [a[0] + b[0], a[1] + b[1], a[2] + b[2]] };
+            *self = Self { equity, peak, trough, least, sums };
         })
     }
 
@@ -206,7 +224,7 @@ impl<S: Lanes> Curve<S> {
             [&before.equity, &before.peak, &before.trough].map(own);
         let (mut sums, mut line, mut leverage, mut is_ruined) = ([0.0; 3], 0, 1.0_f64, false);
         for bar in
-            set_bits(holdings.busy_words).flat_map(|word| word * WORD_BARS..(word + 1) * WORD_BARS)
+            set_bits(holdings.busy_spans).flat_map(|span| span * SPAN_BARS..(span + 1) * SPAN_BARS)
         {
             let has_fill = bit(&holdings.fills, bar);
             line += usize::from(has_fill);
@@ -241,20 +259,21 @@ impl<S: Lanes> Curve<S> {
     }
 }
 
-/// Adds the returns of a word to `sums`, given equity `at` each of its bars.
+/// Goes through a span a bar at a time, given the `equity` before it and `at` each of its bars. Returns
+/// the last, the lowest and the highest equity, and so many `SUMS`.
 #[inline(always)]
-fn add_word<S: Lanes, const DEPTH: u8>(
+fn add_bars<S: Lanes, const SUMS: usize>(
     simd: S,
+    mut equity: Vector<S>,
     at: impl Fn(usize) -> Vector<S>,
-    [equity, low, high]: [&mut Vector<S>; 3],
-    sums: &mut [[Vector<S>; 3]; 2],
-) {
+) -> ([Vector<S>; 3], [Vector<S>; 3]) {
+    let (zero, mut low, mut high) = (Vector::splat(simd, 0.0), at(0), at(0));
     let mut start = inlined!(|quad: usize| {
         let (before, [a, b, c, d]) = (
-            *equity,
+            equity,
             [at(QUAD * quad), at(QUAD * quad + 1), at(QUAD * quad + 2), at(QUAD * quad + 3)],
         );
-        (*low, *high, *equity) =
+        (low, high, equity) =
             (low.min(a.min(b).min(c.min(d))), high.max(a.max(b).max(c.max(d))), d);
         let changes = [(a - before) * a, (b - a) * before, (c - b) * c, (d - c) * b];
         Quad {
@@ -263,19 +282,21 @@ fn add_word<S: Lanes, const DEPTH: u8>(
             inverse: Vector::splat(simd, 1.0) / ((before * a) * (b * c)),
         }
     });
+    // Each pair of a quad has sums of its own, so that no addition waits long for the last.
+    let mut sums = [[zero; 3]; 2];
     let mut finish = inlined!(|quad: Quad<S>| {
-        for bar in 0..if DEPTH >= Depth::Returns as u8 { QUAD } else { 0 } {
+        for bar in 0..if SUMS >= 2 { QUAD } else { 0 } {
             let (change, sums) =
                 (quad.changes[bar] * (quad.inverse * quad.pairs[1 - bar / 2]), &mut sums[bar / 2]);
             (sums[0], sums[1]) = (sums[0] + change, change.mul_add(change, sums[1]));
-            if DEPTH >= Depth::Downside as u8 {
-                sums[2] = change.min(Vector::splat(simd, 0.0)).mul_add(change, sums[2]);
+            if SUMS >= 3 {
+                sums[2] = change.min(zero).mul_add(change, sums[2]);
             }
         }
     });
     // Two quads take turns, so that one's division is under way while the other is added up.
     let (mut even, mut odd) = (start(0), start(1));
-    for pair in 1..WORD_BARS / QUAD / 2 {
+    for pair in 1..SPAN_BARS / QUAD / 2 {
         finish(even);
         even = start(2 * pair);
         finish(odd);
@@ -283,4 +304,6 @@ fn add_word<S: Lanes, const DEPTH: u8>(
     }
     finish(even);
     finish(odd);
+    let [a, b] = sums;
+    ([equity, low, high], [a[0] + b[0], a[1] + b[1], a[2] + b[2]])
 }

@@ -13,7 +13,7 @@ use crate::vector::ROUNDING;
 const TRUSTED_ERROR: f64 = 5e-10;
 /// What one trade adds to the relative error of equity, and what one return's error is of that return.
 const TRADE_ERROR: f64 = 3.0 * ROUNDING;
-const RETURN_ERROR: f64 = 8.0 * ROUNDING;
+const RETURN_ERROR: f64 = 16.0 * ROUNDING;
 /// A variance from two sums loses the digits by which the mean's square outweighs it.
 const LEAST_VARIANCE_SHARE: f64 = 1e-2;
 /// A difference of two sums keeps too few digits for half the blocks, where their squares are less

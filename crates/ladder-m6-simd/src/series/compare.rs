@@ -10,26 +10,25 @@ use ladder_core::ties;
 use ladder_rules::Id;
 
 use super::exact::Definitions;
-use super::gap::{Gap, MARGIN_SLACK, Rounded};
+use super::gap::{Gap, MARGIN_SLACK};
 use super::sums::Extent;
 use super::taps::{BLOCK, Linear, Scale, Taps};
 use crate::simd::{Lanes, inlined, kernel};
-use crate::tile::{TILE_WORDS, WORD_BARS, Words, words};
+use crate::tile::{TILE_WORDS, WORD_BARS, Words};
 use crate::vector::Vector;
 
-/// Two numbers, and the conditions that compare them.
+/// Two numbers that are compared, one way or several.
 #[derive(Debug)]
 pub(super) struct Pair {
     pub(super) sides: [Id; 2],
     /// The first less the second.
     pub(super) gap: Gap,
-    /// The conditions that the first is less, that it is greater, and that they are equal, which
-    /// may be written either way round.
-    pub(super) conditions: [Option<u32>; 4],
+    /// Where the store keeps the bars at which the first is less, and then those at which it is greater.
+    pub(super) words_at: usize,
 }
 
 /// The bits at which the first side is below the second, and those at which it is above.
-pub(super) type Order = [u64; 2];
+type Order = [u64; 2];
 
 /// What a comparison reads.
 #[derive(Clone, Copy)]
@@ -38,31 +37,13 @@ pub(super) struct Comparer<'a, S> {
     pub(super) taps: &'a Taps,
     pub(super) forms: &'a [Linear; 2],
     pub(super) extents: &'a [Extent],
-    pub(super) rounded: &'a [Rounded],
 }
 
 impl<S: Lanes> Comparer<'_, S> {
-    /// The tile's bars at which the first side is less, and those at which it is greater. `last` is
-    /// the answer just before the tile, and becomes the tile's last.
-    #[inline(always)]
-    pub(super) fn compare(self, pair: &Pair, first_bar: usize, last: &mut Order) -> [Words; 2] {
-        // A series ties with itself, which no bound on an error could show.
-        if pair.sides[0] == pair.sides[1] {
-            return [[0; TILE_WORDS]; 2];
-        }
-        let (less, close_words) =
-            pair.gap.signs(self.exact.simd, self.rounded, self.exact.store.tile);
-        let mut order = [less, words(|at| !less[at])];
-        if close_words != 0 {
-            self.settle(pair, first_bar, close_words, *last, &mut order);
-        }
-        *last = [order[0][TILE_WORDS - 1] >> 63, order[1][TILE_WORDS - 1] >> 63];
-        order
-    }
-
-    /// Corrects the words that have a bar too close for f32.
+    /// Corrects the `close_words` of `order`, in which some bar is too close for f32. `last` is the
+    /// answer just before the tile.
     #[inline(never)]
-    fn settle(
+    pub(super) fn settle(
         self,
         pair: &Pair,
         first_bar: usize,
@@ -70,6 +51,10 @@ impl<S: Lanes> Comparer<'_, S> {
         last: Order,
         order: &mut [Words; 2],
     ) {
+        // A series ties with itself, which no bound on an error could show.
+        if pair.sides[0] == pair.sides[1] {
+            return *order = [[0; TILE_WORDS]; 2];
+        }
         let (exact, store) = (self.exact, self.exact.store);
         let scales = self.forms.each_ref().map(|form| self.taps.scale(form, store, self.extents));
         let is_exact = scales[0].bounds.error + scales[1].bounds.error == 0.0;

@@ -13,8 +13,8 @@ use super::store::{Bounds, Store};
 use super::sums::Extent;
 use super::taps::{BLOCK, Linear, Taps};
 use crate::simd::{Lanes, inlined};
-use crate::tile::{TILE_WORDS, Tile, WORD_BARS, Words, set_bits, words};
-use crate::vector::Vector;
+use crate::tile::{TILE_WORDS, Tile, WORD_BARS, Words, set_bits};
+use crate::vector::{BITS, Bits, Vector};
 
 const MAX_PARTS: usize = 4;
 /// The operations that are opened up to find a side's parts. Each adds a tie to the gap's noise.
@@ -115,14 +115,21 @@ impl Gap {
         &mut self.parts[..self.count]
     }
 
-    /// The bars at which it is below 0, and a bit for each word that has a bar too close to tell.
+    /// Writes the bars at which it is below 0 and above. Returns a bit for each word that has a bar
+    /// too close to tell.
     #[inline(always)]
-    pub(super) fn signs<S: Lanes>(&self, simd: S, rows: &[Rounded], tile: Tile) -> (Words, u64) {
+    pub(super) fn signs<S: Lanes>(
+        &self,
+        simd: S,
+        rows: &[Rounded],
+        tile: Tile,
+        order: &mut [Words; 2],
+    ) -> u64 {
         match self.count {
-            1 => self.signs_of::<S, 1>(simd, rows, tile),
-            2 => self.signs_of::<S, 2>(simd, rows, tile),
-            3 => self.signs_of::<S, 3>(simd, rows, tile),
-            _ => self.signs_of::<S, MAX_PARTS>(simd, rows, tile),
+            1 => self.signs_of::<S, 1>(simd, rows, tile, order),
+            2 => self.signs_of::<S, 2>(simd, rows, tile, order),
+            3 => self.signs_of::<S, 3>(simd, rows, tile, order),
+            _ => self.signs_of::<S, MAX_PARTS>(simd, rows, tile, order),
         }
     }
 
@@ -132,7 +139,8 @@ impl Gap {
         simd: S,
         all: &[Rounded],
         tile: Tile,
-    ) -> (Words, u64) {
+        order: &mut [Words; 2],
+    ) -> u64 {
         let (mut rows, mut weights) = ([&all[0]; PARTS], [simd.splat_f32s(0.0); PARTS]);
         let (mut error, mut magnitude, mut largest, mut has_ranges) =
             (0.0, self.constant_gain, self.constant_gain, true);
@@ -144,7 +152,7 @@ impl Gap {
             (largest, has_ranges) = (largest + bounds.magnitude, has_ranges & rows[at].has_ranges);
         }
         if largest >= MAGNITUDES.end {
-            return ([0; TILE_WORDS], !0);
+            return !0;
         }
         let noise = ROUNDINGS * f64::from(f32::EPSILON) / 2.0
             + (MAX_OPERATIONS + 1) as f64 * ties::TOLERANCE;
@@ -173,7 +181,13 @@ impl Gap {
                     simd.sign_bits(simd.sub_f32s(margin, sum(lowest, at))) << (at * S::F32_LANES);
             }
         }
-        let (mut less, mut close_words) = (words(|word| (below >> word & 1).wrapping_neg()), 0);
+        let ([less, greater], mut close_words) = (order, 0);
+        for at in (0..TILE_WORDS / S::F64_LANES).map(|place| place * S::F64_LANES) {
+            let is_below = Bits::splat(simd, below).has(Vector::load(simd, &BITS, at).bits());
+            let words = is_below.pick_bits(Bits::splat(simd, !0), Bits::splat(simd, 0));
+            words.number().store(less, at);
+            (!words).number().store(greater, at);
+        }
         for word in
             set_bits(!(below | above) & ((1 << tile.words()) - 1)).map(|word| word % TILE_WORDS)
         {
@@ -189,10 +203,10 @@ impl Gap {
                     simd.min_f32s(least, simd.abs_f32s(gap))
                 };
             }
-            less[word] = signs;
+            (less[word], greater[word]) = (signs, !signs);
             close_words |= u64::from(simd.sign_bits(simd.sub_f32s(least, margin)) != 0) << word;
         }
-        (less, close_words)
+        close_words
     }
 }
 

@@ -5,7 +5,7 @@ use ladder_rules::{Graph, Id, Node};
 use super::store::Store;
 use crate::simd::{Lanes, inlined};
 use crate::tile::{TILE_WORDS, WORD_BARS, Words, words};
-use crate::vector::Vector;
+use crate::vector::{BITS, Bits, Vector};
 
 /// The tile's words of condition `id`. A cross keeps in `state` whether it was last below.
 #[inline(always)]
@@ -72,9 +72,14 @@ fn latch<S: Lanes>(simd: S, set: &Words, reset: &Words, state: &mut bool) -> Wor
     let into_word =
         (!ends_reset).wrapping_add(ends_set).wrapping_add((*state).into()) ^ !ends_reset ^ ends_set;
     *state = into_word >> TILE_WORDS & 1 == 1;
-    words(|at| {
-        (!reset[at]).wrapping_add(set[at]).wrapping_add(into_word >> at & 1) ^ !reset[at] ^ set[at]
-    })
+    let (mut was, one) = ([0; TILE_WORDS], Bits::splat(simd, 1));
+    for at in (0..TILE_WORDS / S::F64_LANES).map(|place| place * S::F64_LANES) {
+        let (set, passes) = (load(set, at), !load(reset, at));
+        let carries = Bits::splat(simd, into_word).has(Vector::load(simd, &BITS, at).bits());
+        let sum = carries.pick_bits(passes + set + one, passes + set);
+        (sum ^ passes ^ set).number().store(&mut was, at);
+    }
+    was
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ladder_rules::{Binary, Compare, Graph, Id, Market, Node, Point, Window};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bounded::is_steep;
 use super::compare::Pair;
@@ -12,7 +12,7 @@ use super::gap::{Gap, Rounded};
 use super::needs::{Needs, numbers, warm_up_bars};
 use super::order::{self, Turns};
 use super::recursive::GROUP;
-use super::store::{Layout, Row};
+use super::store::{LINE_VALUES, Layout, Row};
 use super::sums::{SQUARES, Table};
 use super::taps::{Linear, Taps};
 use crate::cache::{Cache, Choice, Reuse};
@@ -20,6 +20,8 @@ use crate::tile::{NOT_STARTED, TILE_BARS, TILE_WORDS, WORD_BARS};
 
 /// With fewer pairs to share them, a row's ranges cost more than they save.
 const LEAST_RANGED_PAIRS: u32 = 4;
+
+const NOWHERE: usize = usize::MAX;
 
 /// A number's id is that of its node, or past the graph's nodes for one that only serves others.
 #[derive(Debug)]
@@ -44,6 +46,8 @@ pub(super) enum Step {
     Round(usize),
     /// One of [`Plan::pairs`].
     Compare(usize),
+    /// A comparison that cannot be read where its pair is kept.
+    Comparison(Id, usize),
     /// Where a stop or a size is above 0.
     Positive(Id),
     /// A series from the cache, or into it.
@@ -90,10 +94,13 @@ struct Planner<'a> {
     written: Vec<(Id, usize)>,
     /// The first and last step of each f32 row, and the row of each part of a gap.
     rounded: Vec<[usize; 2]>,
-    rounded_part: FxHashMap<Id, u32>,
+    rounded_part: Vec<Option<u32>>,
     pairs_of_part: Vec<u32>,
-    /// Each pair's conditions, until its step is planned.
-    waiting: FxHashMap<[Id; 2], [Option<u32>; 4]>,
+    linears: Vec<Option<Linear>>,
+    /// The pair of two sides, and of each comparison, and whether its step is planned.
+    pairs: FxHashMap<[Id; 2], usize>,
+    pair_of: Vec<usize>,
+    is_planned: Vec<bool>,
     tables: FxHashMap<(Id, u32), usize>,
     /// The extreme of a source over a power of two bars.
     spans: FxHashMap<(Id, Binary, usize), Id>,
@@ -129,15 +136,18 @@ impl<'a> Plan<'a> {
                 pairs: Vec::new(),
                 sides: Vec::new(),
                 taps: Taps::default(),
-                layout: Layout::default(),
+                layout: Layout { words_at: vec![NOWHERE; count], ..Layout::default() },
                 rounded_rows: 0,
             },
             uses,
             written: Vec::new(),
             rounded: Vec::new(),
-            rounded_part: FxHashMap::default(),
+            rounded_part: vec![None; count],
             pairs_of_part: vec![0; count],
-            waiting: FxHashMap::default(),
+            linears: vec![None; count],
+            pairs: FxHashMap::with_capacity_and_hasher(points.len(), FxBuildHasher),
+            pair_of: vec![0; count],
+            is_planned: Vec::new(),
             tables: FxHashMap::default(),
             spans: FxHashMap::default(),
         };
@@ -164,20 +174,21 @@ impl<'a> Planner<'a> {
 
     fn find_pairs(&mut self) {
         for &id in &self.plan.needs.ids {
-            if let Node::Compare(op, [a, b]) = self.plan.graph.nodes()[id]
+            if let Node::Compare(_, [a, b]) = self.plan.graph.nodes()[id]
                 && self.is_worked_out(id)
                 && self.plan.needs.of[id].earlier_words.is_some()
             {
-                let sides = [a.min(b), a.max(b)];
-                let conditions = self.waiting.entry(sides).or_insert_with(|| {
+                let (sides, pairs) = ([a.min(b), a.max(b)], &mut self.plan.pairs);
+                self.pair_of[id] = *self.pairs.entry(sides).or_insert_with(|| {
                     let gap = Gap::of(self.plan.graph, &self.plan.needs.is_exact, sides);
                     gap.parts().iter().for_each(|part| self.pairs_of_part[part.row as Id] += 1);
-                    [None; 4]
+                    pairs.push(Pair { sides, gap, words_at: 2 * TILE_WORDS * pairs.len() });
+                    pairs.len() - 1
                 });
-                conditions[2 * usize::from(op == Compare::Equal) + usize::from(a > b)] =
-                    Some(id as u32);
             }
         }
+        self.plan.sides = vec![Default::default(); self.plan.pairs.len()];
+        self.is_planned = vec![false; self.plan.pairs.len()];
     }
 
     /// Plans one node, or a run of recursive nodes that do not depend on each other.
@@ -239,7 +250,7 @@ impl<'a> Planner<'a> {
         let (node, form, is_exact) = (graph.nodes()[id], needs.form[id], needs.is_exact[id]);
         let step = match node {
             _ if form.depth > 0 => {
-                let form = self.linear(&form);
+                let form = self.linear_of(id);
                 self.read_form(&form);
                 Step::Linear(id, Box::new(form))
             }
@@ -302,6 +313,11 @@ impl<'a> Planner<'a> {
         at
     }
 
+    fn linear_of(&mut self, id: Id) -> Linear {
+        let linear = self.linears[id].unwrap_or_else(|| self.linear(&{ self.plan.needs.form[id] }));
+        *self.linears[id].insert(linear)
+    }
+
     fn linear(&mut self, form: &Form) -> Linear {
         let (mut taps, forms) =
             (std::mem::take(&mut self.plan.taps), std::mem::take(&mut self.plan.needs.forms));
@@ -321,39 +337,50 @@ impl<'a> Planner<'a> {
     }
 
     fn condition(&mut self, id: Id) {
-        let Node::Compare(_, [a, b]) = self.plan.graph.nodes()[id] else {
+        let Node::Compare(op, [a, b]) = self.plan.graph.nodes()[id] else {
             return self.plan.steps.push(Step::Logic(id));
         };
-        let sides = [a.min(b), a.max(b)];
-        let Some(conditions) = self.waiting.remove(&sides) else { return };
+        let pair = self.pair_of[id];
+        if !std::mem::replace(&mut self.is_planned[pair], true) {
+            self.pair(pair);
+        }
+        if op == Compare::Less && self.plan.needs.of[id].earlier_words == Some(0) {
+            self.plan.layout.words_at[id] =
+                self.plan.pairs[pair].words_at + TILE_WORDS * usize::from(a > b);
+        } else {
+            self.plan.steps.push(Step::Comparison(id, pair));
+        }
+    }
+
+    fn pair(&mut self, at: usize) {
+        let Pair { sides, mut gap, .. } = self.plan.pairs[at];
         let [a, b] = sides.map(|side| self.plan.needs.form[side]);
-        let forms = [a, b].map(|form| self.linear(&form));
-        let mut gap = Gap::of(self.plan.graph, &self.plan.needs.is_exact, sides);
+        let forms = sides.map(|side| self.linear_of(side));
         if gap.parts().iter().any(|part| self.pairs_of_part[part.row as Id] > 1) {
             for part in gap.parts_mut() {
                 let id = part.row as Id;
-                if !self.rounded_part.contains_key(&id) {
-                    let (form, pairs) = (self.plan.needs.form[id], self.pairs_of_part[id]);
-                    let row = self.round(&form, pairs >= LEAST_RANGED_PAIRS, [id; 2]);
-                    self.rounded_part.insert(id, row);
+                if self.rounded_part[id].is_none() {
+                    let (form, pairs) = (self.linear_of(id), self.pairs_of_part[id]);
+                    let row = self.round(form, pairs >= LEAST_RANGED_PAIRS, [id; 2]);
+                    self.rounded_part[id] = Some(row);
                 }
-                part.row = self.rounded_part[&id];
+                part.row = self.rounded_part[id].unwrap_or_default();
             }
         } else {
             let difference = self.plan.needs.forms.plus(a, b, -1.0);
-            gap = Gap::whole(self.round(&difference, false, sides));
+            let difference = self.linear(&difference);
+            gap = Gap::whole(self.round(difference, false, sides));
         }
         forms.iter().for_each(|form| self.read_form(form));
         gap.parts()
             .iter()
             .for_each(|part| self.rounded[part.row as usize][1] = self.plan.steps.len());
-        self.plan.steps.push(Step::Compare(self.plan.pairs.len()));
-        self.plan.pairs.push(Pair { sides, gap, conditions });
-        self.plan.sides.push(forms);
+        self.plan.steps.push(Step::Compare(at));
+        (self.plan.pairs[at].gap, self.plan.sides[at]) = (gap, forms);
     }
 
-    fn round(&mut self, form: &Form, with_ranges: bool, starts: [Id; 2]) -> u32 {
-        let (row, form) = (self.rounded.len(), self.linear(form));
+    fn round(&mut self, form: Linear, with_ranges: bool, starts: [Id; 2]) -> u32 {
+        let row = self.rounded.len();
         self.read_form(&form);
         self.rounded.push([self.plan.steps.len(); 2]);
         self.plan.steps.push(Step::Round(row));
@@ -365,8 +392,11 @@ impl<'a> Planner<'a> {
     fn lay_out(self) -> Plan<'a> {
         let Self { mut plan, uses, written, rounded, .. } = self;
         // The first row stands for every number that is never written.
-        let mut layout =
-            Layout { row_of: vec![0; uses.len()], row_histories: vec![1], ..Layout::default() };
+        let mut layout = Layout {
+            row_of: vec![0; uses.len()],
+            row_histories: vec![1],
+            ..std::mem::take(&mut plan.layout)
+        };
         let mut new_row = |history: usize| {
             layout.row_histories.push(history);
             layout.row_histories.len() - 1
@@ -384,10 +414,13 @@ impl<'a> Planner<'a> {
             table.places().for_each(|at| layout.row_of[table.sums[at]] = new_row(table.reach));
         }
 
-        layout.words_at = vec![0; plan.needs.of.len()];
+        layout.words = 2 * TILE_WORDS * plan.pairs.len();
         for &id in &plan.needs.ids {
             let need = &plan.needs.of[id];
-            if let Some(history) = need.earlier_words.or(need.is_amount.then_some(0)) {
+            if let Some(history) = need.earlier_words.or(need.is_amount.then_some(0))
+                && layout.words_at[id] == NOWHERE
+            {
+                let history = history.next_multiple_of(LINE_VALUES);
                 layout.word_histories.extend((history > 0).then_some((id, history)));
                 layout.words_at[id] = layout.words + history;
                 layout.words += history + TILE_WORDS;

@@ -141,13 +141,19 @@ pub(crate) struct Store<'a> {
     pub(crate) first_bar: Vec<usize>,
     pub(super) rows: Vec<Row>,
     layout: &'a Layout,
-    words: Vec<u64>,
+    words: Vec<Line>,
 }
 
 impl<'a> Store<'a> {
     pub(super) fn new(layout: &'a Layout, first_bar: Vec<usize>) -> Self {
         let rows = layout.row_histories.iter().map(|&history| Row::new(history)).collect();
-        Self { tile: Tile::default(), first_bar, rows, layout, words: vec![0; layout.words] }
+        Self {
+            tile: Tile::default(),
+            first_bar,
+            rows,
+            layout,
+            words: vec![Line::zeroed(); layout.words / LINE_VALUES],
+        }
     }
 
     /// Tiles come in order, from the first.
@@ -157,7 +163,8 @@ impl<'a> Store<'a> {
             self.rows.iter_mut().filter(|row| row.history > 0).for_each(Row::advance);
             for &(id, history) in &self.layout.word_histories {
                 let from = self.layout.words_at[id] - history;
-                self.words[from..][..history + TILE_WORDS].copy_within(TILE_WORDS.., 0);
+                bytemuck::cast_slice_mut::<_, u64>(&mut self.words)[from..][..history + TILE_WORDS]
+                    .copy_within(TILE_WORDS.., 0);
             }
         }
     }
@@ -210,12 +217,21 @@ impl<'a> Store<'a> {
 
     #[inline(always)]
     pub(super) fn condition_mut(&mut self, id: Id) -> &mut Words {
-        self.words[self.layout.words_at[id]..].first_chunk_mut().expect("the condition is stored")
+        bytemuck::cast_slice_mut(&mut self.words)[self.layout.words_at[id]..]
+            .first_chunk_mut()
+            .expect("the condition is stored")
+    }
+
+    /// The two conditions of a pair.
+    #[inline(always)]
+    pub(super) fn order_mut(&mut self, words_at: usize) -> &mut [Words; 2] {
+        let words: &mut [u64] = bytemuck::cast_slice_mut(&mut self.words);
+        words[words_at..].as_chunks_mut().0.first_chunk_mut().expect("the pair is stored")
     }
 
     /// The words of condition `id`, from so many before the tile.
     #[inline(always)]
     pub(super) fn earlier_words(&self, id: Id, words: usize) -> &[u64] {
-        &self.words[self.layout.words_at[id] - words..]
+        &bytemuck::cast_slice(&self.words)[self.layout.words_at[id] - words..]
     }
 }

@@ -21,10 +21,10 @@ const ROUNDINGS_PER_STEP: f64 = 4.0;
 pub(super) const BLOCK: usize = 8;
 
 /// A form's places in [`Taps`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Linear {
-    reads: (usize, usize),
-    terms: (usize, usize),
+    reads: (u32, u32),
+    terms: (u32, u32),
     constant: f64,
     constant_gain: f64,
     /// It is 0 for a form that is one stored series or a constant.
@@ -72,7 +72,7 @@ impl Taps {
         taps: &[Tap],
         mut table: impl FnMut(Id, usize, usize) -> (usize, [Id; MAX_ORDER + 2]),
     ) -> Linear {
-        let starts = (self.reads.len(), self.terms.len());
+        let starts = (self.reads.len() as u32, self.terms.len() as u32);
         // A weight is rounded as it is made and as it is merged, and its product as it is added.
         let roundings = 2.0 * taps.len() as f64 + ROUNDINGS_PER_STEP * form.depth as f64;
         let roundings = if form.depth == 0 { 0.0 } else { roundings + 4.0 };
@@ -104,8 +104,8 @@ impl Taps {
             self.terms.push(Term { source, table, centres, gain, error_per_order });
         }
         Linear {
-            reads: (starts.0, self.reads.len()),
-            terms: (starts.1, self.terms.len()),
+            reads: (starts.0, self.reads.len() as u32),
+            terms: (starts.1, self.terms.len() as u32),
             constant: form.constant,
             constant_gain: form.constant_gain,
             noise: form.noise + roundings * ROUNDING,
@@ -114,19 +114,19 @@ impl Taps {
 
     #[inline(always)]
     pub(super) fn reads(&self, form: &Linear) -> &[Read] {
-        &self.reads[form.reads.0..form.reads.1]
+        &self.reads[form.reads.0 as usize..form.reads.1 as usize]
     }
 
     /// The stored series that `form` is made from.
     pub(super) fn sources(&self, form: &Linear) -> impl Iterator<Item = Id> {
-        self.terms[form.terms.0..form.terms.1].iter().map(|term| term.source)
+        self.terms[form.terms.0 as usize..form.terms.1 as usize].iter().map(|term| term.source)
     }
 
     #[inline(always)]
     pub(super) fn scale(&self, form: &Linear, store: &Store, extents: &[Extent]) -> Scale {
         let (mut offset, mut magnitude) = (form.constant, form.constant_gain);
         let mut error = if form.noise > 0.0 { ERROR_FLOOR } else { 0.0 };
-        for term in &self.terms[form.terms.0..form.terms.1] {
+        for term in &self.terms[form.terms.0 as usize..form.terms.1 as usize] {
             let source = store.row(term.source).bounds();
             magnitude += term.gain * (source.magnitude + source.error);
             error += term.gain * source.error + term.error_per_order[0] * source.magnitude;
