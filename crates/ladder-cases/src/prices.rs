@@ -2,6 +2,7 @@
 //!
 //! Only `+ − × ÷` and `sqrt` are used, since they give the same bits on every machine.
 
+use ladder_core::synth::{Volatility, volatile_candles};
 use ladder_core::{Bars, Column, Times};
 
 use crate::dice::Dice;
@@ -30,13 +31,29 @@ pub enum Prices {
     Collapse,
     /// A walk whose opens often jump past a stop.
     Gaps,
+    /// A walk of 4% a bar, with fat tails and clusters.
+    Volatile,
+    /// A price that stands still between jumps, which leave a short or a leveraged long with no equity
+    /// or next to none.
+    NearRuin,
 }
 
 impl Prices {
     /// Every kind.
-    pub const ALL: [Prices; 8] = {
+    pub const ALL: [Prices; 10] = {
         use Prices::*;
-        [Calm, Wild, FlatStretches, Flat, FineTicks, CoarseTicks, Collapse, Gaps]
+        [
+            Calm,
+            Wild,
+            FlatStretches,
+            Flat,
+            FineTicks,
+            CoarseTicks,
+            Collapse,
+            Gaps,
+            Volatile,
+            NearRuin,
+        ]
     };
 
     /// The first price, the largest step as a share of price, and the ticks in 1.
@@ -50,6 +67,8 @@ impl Prices {
             Prices::CoarseTicks => (5.0, 0.015, Some(10.0)),
             Prices::Collapse => (COLLAPSE_FROM, 0.01, None),
             Prices::Gaps => (250.0, 0.01, None),
+            Prices::Volatile => (40.0, 0.04, None),
+            Prices::NearRuin => (64.0, 0.0, None),
         }
     }
 }
@@ -67,6 +86,9 @@ pub fn bars(kind: Prices, seed: u64, count: usize) -> Bars {
         |price: f64| ticks.map_or(price, |ticks| (price * ticks).round().max(1.0) / ticks);
     let mut columns = [(); 5].map(|()| Vec::with_capacity(count));
     let mut still_bars = 0;
+    let mut volatile = Volatility::new(step)
+        .filter(|_| kind == Prices::Volatile)
+        .map(|step| volatile_candles(seed, step));
     for _ in 0..count {
         if kind == Prices::FlatStretches && still_bars == 0 && dice.percent(3) {
             still_bars = dice.below(150);
@@ -75,6 +97,11 @@ pub fn bars(kind: Prices, seed: u64, count: usize) -> Bars {
         let gap = if kind == Prices::Gaps && dice.percent(8) { 0.15 } else { 0.1 * step };
         let open = level * growth(gap * dice.signed());
         level = open * drift * growth(step * dice.signed());
+        if let Some(candle) = volatile.as_mut().and_then(Iterator::next) {
+            level = open * candle.close / candle.open;
+        } else if kind == Prices::NearRuin && dice.percent(10) {
+            level *= jump_to_ruin(&mut dice, level > 64.0);
+        }
         let high = open.max(level) * (1.0 + step * dice.signed().abs());
         let low = open.min(level) / (1.0 + step * dice.signed().abs());
         let volume = if still_bars > 0 { 0.0 } else { dice.below(1_000) as f64 };
@@ -87,6 +114,12 @@ pub fn bars(kind: Prices, seed: u64, count: usize) -> Bars {
     columns.push(late_column("signal", count, &mut dice, |x| (1.4 * x).round() + 0.0));
     columns.push(late_column("score", count, &mut dice, |x| x));
     Bars::new(Some(times(count, &mut dice)), columns).expect("the generated bars are sound")
+}
+
+/// A factor that all but wipes out a long of size 2, 5 or 40, or else a short of size 1, 2 or 5.
+fn jump_to_ruin(dice: &mut Dice, falls: bool) -> f64 {
+    let factor = dice.pick(if falls { &[0.5, 0.8, 0.975] } else { &[2.0, 1.5, 1.2] });
+    factor * (1.0 + dice.pick(&[0.0, 1e-13, 1e-9, 1e-6, 1e-5, 1e-4, 1e-2]) * dice.signed())
 }
 
 /// `exp(x)` for a small `x`, so that opposite steps cancel.

@@ -156,7 +156,7 @@ impl<'a, S: Lanes> Series<'a, S> {
         if first_bar < tile.end {
             row.pad(tile, first_bar);
             largest = known.unwrap_or_else(|| {
-                kernel!(S, magnitude(simd, &row.lagged(0)[..tile.padded_bars()]))
+                kernel!(S, magnitude(simd, &row.lagged::<TILE_BARS>(0)[..tile.padded_bars()]))
             });
             row.note(Bounds { magnitude: largest, error });
         }

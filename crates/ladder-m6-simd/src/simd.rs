@@ -28,6 +28,12 @@ pub(crate) trait Lanes: Simd {
         lanes.iter().enumerate().fold(0, |bits, (at, lane)| bits | lane << at)
     }
 
+    /// The vector that starts so many `lanes` into `low`, and goes on into `high`.
+    #[inline(always)]
+    fn splice(self, low: Self::f64s, high: Self::f64s, lanes: usize) -> Self::f64s {
+        Self::as_simd_f64s(&bytemuck::cast_slice(&[low, high])[lanes..]).0[0]
+    }
+
     /// Transposes each run of as many vectors as there are lanes.
     #[inline(always)]
     fn transpose(self, mut block: [Self::f64s; MAX_LANES]) -> [Self::f64s; MAX_LANES] {
@@ -98,6 +104,17 @@ impl Lanes for pulp::x86::V4 {
     #[inline(always)]
     fn mask_bits(self, mask: Self::m64s) -> u64 {
         mask.0.into()
+    }
+
+    #[inline(always)]
+    fn splice(self, low: Self::f64s, high: Self::f64s, lanes: usize) -> Self::f64s {
+        let places =
+            self.add_u64s(pulp::cast([0_u64, 1, 2, 3, 4, 5, 6, 7]), self.splat_u64s(lanes as u64));
+        pulp::cast(self.avx512f._mm512_permutex2var_pd(
+            pulp::cast(low),
+            pulp::cast(places),
+            pulp::cast(high),
+        ))
     }
 
     #[inline(always)]

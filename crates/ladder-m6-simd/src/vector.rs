@@ -181,6 +181,11 @@ impl<S: Lanes> Vector<S> {
     }
 
     #[inline(always)]
+    pub(crate) fn splice(self, high: Self, lanes: usize) -> Self {
+        Self(self.0, self.0.splice(self.1, high.1, lanes), [])
+    }
+
+    #[inline(always)]
     pub(crate) fn sqrt(self) -> Self {
         Self(self.0, self.0.sqrt_f64s(self.1), [])
     }

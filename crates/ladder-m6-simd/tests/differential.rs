@@ -4,7 +4,7 @@
 use ladder_cases::agreement::{compare, metric_mismatch};
 use ladder_cases::sweeps::{flips, wide};
 use ladder_cases::{Prices, bars, case};
-use ladder_core::{Bars, Metric};
+use ladder_core::{Bars, Column, Metric};
 use ladder_m6_simd::M6;
 use ladder_rules::{Graph, Key, Market, Settings, Strategy};
 
@@ -30,17 +30,19 @@ fn averages_agree_on_prices_that_defeat_running_sums() {
             "sma(close, n) > sma(close, 2 * n + 1)",
             "hma(close, n) < hma3(close, n)",
             "close < bb_upper(close, n, 1)",
+            "zscore(close, n) < 0.5",
+            "close >= vwma(close, n)[1] * 0.999",
         ] {
             positions += agreed(bars(prices, 1, 8_193), flips(rule).with_param("n", "2,9,40"));
         }
         // A flat market holds its first position to the end.
-        assert_eq!(positions == 9, prices == Prices::Flat, "{prices:?}: {positions}");
+        assert_eq!(positions == 15, prices == Prices::Flat, "{prices:?}: {positions}");
     }
 }
 
 #[test]
-fn bars_windows_and_lags_agree_at_every_word_strip_and_tile_edge() {
-    for edge in [64, 1_024, 4_096] {
+fn bars_windows_and_lags_agree_at_every_word_and_tile_edge() {
+    for edge in [64, 1_024, 2_048] {
         let around = format!("{},{edge},{}", edge - 1, edge + 1);
         for count in [edge - 1, edge, edge + 1] {
             let settings = flips("close > wma(close, 5)")
@@ -51,6 +53,7 @@ fn bars_windows_and_lags_agree_at_every_word_strip_and_tile_edge() {
         for rule in [
             "close > sma(close, n)",
             "(close > open)[n]",
+            "close / sma(close, n) > 1",
             "close > highest(close, n)[1] - ema(high - low, n)",
         ] {
             assert!(
@@ -87,6 +90,41 @@ fn equal_sides_tie_however_they_are_written() {
 }
 
 #[test]
+fn whatever_a_window_feeds_agrees() {
+    for rule in [
+        "sma(zscore(close, n), 5) > 0.1",
+        "highest(sma(close, n), 30) <= sma(close, n)",
+        "std(sma(close, n), 7) * sma(volume, n) > 0.2 * close",
+        "log(sma(close, n)) > log(close) - sqrt(std(close, n) / close) / 50",
+        "if(close > open, sma(close, n), min(wma(close, n), high))[70] < abs(sma(close, 3))",
+        "(close - sma(close, n)) / (sma(close, 4) - sma(close, n)) > 1",
+        "ema(sma(close, n), 5) > supertrend(n, 2) or adx(n) > 30",
+    ] {
+        let kinds = [Prices::Volatile, Prices::FlatStretches, Prices::CoarseTicks];
+        let one = |prices| agreed(bars(prices, 8, 2_200), flips(rule).with_param("n", "2,9,1100"));
+        assert!(kinds.into_iter().map(one).sum::<usize>() > 50, "{rule}");
+    }
+}
+
+#[test]
+fn an_average_that_decays_to_nothing_is_flushed_as_the_reference_does() {
+    let column = |name, value: fn(usize) -> f64| Column::new(name, (0..2_100).map(value).collect());
+    let columns = vec![column("close", |_| 1.0), column("pulse", |bar| f64::from(bar == 5))];
+    let settings = flips("ema(pulse, n) > 0").with_param("n", "2,3,4");
+    assert_eq!(agreed(Bars::new(None, columns).unwrap(), settings), 8);
+}
+
+#[test]
+fn equity_that_comes_near_ruin_or_shrinks_past_f64_agrees() {
+    let settings = flips("close > close[n]").with(Key::Size, "size").with_param("n", "1,7");
+    let settings = settings.with_param("size", "0.001,0.5,1,2,5,40");
+    for (seed, prices) in (0..12).zip([Prices::NearRuin, Prices::Volatile].into_iter().cycle()) {
+        let fee = ["0", "1bp", "30%"][seed as usize % 3];
+        assert!(agreed(bars(prices, seed, 3_000), settings.clone().with(Key::Fee, fee)) > 1_000);
+    }
+}
+
+#[test]
 fn an_overflow_is_the_references_error_and_a_huge_value_is_no_error() {
     for (rule, trades) in [
         ("close * 1e300 * volume * 1e9 > 0", false),
@@ -96,9 +134,9 @@ fn an_overflow_is_the_references_error_and_a_huge_value_is_no_error() {
     }
 }
 
-/// Generated grids are too small to share searches for stops, or to outgrow the memory budget.
+/// Generated grids are too small to fill many vectors, or to screen words by their ranges.
 #[test]
-fn wide_batches_agree_where_points_share_their_stops_or_are_split() {
+fn wide_batches_agree() {
     let sweeps = wide(1.0, "2..200");
     for (settings, prices) in
         sweeps.iter().zip([Prices::Gaps, Prices::FineTicks].into_iter().cycle())

@@ -55,11 +55,11 @@ impl<'a> Study<'a> {
         Ok(Self { strategy, market, selection, settings, notes, cache: None })
     }
 
-    /// Keeps up to `budget_bytes` of price tables and series from one call to the next, which makes
-    /// [`evaluate`](Self::evaluate) on a few points several times as fast. No result changes by a bit.
+    /// Keeps up to `budget_bytes` of series from one call to the next, which makes
+    /// [`evaluate`](Self::evaluate) on a few points faster. No result changes by a bit.
     ///
-    /// The tables take 16 to 144 bytes a bar, and up to half of the budget. A series takes 8 bytes a
-    /// bar, and a condition 1 bit. Each is kept from its second use, and the stalest make way.
+    /// A number takes 8 bytes a bar, and a condition 1 bit. Each is kept from its second use, and the
+    /// stalest make way.
     #[must_use]
     pub fn with_cache(mut self, budget_bytes: usize) -> Self {
         self.cache = Some(Cache::new(&self.market, budget_bytes));

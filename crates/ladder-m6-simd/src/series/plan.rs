@@ -298,7 +298,7 @@ impl<'a> Planner<'a> {
     /// Sums of `source` up to `order`. Windows of a like length share a table, so that a long one
     /// costs a short one no digits.
     fn table(&mut self, source: Id, order: usize, reach: usize) -> usize {
-        let class = (reach.max(TILE_BARS / 2) * 2 / TILE_BARS).ilog2() / 2;
+        let class = reach.max(TILE_BARS / 4).ilog2();
         let at = *self.tables.entry((source, class)).or_insert(self.plan.tables.len());
         if at == self.plan.tables.len() {
             let sums = [(); SQUARES + 1].map(|()| self.helper());

@@ -58,14 +58,15 @@ impl Row {
         Self { lines, history, origin: history, ..Self::default() }
     }
 
+    /// There is a spare line at the end, for a load to reach into.
     pub(super) fn length(history: usize) -> usize {
-        history + history.next_multiple_of(TILE_BARS).max(TILE_BARS)
+        history + history.next_multiple_of(TILE_BARS).max(TILE_BARS) + LINE_VALUES
     }
 
     pub(super) fn advance(&mut self) {
         self.repeats.take();
         self.origin += TILE_BARS;
-        if self.origin == self.values().len() {
+        if self.origin + LINE_VALUES == self.values().len() {
             let kept = self.origin - self.history..self.origin;
             self.values_mut().copy_within(kept, 0);
             (self.origin, self.bounds) = (self.history, [Bounds::default(), self.bounds[0]]);
@@ -82,9 +83,9 @@ impl Row {
         bytemuck::cast_slice_mut(&mut self.lines)
     }
 
-    /// A tile's length of values, from `lag` bars before the tile.
+    /// Up to a tile and a line of values, from `lag` bars before the tile.
     #[inline(always)]
-    pub(super) fn lagged(&self, lag: usize) -> &[f64; TILE_BARS] {
+    pub(super) fn lagged<const N: usize>(&self, lag: usize) -> &[f64; N] {
         self.values()[self.origin - lag..].first_chunk().expect("a row holds a tile")
     }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ladder_rules::Id;
 
 use super::form::{Form, MAX_ORDER, MAX_TAPS, Tap};
-use super::store::{Bounds, Store};
+use super::store::{Bounds, LINE_VALUES, Store};
 use super::sums::Extent;
 use crate::simd::Lanes;
 use crate::tile::{TILE_BARS, WORD_BARS};
@@ -19,6 +19,8 @@ pub(super) const SLACK: f64 = 1.01;
 const ROUNDINGS_PER_STEP: f64 = 4.0;
 /// The vectors in flight, which hide the latency of two multiply-add ports.
 pub(super) const BLOCK: usize = 8;
+/// With fewer taps, shifting their sums costs more than their unaligned loads.
+const LEAST_TAPS_BY_LINES: usize = 10;
 
 /// A form's places in [`Taps`].
 #[derive(Clone, Copy, Debug, Default)]
@@ -103,6 +105,7 @@ impl Taps {
             let table = table.map(|(at, _)| at);
             self.terms.push(Term { source, table, centres, gain, error_per_order });
         }
+        self.reads[starts.0 as usize..].sort_unstable_by_key(|read| read.lag % LINE_VALUES);
         Linear {
             reads: (starts.0, self.reads.len() as u32),
             terms: (starts.1, self.terms.len() as u32),
@@ -152,23 +155,53 @@ impl Taps {
         mut each: impl FnMut(usize, [Vector<S>; BLOCK]),
     ) {
         const { assert!(WORD_BARS.is_multiple_of(BLOCK * S::F64_LANES)) };
-        static NOTHING: [f64; TILE_BARS] = [0.0; TILE_BARS];
-        let (reads, mut taps) = (self.reads(form), [(&NOTHING, 0.0); 2 * MAX_TAPS]);
+        static NOTHING: [f64; TILE_BARS + LINE_VALUES] = [0.0; _];
+        let reads = self.reads(form);
+        // Where a vector is a cache line, a load that is not aligned takes as long as two. So many taps
+        // are added up on whole lines, and each sum of those with one offset is shifted once.
+        let is_by_lines = S::F64_LANES == LINE_VALUES && reads.len() >= LEAST_TAPS_BY_LINES;
+        let (mut taps, mut offsets) = ([(&NOTHING, 0.0); 2 * MAX_TAPS], [0; LINE_VALUES]);
         for (tap, read) in taps.iter_mut().zip(reads) {
-            *tap = (store.number(read.series, read.lag), read.weight);
+            let lag = if is_by_lines { read.lag.next_multiple_of(LINE_VALUES) } else { read.lag };
+            *tap = (store.row(read.series).lagged(lag), read.weight);
+            offsets[read.lag % LINE_VALUES] += 1;
         }
         let block_bars = BLOCK * S::F64_LANES;
         for at in (bars.start / block_bars..bars.end.min(TILE_BARS) / block_bars)
             .map(|block| block * block_bars)
         {
             let mut sums = [Vector::splat(simd, scale.offset); BLOCK];
-            for &(values, weight) in &taps[..reads.len()] {
+            let (plain, mut rest) =
+                taps.split_at(if is_by_lines { offsets[0] } else { reads.len() });
+            add_taps(simd, plain, at, &mut sums);
+            for offset in (1..LINE_VALUES).filter(|&offset| is_by_lines && offsets[offset] > 0) {
+                let mut lines = [Vector::splat(simd, 0.0); BLOCK + 1];
+                add_taps(
+                    simd,
+                    rest.split_off(..offsets[offset]).unwrap_or_default(),
+                    at,
+                    &mut lines,
+                );
                 for (place, sum) in sums.iter_mut().enumerate() {
-                    *sum = Vector::splat(simd, weight)
-                        .mul_add(Vector::load(simd, values, at + place * S::F64_LANES), *sum);
+                    *sum = *sum + lines[place].splice(lines[place + 1], LINE_VALUES - offset);
                 }
             }
             each(at, sums);
+        }
+    }
+}
+
+#[inline(always)]
+fn add_taps<S: Lanes, const N: usize>(
+    simd: S,
+    taps: &[(&[f64; TILE_BARS + LINE_VALUES], f64)],
+    at: usize,
+    sums: &mut [Vector<S>; N],
+) {
+    for &(values, weight) in taps {
+        for (place, sum) in sums.iter_mut().enumerate() {
+            *sum = Vector::splat(simd, weight)
+                .mul_add(Vector::load(simd, values, at + place * S::F64_LANES), *sum);
         }
     }
 }

@@ -36,7 +36,7 @@ class Study:
     It takes the keywords of `ladder.sweep`. The data is read and checked once. `params` may be left
     out, and the first point then names the parameters.
 
-    Between calls it keeps up to `cache_mb` megabytes of price tables and indicators, which change
+    Between calls it keeps up to `cache_mb` megabytes of indicators and conditions, which change
     no result. Several threads may call it at once.
     """
 
