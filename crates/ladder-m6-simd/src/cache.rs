@@ -27,7 +27,7 @@ pub struct Cache {
     index: Mutex<Index>,
 }
 
-/// All that the kept work depends on. The address is only compared.
+/// The bars, and the end of the range. The address is only compared.
 type Identity = (usize, usize);
 
 fn identity(market: &Market) -> Identity {
@@ -35,7 +35,8 @@ fn identity(market: &Market) -> Identity {
 }
 
 impl Cache {
-    /// An empty cache for `market`, which no other market reads. It keeps the series that were used last.
+    /// An empty cache for `market`, which keeps the series that were used last. It is passed over on
+    /// other bars or another end of the range, and must not meet these bars on another clock.
     pub fn new(market: &Market, budget_bytes: usize) -> Self {
         Self { market: identity(market), budget_bytes, index: Mutex::default() }
     }

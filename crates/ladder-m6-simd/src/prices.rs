@@ -4,7 +4,7 @@ use ladder_core::ties;
 use ladder_rules::{Market, Session};
 
 use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
-use crate::tile::{TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, words};
+use crate::tile::{TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, set_bits, words};
 use crate::vector::Vector;
 
 /// With prices in this range, and this close together, no level, equity or product of four equities
@@ -49,8 +49,8 @@ pub(crate) struct Prices {
     /// The bars on which an entry may fill, and those at whose close `flat-at` acts.
     pub(crate) may_enter: Words,
     pub(crate) closing: Words,
-    /// For each word, the sum of the relative moves that are too small to count under the tie rule.
-    pub(crate) tied_moves: [f64; TILE_WORDS],
+    /// The bars with a move that is too small to count under the tie rule, and its relative size.
+    pub(crate) tied_moves: Vec<(usize, f64)>,
     /// The lowest and the highest so far.
     extremes: [f64; 2],
 }
@@ -84,7 +84,7 @@ impl Prices {
             ],
             may_enter: [!0; TILE_WORDS],
             closing: [0; TILE_WORDS],
-            tied_moves: [0.0; TILE_WORDS],
+            tied_moves: Vec::new(),
             extremes: [f64::MAX, 0.0],
         }
     }
@@ -98,6 +98,7 @@ impl Prices {
         at_open: bool,
     ) -> bool {
         self.tile = tile;
+        self.tied_moves.clear();
         if let Some(sessions) = market.sessions() {
             let sessions = &sessions[tile.bars()];
             let bits = |holds: &dyn Fn(Session) -> bool| {
@@ -151,23 +152,20 @@ impl Prices {
         for word in 0..self.tile.words() {
             let (close, mut before) = (&self.close[word], [last_close; WORD_BARS]);
             before[1..].copy_from_slice(&close[..WORD_BARS - 1]);
-            let mut tied = splat(0.0);
             for at in (0..WORD_BARS).step_by(S::F64_LANES) {
                 let (close, fill) =
                     (Vector::load(simd, close, at), Vector::load(simd, &self.fill[word], at));
-                let before = Vector::load(simd, &before, at);
+                let (before, mut tied) = (Vector::load(simd, &before, at), splat(0.0));
                 (lowest, highest) = (lowest.min(close.min(fill)), highest.max(close.max(fill)));
                 for (a, b) in [(before, close), (before, fill), (fill, close)] {
                     let gap = (a - b).abs();
                     tied = tied + (splat(2.0 * ties::TOLERANCE) * a).at_least(gap).keep(gap);
                 }
+                for lane in set_bits(tied.above(splat(0.0)).bits()) {
+                    let size = tied.lanes()[lane] / fill.min(close).lanes()[lane];
+                    self.tied_moves.push((word * WORD_BARS + at + lane, size));
+                }
             }
-            let tied = tied.sum();
-            self.tied_moves[word] = if tied > 0.0 {
-                tied / close.iter().fold(last_close, |a, &b| a.min(b))
-            } else {
-                0.0
-            };
             last_close = close[WORD_BARS - 1];
         }
         self.extremes = [-lowest.negated().greatest(), highest.greatest()];

@@ -51,8 +51,10 @@ impl Lanes for pulp::Scalar {
     type Alignment = f64;
 }
 
+/// It stands in for AVX-512 in tests, and is compiled for AVX2 to keep them short.
 impl Lanes for pulp::Scalar512b {
     type Alignment = f64;
+    const X86_LEVEL: u8 = 3;
 }
 
 #[cfg(target_arch = "aarch64")]
@@ -222,10 +224,13 @@ enum Kind {
 
 impl Level {
     /// Every level that this machine has, slowest first. The first is AVX-512's width in plain
-    /// code, so that every machine tests the kernels at that width.
+    /// code, so that other machines test the kernels at that width.
     pub fn available() -> Vec<Level> {
         let kinds = [
+            #[cfg(not(target_arch = "x86_64"))]
             Some(Kind::Wide),
+            #[cfg(target_arch = "x86_64")]
+            pulp::x86::V3::is_available().then_some(Kind::Wide),
             Some(Kind::Scalar),
             #[cfg(target_arch = "x86_64")]
             pulp::x86::V3::try_new().map(Kind::Avx2),

@@ -61,6 +61,7 @@ impl Method {
                 target,
                 trail,
                 clock,
+                skips_blocks: true,
             }),
             Tier::General => Some(Features::ALL),
         };
@@ -78,14 +79,14 @@ pub(crate) struct Walker<S: Lanes>(Kind<S>);
 
 enum Kind<S: Lanes> {
     Latches([latch::Latch<S>; VECTORS]),
-    General(Features, Box<general::Walker<S>>),
+    General(Box<general::Walker<S>>),
 }
 
 impl<S: Lanes> Walker<S> {
     pub(crate) fn new(simd: S, method: Method) -> Self {
         Self(match method.general {
             None => Kind::Latches([latch::Latch::new(simd); VECTORS]),
-            Some(features) => Kind::General(features, Box::new(general::Walker::new(simd))),
+            Some(features) => Kind::General(Box::new(general::Walker::new(simd, features))),
         })
     }
 
@@ -97,7 +98,7 @@ impl<S: Lanes> Walker<S> {
         fills: &mut [Fills<S>; VECTORS],
     ) {
         match &mut self.0 {
-            Kind::General(features, walker) => walker.walk(*features, inputs, scratch, fills),
+            Kind::General(walker) => walker.walk(inputs, scratch, fills),
             Kind::Latches(latches) => {
                 for vector in 0..inputs.rules.len() {
                     latches[vector].walk(

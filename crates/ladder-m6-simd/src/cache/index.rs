@@ -98,7 +98,7 @@ impl Index {
         Some(Arc::clone(slot))
     }
 
-    pub(super) fn shrink_to(&mut self, room: usize) {
+    fn shrink_to(&mut self, room: usize) {
         while self.bytes() > room && self.drop_oldest_before(u64::MAX).is_some() {}
     }
 

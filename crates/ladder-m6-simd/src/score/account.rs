@@ -213,7 +213,8 @@ impl<S: Lanes> Account<S> {
 
         // The sum of the magnitudes of the returns is at most the root of their count times their squares.
         let sizes = (splat(TILE_BARS as f64) * tile.sums[1]).sqrt() + tile.sums[1];
-        let tied_moves: f64 = prices.tied_moves[..=last / WORD_BARS].iter().sum();
+        let tied_moves: f64 =
+            prices.tied_moves.iter().filter(|tied| tied.0 <= last).map(|tied| tied.1).sum();
         let trades = self.book.trades - before.trades + self.book.sign.abs();
         self.compounded = self.compounded + is_busy.keep(leverage * trades);
         self.spread = self.spread + is_busy.keep(leverage * (sizes + splat(tied_moves / ROUNDING)));

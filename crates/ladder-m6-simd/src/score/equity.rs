@@ -194,7 +194,7 @@ impl<S: Lanes> Curve<S> {
                 if drawdown {
                     trough = trough.min(low / peak);
                     // After a new peak with a fall that deep, only the order of the closes can tell.
-                    let needs_order = high.above(peak) & (trough * high).above(low);
+                    let needs_order = high.above(peak) & trough.above(low / high);
                     if needs_order.bits() != 0 {
                         let (at, mut top, mut deepest) = (by_bar(), peak, trough);
                         for bar in 0..SPAN_BARS {

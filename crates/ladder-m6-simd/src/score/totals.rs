@@ -1,5 +1,5 @@
 //! One point's sums at the end of a range, its metrics, and which of those can be trusted.
-//! `docs/bounds.md` gives the reason for each test.
+//! `docs/bounds.md` gives the reasons for the estimates of their errors.
 
 use std::cell::LazyCell;
 

@@ -39,10 +39,8 @@ pub(super) fn passed_on(node: Node, store: &Store) -> f64 {
         Node::Binary(Binary::Min | Binary::Max, [a, b]) | Node::If([_, a, b]) => {
             of(a).with(of(b)).error
         }
-        Node::Unary(Unary::Abs, x) | Node::Window(Window::Highest | Window::Lowest, [x, _]) => {
-            of(x).error
-        }
-        _ => unreachable!("{node:?} is linear, steep or exact"),
+        Node::Unary(Unary::Abs, x) => of(x).error,
+        _ => unreachable!("{node:?} is linear, steep, an extreme or exact"),
     }
 }
 

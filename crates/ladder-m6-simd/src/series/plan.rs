@@ -203,7 +203,6 @@ impl<'a> Planner<'a> {
                 Some(read @ Choice::Read(_)) => {
                     self.push(Step::Cached(id, read), need.is_stored.then_some(id))
                 }
-                // What never starts is still read by the lanes of recursive nodes that never do.
                 _ if !need.starts => {}
                 _ if order::class(nodes[id]) > 0 => {
                     self.plan.recursive.extend(need.is_stored.then_some(id))

@@ -9,7 +9,7 @@ use ladder_rules::{Graph, Id, Node};
 
 use super::store::Store;
 use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
-use crate::tile::{NOT_STARTED, TILE_BARS};
+use crate::tile::TILE_BARS;
 use crate::vector::Vector;
 
 const VECTORS: usize = 2;
@@ -51,8 +51,7 @@ impl<S: Lanes> Group<'_, '_, S> {
 
     /// The bar by which a lane's operands have all started.
     fn start(&self, lane: usize) -> usize {
-        let node = self.node(lane);
-        node.operands().iter().map(|&x| self.store.first_bar[x]).max().unwrap_or(NOT_STARTED)
+        self.node(lane).operands().iter().fold(0, |start, &x| start.max(self.store.first_bar[x]))
     }
 
     #[inline(always)]

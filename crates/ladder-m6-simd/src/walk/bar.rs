@@ -73,6 +73,7 @@ pub(super) struct Word<S: Lanes> {
 pub(super) struct Bars<'a, S: Lanes, const FEATURES: u8, const SIDES: usize> {
     pub(super) simd: S,
     pub(super) fill: Fill,
+    pub(super) skips_blocks: bool,
     pub(super) prices: &'a Prices,
     pub(super) mirrored: [&'a Mirrored; 2],
     pub(super) max_bars: [Vector<S>; VECTORS],
@@ -166,8 +167,7 @@ impl<S: Lanes, const FEATURES: u8, const SIDES: usize> Bars<'_, S, FEATURES, SID
                 positions[vector][place].carry_on::<FEATURES>(&kept[vector][place])
             });
             for block in 0..WORD_BARS / BLOCK_BARS {
-                if FEATURES & CLOCK == 0 && self.passes_quietly(word, block, &mut positions, words)
-                {
+                if self.skips_blocks && self.passes_quietly(word, block, &mut positions, words) {
                     continue;
                 }
                 self.read_fractions(word * WORD_BARS + block * BLOCK_BARS, words);
@@ -216,12 +216,24 @@ impl<S: Lanes, const FEATURES: u8, const SIDES: usize> Bars<'_, S, FEATURES, SID
                 TRAIL => trails[vector][place],
                 _ => position.stop.max(trails[vector][place]),
             };
-            let mut is_clear = is_below(stop, Vector::splat(simd, stop_in_block));
+            let mut is_clear = !Bits::splat(simd, 0);
+            if FEATURES & (STOP | TRAIL) != 0 {
+                is_clear = is_below(stop, Vector::splat(simd, stop_in_block));
+            }
             if FEATURES & TARGET != 0 {
                 is_clear =
                     is_clear & is_below(Vector::splat(simd, target_in_block), position.target);
             }
-            orders = orders | position.is_held.select(!own.keeps, own.enters);
+            let (mut leaves, mut enters) = (!own.keeps, own.enters);
+            if FEATURES & CLOCK != 0 {
+                let last_bar = self.prices.tile.start + (at + 1) * BLOCK_BARS - 1;
+                is_clear =
+                    is_clear & is_below(Vector::splat(simd, last_bar as f64), position.due_bar);
+                let other = if SIDES == 2 { words[vector][1 - place].enters } else { leaves };
+                leaves = leaves | other | Bits::splat(simd, self.prices.closing[word]);
+                enters = enters & own.allowed;
+            }
+            orders = orders | position.is_held.select(leaves, enters);
             touches = touches | (position.is_held & !is_clear);
         });
         let is_quiet = ((orders & bars) | touches.carry()).any().bits() == 0;
@@ -231,6 +243,10 @@ impl<S: Lanes, const FEATURES: u8, const SIDES: usize> Bars<'_, S, FEATURES, SID
         each!(|vector, place| {
             let position = &mut positions[vector][place];
             position.after_stops = position.after_stops | (position.is_held & bars);
+            if FEATURES & CLOCK != 0 {
+                position.after_orders = position.after_orders | (position.is_held & bars);
+                position.was_held = position.is_held;
+            }
             position.trail =
                 if FEATURES & TRAIL == 0 { position.trail } else { trails[vector][place] };
         });

@@ -25,10 +25,12 @@ pub(super) struct Features {
     pub(super) trail: bool,
     /// `max-bars`, `flat-at`, or stops that act between a decision and its fill.
     pub(super) clock: bool,
+    pub(super) skips_blocks: bool,
 }
 
 impl Features {
-    pub(super) const ALL: Self = Self { stop: true, target: true, trail: true, clock: true };
+    pub(super) const ALL: Self =
+        Self { stop: true, target: true, trail: true, clock: true, skips_blocks: false };
 }
 
 /// What a walk reads.
@@ -44,6 +46,7 @@ pub(crate) struct Inputs<'a, S: Lanes> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Walker<S: Lanes> {
+    features: Features,
     positions: Each<Position<S>>,
     /// Where each was held after the orders, and after the stops, in the word before.
     last: Each<[Bits<S>; 2]>,
@@ -59,8 +62,9 @@ impl<S: Lanes> Scratch<S> {
 }
 
 impl<S: Lanes> Walker<S> {
-    pub(super) fn new(simd: S) -> Self {
+    pub(super) fn new(simd: S, features: Features) -> Self {
         Self {
+            features,
             positions: [[Position::flat(simd); 2]; VECTORS],
             last: [[[Bits::splat(simd, 0); 2]; 2]; VECTORS],
         }
@@ -68,12 +72,11 @@ impl<S: Lanes> Walker<S> {
 
     pub(super) fn walk(
         &mut self,
-        features: Features,
         inputs: &Inputs<S>,
         scratch: &mut Scratch<S>,
         fills: &mut [Fills<S>; VECTORS],
     ) {
-        let Features { stop, target, trail, clock } = features;
+        let Features { stop, target, trail, clock, .. } = self.features;
         let walk = match (stop, target, trail, clock) {
             (_, false, false, false) => Self::with::<STOP>,
             (_, _, false, false) => Self::with::<{ STOP | TARGET }>,
@@ -120,6 +123,7 @@ impl<S: Lanes> Walker<S> {
             let mut bars = Bars::<S, FEATURES, SIDES> {
                 simd,
                 fill: market.fill,
+                skips_blocks: self.features.skips_blocks,
                 prices,
                 mirrored,
                 max_bars,

@@ -19,7 +19,7 @@ pub(crate) type Ids = [u32; MAX_LANES];
 /// A tile of a stop or a size for each lane.
 pub(crate) type AmountRows<'a> = [&'a [f64; TILE_BARS]; MAX_LANES];
 
-/// Whether a rule is set, and whether it reads bars, is the same at every point of a strategy.
+/// Whether a condition is set, and whether an amount reads bars, is the same at every point of a strategy.
 #[derive(Clone, Copy)]
 pub(crate) struct SideRules<S: Lanes> {
     pub(super) enter: Option<Ids>,

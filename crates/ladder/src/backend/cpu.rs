@@ -16,8 +16,8 @@ use crate::schedule::{Stop, Worker};
 /// The points of the widest vector, and of the most vectors that run side by side.
 const LANE_POINTS: usize = 8;
 const GROUP_POINTS: usize = 16;
-/// A batch has a fixed cost of some dozen points.
-const LEAST_BATCH_POINTS: usize = 128;
+/// A batch has a fixed cost of up to a hundred points.
+const LEAST_BATCH_POINTS: usize = 256;
 /// On a long file batches are smaller, so that rows and progress still come every few seconds.
 const MOST_BATCH_BAR_POINTS: usize = 1 << 30;
 /// This many bars × points take about as long as starting a thread for them.
