@@ -118,7 +118,7 @@ impl Prices {
             copy(&mut self.close, &close[tile.bars()], |price| price);
             copy(&mut self.fill, &fill[tile.bars()], |price| price);
             self.close_before = close[tile.start.saturating_sub(1)];
-            self.measure(simd, self.close_before);
+            self.measure(simd);
             let [fill, open, high, low] =
                 [fill, open, high, low].map(|prices| &prices[tile.bars()]);
             if let Some(long) = &mut self.mirrored[0] {
@@ -145,28 +145,30 @@ impl Prices {
         ORDINARY.contains(&lowest) && ORDINARY.contains(&highest) && highest < WIDEST_RATIO * lowest
     }
 
+    /// Finds the extremes, and the moves that tie.
     #[inline(always)]
-    fn measure<S: Lanes>(&mut self, simd: S, mut last_close: f64) {
+    fn measure<S: Lanes>(&mut self, simd: S) {
         let splat = inlined!(|value: f64| Vector::splat(simd, value));
         let (mut lowest, mut highest) = (splat(self.extremes[0]), splat(self.extremes[1]));
-        for word in 0..self.tile.words() {
-            let (close, mut before) = (&self.close[word], [last_close; WORD_BARS]);
-            before[1..].copy_from_slice(&close[..WORD_BARS - 1]);
-            for at in (0..WORD_BARS).step_by(S::F64_LANES) {
-                let (close, fill) =
-                    (Vector::load(simd, close, at), Vector::load(simd, &self.fill[word], at));
-                let (before, mut tied) = (Vector::load(simd, &before, at), splat(0.0));
-                (lowest, highest) = (lowest.min(close.min(fill)), highest.max(close.max(fill)));
-                for (a, b) in [(before, close), (before, fill), (fill, close)] {
-                    let gap = (a - b).abs();
-                    tied = tied + (splat(2.0 * ties::TOLERANCE) * a).at_least(gap).keep(gap);
-                }
-                for lane in set_bits(tied.above(splat(0.0)).bits()) {
-                    let size = tied.lanes()[lane] / fill.min(close).lanes()[lane];
-                    self.tied_moves.push((word * WORD_BARS + at + lane, size));
-                }
+        let (closes, fills) = (self.close.as_flattened(), self.fill.as_flattened());
+        let first = Vector::from_lanes(simd, |lane| {
+            lane.checked_sub(1).map_or(self.close_before, |bar| closes[bar])
+        });
+        for at in (0..self.tile.padded_bars() / S::F64_LANES).map(|place| place * S::F64_LANES) {
+            let (close, fill) = (Vector::load(simd, closes, at), Vector::load(simd, fills, at));
+            let (before, mut tied) =
+                (if at == 0 { first } else { Vector::load(simd, closes, at - 1) }, splat(0.0));
+            (lowest, highest) = (lowest.min(close.min(fill)), highest.max(close.max(fill)));
+            for gap in [(before - close).abs(), (before - fill).abs(), (fill - close).abs()] {
+                tied = tied
+                    + (splat(2.0 * ties::TOLERANCE) * before.max(fill)).at_least(gap).keep(gap);
             }
-            last_close = close[WORD_BARS - 1];
+            for lane in set_bits(tied.above(splat(0.0)).bits()) {
+                self.tied_moves.push((
+                    at + lane,
+                    tied.lanes()[lane] / fills[at + lane].min(closes[at + lane]),
+                ));
+            }
         }
         self.extremes = [-lowest.negated().greatest(), highest.greatest()];
     }

@@ -18,7 +18,7 @@ mod store;
 mod sums;
 mod taps;
 
-use ladder_rules::{Compare, Id, Market, Node};
+use ladder_rules::{Binary, Compare, Id, Market, Node};
 
 use self::bounded::Steep;
 use self::compare::Comparer;
@@ -96,24 +96,17 @@ impl<'a, S: Lanes> Series<'a, S> {
                 Step::Comparison(id, pair) => self.comparison(id, pair),
                 Step::Cached(id, choice) => self.cached(id, choice)?,
                 Step::Defined(id) if has_started(id) => {
-                    self.write(id, id, |series, out| series.defined(id, out))?
+                    self.write(id, |series, out| series.defined(id, out))?
                 }
                 Step::Linear(id, ref form) if has_started(id) => {
-                    self.write(id, id, |series, out| series.linear(form, out))?
+                    self.write(id, |series, out| series.linear(form, out))?
                 }
                 Step::Steep(id, table) if has_started(id) => {
-                    self.write(id, id, |series, out| series.steep(id, table, out))?
+                    self.write(id, |series, out| series.steep(id, table, out))?
                 }
-                Step::Extreme { id, pick, from, lag, starts } if has_started(starts) => self
-                    .write(id, starts, |Self { store, .. }, out| {
-                        exact::binary::<S>(
-                            pick,
-                            store.number(from, 0),
-                            store.number(from, lag),
-                            &mut out[..tile.padded_bars()],
-                        );
-                        store.row(from).bounds().error
-                    })?,
+                Step::Extreme { id, pick, from, lag, starts } if has_started(starts) => {
+                    self.extreme(id, pick, (from, lag), starts)?
+                }
                 Step::Round(at) => self.round(at),
                 Step::Positive(id) if has_started(id) => self.positive(id),
                 Step::Defined(_)
@@ -131,17 +124,15 @@ impl<'a, S: Lanes> Series<'a, S> {
         Definitions { simd: self.simd, graph, store: &self.store, is_exact }
     }
 
-    /// Fills the tile of number `id`, which has a value from the first bar of node `starts`. `fill`
-    /// returns the bound on its error.
+    /// Fills the tile of number `id`. `fill` returns the bound on its error.
     fn write(
         &mut self,
         id: Id,
-        starts: Id,
         fill: impl FnOnce(&mut Self, &mut [f64; TILE_BARS]) -> f64,
     ) -> Result<(), Huge> {
         let mut row = std::mem::take(self.store.row_mut(id));
         let error = fill(self, row.tile_mut());
-        self.put(id, row, self.store.first_bar[starts], (None, error))
+        self.put(id, row, self.store.first_bar[id], (None, error))
     }
 
     /// Puts a row back with its new tile, whose magnitude may be known.
@@ -226,6 +217,19 @@ impl<'a, S: Lanes> Series<'a, S> {
                 .apply(id, bars.start, out, |x, bars| store.values(x, bars).into()),
         }
         if self.plan.needs.is_exact[id] { 0.0 } else { bounded::passed_on(node, &self.store) }
+    }
+
+    fn extreme(
+        &mut self,
+        id: Id,
+        pick: Binary,
+        (from, lag): (Id, usize),
+        starts: Id,
+    ) -> Result<(), Huge> {
+        let (mut row, store) = (std::mem::take(self.store.row_mut(id)), &self.store);
+        let out = &mut row.tile_mut()[..store.tile.padded_bars()];
+        exact::binary::<S>(pick, store.number(from, 0), store.number(from, lag), out);
+        self.put(id, row, store.first_bar[starts], (None, store.row(from).bounds().error))
     }
 
     fn linear(&self, form: &Linear, out: &mut [f64; TILE_BARS]) -> f64 {
@@ -357,7 +361,7 @@ impl<'a, S: Lanes> Series<'a, S> {
                 Values::Condition(words) => store
                     .condition_mut(id)
                     .copy_from_slice(&words[tile.start / WORD_BARS..][..TILE_WORDS]),
-                Values::Number(values) => self.write(id, id, |_, out| {
+                Values::Number(values) => self.write(id, |_, out| {
                     out[..tile.bars().len()]
                         .copy_from_slice(bytemuck::cast_slice(&values[tile.bars()]));
                     0.0

@@ -87,10 +87,20 @@ impl Spans {
                     let mut sums = [splat(0.0); TERMS];
                     for pair in closes.windows(2) {
                         let (y, m) = ((pair[0] - centre) * unit, (pair[1] - pair[0]) * unit);
-                        let mut term =
-                            m * [splat(1.0), m, m.min(splat(0.0)), m.max(splat(0.0))][table];
-                        for sum in &mut sums {
-                            (*sum, term) = (*sum + term, term * y);
+                        let (first, y2) = (
+                            m * match table {
+                                0 => splat(1.0),
+                                1 => m,
+                                2 => m.min(splat(0.0)),
+                                _ => m.max(splat(0.0)),
+                            },
+                            y * y,
+                        );
+                        // Each power is a product of two of these, so that none waits long for another.
+                        let (low, y4) = ([first, first * y, first * y2, first * y * y2], y2 * y2);
+                        let high = [splat(1.0), y4, y4 * y4, y4 * y4 * y4];
+                        for (power, sum) in sums.iter_mut().enumerate() {
+                            *sum = low[power % 4].mul_add(high[power / 4], *sum);
                         }
                     }
                     for (power, (out, sum)) in out.iter_mut().zip(sums).enumerate() {
