@@ -4,10 +4,10 @@
 #![no_main]
 
 use ladder_core::{Bars, Column, Times};
-use ladder_rules::{Graph, Key, Market, RuleError, Selection, Settings, Strategy};
+use ladder_rules::{Graph, Key, RuleError, Settings, compile};
 
 fn check(settings: &Settings, bars: &Bars) -> Result<(), RuleError> {
-    let strategy = Strategy::compile(settings, bars)?;
+    let (strategy, _) = compile(settings, bars)?;
     let grid = strategy.grid();
     for index in [0, grid.product() / 2, grid.product() - 1] {
         let values = grid.values(index);
@@ -15,8 +15,7 @@ fn check(settings: &Settings, bars: &Bars) -> Result<(), RuleError> {
             strategy.bind(&values, &mut Graph::default())?;
         }
     }
-    Market::new(bars, settings)?;
-    Selection::new(settings).map(drop)
+    Ok(())
 }
 
 libfuzzer_sys::fuzz_target!(|text: &str| {

@@ -3,7 +3,6 @@
 use std::hint::black_box;
 
 use criterion::{BenchmarkId, Criterion, Throughput};
-use ladder_core::fixture;
 use ladder_m2::{Kernel, Level};
 
 fn wma(criterion: &mut Criterion, closes: &[f64]) {
@@ -39,7 +38,8 @@ fn trade_extraction(criterion: &mut Criterion, closes: &[f64]) {
 }
 
 fn main() {
-    let (mut criterion, closes) = (Criterion::default().configure_from_args(), fixture::closes());
+    let (mut criterion, closes) =
+        (Criterion::default().configure_from_args(), ladder_fixture::closes());
     wma(&mut criterion, &closes);
     trade_extraction(&mut criterion, &closes);
     criterion.final_summary();

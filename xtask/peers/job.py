@@ -26,7 +26,7 @@ class Prices(NamedTuple):
     """Empty where the bars have none."""
 
 
-class Job(NamedTuple):
+class Request(NamedTuple):
     strategy: str
     points: Floats
     metrics: list[str]

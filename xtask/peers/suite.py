@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from job import Job, Prices
+from job import Request, Prices
 
 WARM_UP_POINTS = 2
 
@@ -23,7 +23,7 @@ def time_sweep(peer: ModuleType, folder: Path) -> dict[str, Any]:
     runs = given.pop("runs")
     files = (folder / name for name in Prices._fields)
     prices = Prices(*(np.fromfile(file) if file.exists() else np.empty(0) for file in files))
-    job = Job(**given | {"points": np.array(given["points"], float), "prices": prices})
+    job = Request(**given | {"points": np.array(given["points"], float), "prices": prices})
     indices = peer.choose_points(job)
     job = job._replace(points=job.points[indices])
     peer.sweep(job._replace(points=job.points[:WARM_UP_POINTS]))

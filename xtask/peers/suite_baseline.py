@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from baseline_loops import METRICS, compile_hull_loop, compile_loop
 from baseline_rules import STRATEGIES
-from job import Floats, Indicators, Indices, Job, Prices, Result
+from job import Floats, Indicators, Indices, Request, Prices, Result
 from numba import njit
 from numba.typed import List
 
@@ -17,7 +17,7 @@ NAME = f"TA-Lib {version('TA-Lib')} + Numba {version('numba')}"
 STOP_ATR_BARS = 14
 
 
-def choose_points(job: Job) -> Indices:
+def choose_points(job: Request) -> Indices:
     return np.arange(len(job.points))
 
 
@@ -40,7 +40,7 @@ def compile_grid(name: str, drawdown: bool) -> Callable[..., Floats]:
     return grid
 
 
-def run(job: Job, of: Indicators, points: Floats, drawdown: bool) -> Floats:
+def run(job: Request, of: Indicators, points: Floats, drawdown: bool) -> Floats:
     """A row of `METRICS` for each point."""
     if job.strategy == "hma-cross":
         loop, longest = compile_hull_loop("sharpe" in job.metrics), points.max()
@@ -61,7 +61,7 @@ def run(job: Job, of: Indicators, points: Floats, drawdown: bool) -> Floats:
     return compile_grid(job.strategy, drawdown)(job.prices, atr, distinct, picks, numbers)
 
 
-def sweep(job: Job) -> Result:
+def sweep(job: Request) -> Result:
     of, kept = Indicators(job.prices), np.arange(len(job.points))
     if job.top is not None:
         sharpe = run(job, of, job.points, False)[:, METRICS.index("sharpe")]

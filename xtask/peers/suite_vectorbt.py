@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import vectorbt as vbt
-from job import FEE, HMA_FEE, Floats, Indicators, Indices, Job, Result
+from job import FEE, HMA_FEE, Floats, Indicators, Indices, Request, Result
 
 NAME = f"vectorbt {version('vectorbt')}"
 MEMORY_BYTES = 8 << 30
@@ -14,14 +14,14 @@ MEMORY_BYTES = 8 << 30
 BYTES_PER_CELL = 160
 
 
-def choose_points(job: Job) -> Indices:
+def choose_points(job: Request) -> Indices:
     """Spread over the grid, by an odd stride so that every axis varies."""
     fitting = MEMORY_BYTES // (BYTES_PER_CELL * len(job.prices.close))
     stride = -(-len(job.points) // max(fitting, 1))
     return np.arange(0, len(job.points), stride | 1)
 
 
-def sweep(job: Job) -> Result:
+def sweep(job: Request) -> Result:
     of, axes = Indicators(job.prices), job.points.T
     open_, high, low, close, _ = (column[:, None] for column in job.prices)
 

@@ -15,10 +15,10 @@ use ladder_m6_simd::Level;
 use ladder_m7_gpu::Device;
 use serde::Serialize;
 
-use crate::BadInput;
 use crate::machine::Adapter;
 use crate::rung::Rung;
 use crate::text::{Progress, count};
+use crate::workload::BadInput;
 
 const CASES_PER_PROGRESS_LINE: u64 = 10_000;
 /// A thread gives up after this many, since more of one fault say nothing new.

@@ -1,4 +1,4 @@
-//! The generated parts of the docs, from the raw results in `data/bench`.
+//! The generated parts of the docs, from the raw results in `data/bench` and the table of settings.
 
 use std::fs;
 
@@ -6,7 +6,8 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 
 use crate::bench::BenchReport;
-use crate::{chart, root, suite, tables, trap};
+use crate::programs::root;
+use crate::{chart, settings, suite, tables, trap};
 
 /// Whether the docs are now up to date.
 pub(crate) fn run(check: bool) -> Result<bool> {
@@ -23,9 +24,11 @@ pub(crate) fn run(check: bool) -> Result<bool> {
         ("docs/benchmarks.md", "load", crate::load::tables(&load("load")?)),
         ("docs/benchmarks.md", "validate", crate::validate::tables(&load("validate")?)),
         ("docs/benchmarks.md", "python", crate::python::tables(&load("python")?)),
+        ("docs/cli.md", "settings", settings::flags()),
         ("docs/precision-trap.md", "trap", trap::table(&load("trap")?)),
     ];
     let mut current = update("docs/ladder.svg", &chart::svg(&ladder), check)?;
+    current &= update("crates/ladder-py/python/ladder/_flags.py", &settings::keywords(), check)?;
     for (file, name, block) in blocks {
         let page = fs::read_to_string(root().join(file)).context(file)?;
         let page = replace_block(&page, name, &block)

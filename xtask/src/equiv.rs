@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use ladder_core::Row;
 use ladder_core::gate::{self, Mismatch, Parity, Tier};
 use ladder_core::kernel::Windows;
-use ladder_core::{Row, fixture};
 use ladder_m5_gpu::Shader;
 use serde::{Deserialize, Serialize};
 
 use crate::machine::Machine;
-use crate::rung::{Rung, Runner, Stage};
+use crate::rung::{Rung, Stage};
+use crate::runner::Runner;
 use crate::text::Progress;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -89,7 +90,7 @@ pub(crate) fn run_with<'a>(
     let committed = workload.committed_answers();
     let mut mismatches = gate::check(Tier::Exact, &oracle, &oracle);
     if !committed.is_empty() {
-        let known = fixture::lengths();
+        let known = ladder_fixture::lengths();
         let rows: Vec<Row> =
             oracle.iter().filter(|row| known.contains(&row.length)).copied().collect();
         mismatches = gate::check(Tier::Exact, &committed, &rows);

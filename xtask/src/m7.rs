@@ -10,9 +10,8 @@ use ladder::{Bars, Reason, Settings};
 use ladder_core::{Row, Trade};
 use ladder_gpu::Gpu;
 use ladder_m7_gpu::{Device, Listed, M7, Wanted};
-use ladder_rules::{Market, Strategy};
 
-use crate::rung::Runner;
+use crate::runner::Runner;
 use crate::workload::Workload;
 
 pub(crate) fn runner<'a>(
@@ -24,8 +23,7 @@ pub(crate) fn runner<'a>(
         (Bars::from_closes(workload.closes.clone())?, Settings::preset("hma-cross")?);
     let device = Device::new(gpu.clone())?;
     Ok(Box::new(move |lengths| {
-        let (strategy, market) =
-            (Strategy::compile(&settings, &bars)?, Market::new(&bars, &settings)?);
+        let (strategy, market) = ladder_rules::compile(&settings, &bars)?;
         let wanted = Wanted::Every { metrics: Vec::new(), in_f32: false };
         let m7 = M7::new(&device, &market, &strategy, wanted, 0, threads.get())?.listing();
         let points: Vec<Vec<f64>> = lengths.iter().map(|&length| vec![length as f64]).collect();

@@ -13,6 +13,8 @@ mod preset;
 mod programs;
 mod python;
 mod rung;
+mod runner;
+mod settings;
 mod suite;
 mod tables;
 mod text;
@@ -30,7 +32,7 @@ use clap::{Args, Parser};
 use serde::Serialize;
 
 use crate::rung::{Rung, Stage};
-use crate::workload::{Workload, WorkloadArgs};
+use crate::workload::{BadInput, Workload, WorkloadArgs};
 
 /// Builds the rungs, gates them and times them.
 #[derive(Parser)]
@@ -117,16 +119,6 @@ struct LadderArgs {
     /// Also write the results here
     #[arg(long, value_name = "FILE")]
     json: Option<PathBuf>,
-}
-
-/// Marks an error as the user's flags or file, which exits with 2.
-#[derive(Debug)]
-struct BadInput;
-
-impl std::fmt::Display for BadInput {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("bad input")
-    }
 }
 
 fn main() -> ExitCode {
@@ -241,9 +233,4 @@ fn save(path: Option<&Path>, report: &impl Serialize) -> Result<()> {
     std::fs::write(&draft, serde_json::to_string_pretty(report)? + "\n")?;
     draft.persist(path).with_context(|| format!("cannot write {}", path.display()))?;
     Ok(())
-}
-
-/// The root of the workspace.
-fn root() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
 }

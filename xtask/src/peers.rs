@@ -63,9 +63,9 @@ pub(crate) struct Python(PathBuf);
 impl Python {
     /// Makes the virtual environment under `target`, unless it is there with today's requirements.
     pub(crate) fn set_up() -> Result<Self> {
-        let home = crate::root().join("target/peers");
+        let home = crate::programs::root().join("target/peers");
         let python = home.join(if cfg!(windows) { "Scripts/python.exe" } else { "bin/python" });
-        let requirements = crate::root().join("xtask/peers/requirements.txt");
+        let requirements = crate::programs::root().join("xtask/peers/requirements.txt");
         let (wanted, installed) = (std::fs::read(&requirements)?, home.join("installed.txt"));
         if !python.exists() || std::fs::read(&installed).ok().as_ref() != Some(&wanted) {
             let _progress = Progress::start(format!("peers: installing into {}", home.display()));
@@ -90,7 +90,7 @@ impl Python {
     pub(crate) fn run<T: DeserializeOwned>(&self, script: &str, args: &[&OsStr]) -> Result<T> {
         let one_core =
             ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"].map(|v| (v, "1"));
-        let path = crate::root().join("xtask/peers").join(script);
+        let path = crate::programs::root().join("xtask/peers").join(script);
         let printed = output_of(Command::new(&self.0).arg(path).args(args).envs(one_core))?;
         serde_json::from_slice(&printed)
             .with_context(|| format!("{script} printed something else than its result"))

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use ladder::{Bars, Engine, Key, Metric, Reason, RunOptions, Settings, Study};
 use ladder_core::{Row, Trade, TradeDigest};
 
-use crate::rung::Runner;
+use crate::runner::Runner;
 use crate::workload::Workload;
 
 /// A sweep gives figures and no trade lists. So each length's digest comes from its replay on the

@@ -42,7 +42,7 @@ pub(crate) fn origin() -> [String; 2] {
 }
 
 fn output_of(program: &str, args: &[&str]) -> String {
-    match Command::new(program).args(args).current_dir(crate::root()).output() {
+    match Command::new(program).args(args).current_dir(root()).output() {
         Ok(output) if output.status.success() => {
             String::from_utf8_lossy(&output.stdout).trim().into()
         }
@@ -61,7 +61,7 @@ fn build(package: &str) -> Result<PathBuf> {
     let output = Command::new(cargo)
         .args(["build", "--quiet", "--release", "--package", package])
         .arg("--message-format=json-render-diagnostics")
-        .current_dir(crate::root())
+        .current_dir(root())
         .stderr(Stdio::inherit())
         .output()
         .with_context(|| format!("cannot run cargo to build {package}"))?;
@@ -71,4 +71,9 @@ fn build(package: &str) -> Result<PathBuf> {
     let mut programs =
         messages.flatten().filter_map(|m| m["executable"].as_str().map(PathBuf::from));
     programs.next().with_context(|| format!("cargo named no program of {package}"))
+}
+
+/// The root of the workspace.
+pub(crate) fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
 }

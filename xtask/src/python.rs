@@ -55,7 +55,7 @@ struct Points {
 pub(crate) fn run(bars: usize) -> Result<PythonReport> {
     let python = Python::set_up()?;
     let progress = Progress::start("python: building and installing the package");
-    python.install(crate::root())?;
+    python.install(crate::programs::root())?;
 
     progress.step("clock: sweeps, then points");
     let (prices, settings) = (Workload::B.bars(bars)?, Workload::B.settings()?);

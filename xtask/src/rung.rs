@@ -6,12 +6,12 @@ use std::num::NonZeroUsize;
 use anyhow::Result;
 use clap::ValueEnum;
 use ladder::Engine;
-use ladder_core::Row;
 use ladder_core::gate::Tier;
 use ladder_gpu::{Gpu, GpuError};
-use ladder_m5_gpu::{Cost, M5, Shader};
+use ladder_m5_gpu::{M5, Shader};
 use serde::{Deserialize, Serialize};
 
+use crate::runner::{Runner, Swept};
 use crate::workload::Workload;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, ValueEnum, Serialize, Deserialize)]
@@ -52,22 +52,6 @@ impl Rung {
         if self == Rung::M5 { Tier::Parity } else { Tier::Exact }
     }
 }
-
-/// What one run of a rung gives.
-pub(crate) struct Swept {
-    pub(crate) rows: Vec<Row>,
-    /// For M5, the parts of the run.
-    pub(crate) cost: Option<Cost>,
-}
-
-impl From<Vec<Row>> for Swept {
-    fn from(rows: Vec<Row>) -> Self {
-        Self { rows, cost: None }
-    }
-}
-
-/// A rung that is ready: its threads, processes or pipelines exist, and it takes the lengths.
-pub(crate) type Runner<'a> = Box<dyn FnMut(&[usize]) -> Result<Swept> + 'a>;
 
 /// What the rungs run on.
 pub(crate) struct Stage<'a> {

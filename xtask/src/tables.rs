@@ -281,7 +281,7 @@ impl Work {
 
 #[test]
 fn the_reference_workload_has_the_published_intensity() {
-    let work = |seventh_pass| Work::count(150_000, &ladder_core::fixture::lengths(), seventh_pass);
+    let work = |seventh_pass| Work::count(150_000, &ladder_fixture::lengths(), seventh_pass);
     let (six, seven) = (work(false), work(true));
     assert_eq!(format!("{:.2} {}", six.flop / 1e9, six.bytes / 1e6), "6.21 576");
     assert_eq!(

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use anyhow::{Context, Result};
-use ladder_core::{fixture, gate};
+use ladder_core::gate;
 use ladder_gpu::Gpu;
 use ladder_m5_gpu::{M5, Shader};
 use serde::{Deserialize, Serialize};
@@ -41,7 +41,7 @@ pub(crate) fn run() -> Result<TrapReport> {
     let gpu = Gpu::new().context("the trap runs real shaders")?;
     let m5 = |shader| M5::new(&gpu, shader, NonZeroUsize::MIN);
     let (mut direct, mut prefix_sum) = (m5(Shader::Direct)?, m5(Shader::PrefixSum)?);
-    let reference = fixture::closes();
+    let reference = ladder_fixture::closes();
     let _progress = Progress::start("trap: both shaders");
     let mut rows = Vec::new();
     for bars in BARS {

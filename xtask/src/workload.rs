@@ -7,10 +7,20 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use ladder::{Key, RunOptions, Settings, Study};
 use ladder_core::gate::Answer;
-use ladder_core::{Bars, fixture, synth};
+use ladder_core::{Bars, synth};
 
 /// The most lengths that `--lengths` may name.
 const MAX_LENGTHS: usize = 100_000;
+
+/// Marks an error as the user's flags or file, which exits with 2.
+#[derive(Debug)]
+pub(crate) struct BadInput;
+
+impl std::fmt::Display for BadInput {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("bad input")
+    }
+}
 
 #[derive(Args)]
 pub(crate) struct WorkloadArgs {
@@ -45,7 +55,7 @@ impl WorkloadArgs {
         let (name, closes) = match (&self.data[..], self.seed, self.bars) {
             ([_, _, ..], ..) => bail!("only --suite takes more than one --data"),
             ([path], ..) => (path.display().to_string(), read_bars(path)?.close().to_vec()),
-            ([], None, None) => ("the reference closes".into(), fixture::closes()),
+            ([], None, None) => ("the reference closes".into(), ladder_fixture::closes()),
             ([], seed, _) => {
                 let seed = seed.unwrap_or(42);
                 let closes = synth::closes(seed, self.bar_count());
@@ -59,10 +69,10 @@ impl WorkloadArgs {
 impl Workload {
     /// The committed answers that apply: those of its lengths, if these are the reference closes.
     pub(crate) fn committed_answers(&self) -> Vec<Answer> {
-        if self.closes != fixture::closes() {
+        if self.closes != ladder_fixture::closes() {
             return Vec::new();
         }
-        let answers = fixture::lengths().into_iter().zip(fixture::answers());
+        let answers = ladder_fixture::lengths().into_iter().zip(ladder_fixture::answers());
         let answer = |length: &usize| answers.clone().find(|(n, _)| n == length).map(|(_, a)| a);
         self.lengths.iter().filter_map(answer).collect()
     }
@@ -111,7 +121,7 @@ mod tests {
 
     #[test]
     fn each_form_of_lengths_gives_its_values() {
-        assert_eq!(parse_lengths("6..200/80").unwrap(), fixture::lengths());
+        assert_eq!(parse_lengths("6..200/80").unwrap(), ladder_fixture::lengths());
         assert_eq!(parse_lengths("5,10").unwrap(), [5, 10]);
         assert_eq!(parse_lengths("6..8").unwrap(), [6, 7, 8]);
         assert_eq!(parse_lengths("6..11:2").unwrap(), [6, 8, 10]);

@@ -3,7 +3,7 @@
 use ladder_core::{Metric, Metrics};
 use ladder_m6_simd::{Level, M6, Tier};
 use ladder_reference::Backtest;
-use ladder_rules::{Graph, Market, RuleError, Strategy};
+use ladder_rules::{Graph, RuleError};
 
 use crate::Case;
 
@@ -35,9 +35,7 @@ pub fn metric_mismatch(want: &Metrics, got: &Metrics, wanted: &[Metric]) -> Opti
 /// M6 must give the same positions, or the same error, and metrics within the tolerance. A
 /// point's metrics must not change by a bit in a batch, nor when only one of them is asked for.
 pub fn compare(case: &Case) -> Result<usize, String> {
-    let (Ok(strategy), Ok(market)) =
-        (Strategy::compile(&case.settings, &case.bars), Market::new(&case.bars, &case.settings))
-    else {
+    let Ok((strategy, market)) = ladder_rules::compile(&case.settings, &case.bars) else {
         return Ok(0);
     };
     let grid = strategy.grid();

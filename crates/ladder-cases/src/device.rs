@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use ladder_core::{Metric, Metrics, Position};
 use ladder_m7_gpu::{Device, Listed, M7, Outcome, PointQueue, Wanted, f32_bound};
 use ladder_reference::Backtest;
-use ladder_rules::{Graph, Market, Strategy};
+use ladder_rules::Graph;
 
 use crate::Case;
 
@@ -44,9 +44,7 @@ impl AddAssign for Coverage {
 /// not be settled. The f32 value of `metric` must be within its bound. Screening by it must keep
 /// each of the best points.
 pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage, String> {
-    let (Ok(strategy), Ok(market)) =
-        (Strategy::compile(&case.settings, &case.bars), Market::new(&case.bars, &case.settings))
-    else {
+    let Ok((strategy, market)) = ladder_rules::compile(&case.settings, &case.bars) else {
         return Ok(Coverage::default());
     };
     let grid = strategy.grid();

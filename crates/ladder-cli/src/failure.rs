@@ -10,7 +10,7 @@ pub(crate) const INTERRUPTED: u8 = 130;
 
 /// Why a command ends early.
 #[derive(Debug)]
-pub enum Failure {
+pub(crate) enum Failure {
     /// A flag, a rule or a file is at fault.
     Input(String),
     /// The machine is at fault.

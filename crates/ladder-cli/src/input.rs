@@ -1,7 +1,6 @@
 //! The files that a command reads.
 
 use std::fs::File;
-use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -10,9 +9,6 @@ use ladder::{Loaded, Reader, Settings};
 use crate::failure::Failure;
 use crate::interrupt::Deferred;
 use crate::progress::Loading;
-
-/// Room for every rule at its own limit, and then some.
-const MAX_STRATEGY_BYTES: u64 = 1 << 20;
 
 /// A price file, or `-` for standard input.
 #[derive(Clone, Debug)]
@@ -99,19 +95,4 @@ pub(crate) fn check_all(files: &[DataFile]) -> Result<(), Failure> {
         }
     }
     Ok(())
-}
-
-/// The settings of a strategy file.
-pub fn read_strategy(path: &Path) -> Result<Settings, Failure> {
-    let name = path.to_string_lossy();
-    let refuse = |cause: &str| Failure::Input(cause.into()).in_file(&name);
-    let mut bytes = Vec::new();
-    File::open(path)
-        .and_then(|file| file.take(MAX_STRATEGY_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| refuse(&error.to_string()))?;
-    if bytes.len() as u64 > MAX_STRATEGY_BYTES {
-        return Err(refuse("this is larger than the limit of 1 MB for a strategy file"));
-    }
-    let text = str::from_utf8(&bytes).map_err(|_| refuse("this is not UTF-8 text"))?;
-    Ok(Settings::from_toml(text, &name)?)
 }

@@ -71,9 +71,8 @@ impl Deferred {
             match receive.recv_timeout(POLL_PERIOD) {
                 Ok(done) => return Ok(Some(done)),
                 Err(RecvTimeoutError::Timeout) => {}
-                Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Failure::Run("a thread ended without its result".into()));
-                }
+                // Only a panic ends the thread without its result.
+                Err(RecvTimeoutError::Disconnected) => std::panic::resume_unwind(Box::new(())),
             }
         }
         Ok(None)

@@ -7,11 +7,11 @@ mod input;
 mod interrupt;
 mod output;
 mod progress;
-#[doc(hidden)]
-pub mod shared;
 mod terminal;
 
 use std::ffi::OsString;
+use std::panic;
+use std::sync::{Mutex, PoisonError};
 
 use clap::Parser;
 
@@ -20,12 +20,22 @@ use crate::failure::Failure;
 
 /// Runs a command line, whose first word is the program's name, and returns the exit code.
 ///
-/// It takes over the process's handling of Ctrl-C.
+/// It takes over the process's handling of Ctrl-C and of panics.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
+    // The library turns the panic of a decoder or a driver into an error, so one is told only if it gets here.
+    static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
+    let panics = || PANICS.lock().unwrap_or_else(PoisonError::into_inner);
+    panic::set_hook(Box::new(move |panic| panics().push(panic.to_string())));
     interrupt::install();
     let words: Vec<OsString> = args.into_iter().map(Into::into).collect();
-    let outcome = match Cli::try_parse_from(&words) {
-        Ok(cli) => cli.run(&output::shell::command(&words)),
+    panic::catch_unwind(|| run_words(&words)).unwrap_or_else(|_| {
+        Failure::Run(format!("Ladder has a bug: {}", panics().join("\n"))).report()
+    })
+}
+
+fn run_words(words: &[OsString]) -> u8 {
+    let outcome = match Cli::try_parse_from(words) {
+        Ok(cli) => cli.run(&output::shell::command(words)),
         Err(usage) if usage.use_stderr() => {
             let text = usage.render().to_string();
             match text.trim_end().strip_prefix("error: ") {

@@ -24,6 +24,15 @@ pub(crate) fn note(message: &str) {
     write(&format!("{style}note:{style:#} "), message);
 }
 
+pub(crate) fn wrote(what: &str, path: &std::path::Path) {
+    say(&format!("wrote {what} to {}", path.display()));
+}
+
+/// `1 row`, `2 rows`.
+pub(crate) fn count(number: u64, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 pub(crate) fn say(message: &str) {
     write("", message);
 }

@@ -2,19 +2,20 @@
 
 use crate::Side;
 
-/// When the decision made at a bar's close fills.
+/// When the decision made at a bar's close fills. The engines match on this, with no wildcard, and
+/// `ladder` has a copy for programs, which may grow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
+#[allow(missing_docs, reason = "`ladder::Fill` documents each")]
 pub enum Fill {
-    /// At the next bar's open.
     NextOpen,
-    /// At the next bar's close.
     NextClose,
-    /// At that same close, which no real order can get.
     Close,
 }
 
 impl Fill {
+    /// Every choice, in the order declared.
+    pub const ALL: [Fill; 3] = [Fill::NextOpen, Fill::NextClose, Fill::Close];
+
     /// What `--fill` calls it.
     pub fn name(self) -> &'static str {
         match self {
@@ -25,9 +26,11 @@ impl Fill {
     }
 
     /// The bars from a decision to its fill.
-    #[doc(hidden)]
     pub fn delay_bars(self) -> usize {
-        usize::from(self != Fill::Close)
+        match self {
+            Fill::NextOpen | Fill::NextClose => 1,
+            Fill::Close => 0,
+        }
     }
 }
 

@@ -29,10 +29,14 @@ pub enum Tier {
 /// What a row is held against: an oracle's row, or a committed answer, which has no digest.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Answer {
-    pub(crate) length: usize,
-    pub(crate) trades: u64,
-    pub(crate) pnl_pp: f64,
-    pub(crate) digest: Option<TradeDigest>,
+    /// The length `n`.
+    pub length: usize,
+    /// Closed trades.
+    pub trades: u64,
+    /// What they booked, in percentage points.
+    pub pnl_pp: f64,
+    /// Their fingerprint.
+    pub digest: Option<TradeDigest>,
 }
 
 impl From<Row> for Answer {

@@ -7,9 +7,6 @@
 
 use crate::{Side, ties};
 
-/// The fee on each side of a trade, as a fraction of the traded value.
-pub const FEE_PER_SIDE: f64 = 0.00045;
-
 /// The windows of one length, in bars. Each is rounded half to even, and is at least 1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Windows {

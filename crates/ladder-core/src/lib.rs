@@ -6,15 +6,16 @@
 mod bars;
 pub mod clock;
 mod execution;
-pub mod fixture;
 pub mod gate;
 pub mod kernel;
 mod metrics;
 pub mod synth;
 pub mod ties;
 mod trade;
+mod value;
 
 pub use bars::{Bars, BarsError, Column, Times, all_finite};
 pub use execution::{Fill, Position, Reason};
-pub use metrics::{Metric, Metrics};
+pub use metrics::{Formula, Metric, Metrics, Needs};
 pub use trade::{Row, Side, Trade, TradeDigest, extract_trades, trade_pnl_pp};
+pub use value::{Type, Unit, Value};

@@ -1,11 +1,47 @@
 //! The figures by which a backtest is judged.
 
+use crate::value::Unit;
+
+/// What an engine has to follow, for the sake of one metric.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Needs {
+    /// The number of trades.
+    Trades,
+    /// The bars held, and the ambiguous exits.
+    Counts,
+    /// Each trade's move in price.
+    Moves,
+    /// Each trade's return.
+    TradeReturns,
+    /// Equity at each close. So does each of those below.
+    Equity,
+    /// Its peaks.
+    Drawdown,
+    /// Each bar's return.
+    Returns,
+    /// Those, and the ones below 0 apart.
+    Downside,
+}
+
+impl Needs {
+    /// Whether any of `metrics` needs one of `these`.
+    pub fn any(metrics: &[Metric], these: &[Needs]) -> bool {
+        metrics.iter().any(|&metric| these.contains(&Self::of(metric)))
+    }
+}
+
 macro_rules! metrics {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
+    ($($(#[$doc:meta])* $variant:ident: $name:literal, $label:literal, $unit:ident, $best:ident, $needs:ident;)*) => {
         /// One figure of a backtest.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Metric {
+            $($(#[$doc])* $variant,)*
+        }
+
+        /// A [`Metric`] that an engine can match on with no wildcard, so that it has a formula for each.
+        #[derive(Clone, Copy, Debug)]
+        pub enum Formula {
             $($(#[$doc])* $variant,)*
         }
 
@@ -15,48 +51,76 @@ macro_rules! metrics {
 
             /// What flags and output call it.
             pub fn name(self) -> &'static str {
-                match self {
-                    $(Metric::$variant => $name,)*
-                }
+                [$($name),*][self as usize]
+            }
+
+            /// Its name for people.
+            pub fn label(self) -> &'static str {
+                [$($label),*][self as usize]
+            }
+
+            /// What it measures.
+            pub fn unit(self) -> Unit {
+                [$(Unit::$unit),*][self as usize]
+            }
+
+            /// Whether the lowest value ranks first.
+            pub fn lower_is_better(self) -> bool {
+                const LOWEST: bool = true;
+                const HIGHEST: bool = false;
+                [$($best),*][self as usize]
+            }
+
+            /// Whether it is a figure of equity alone, and so means something for buy and hold.
+            pub fn is_of_equity(self) -> bool {
+                Needs::of(self) >= Needs::Equity && self != Metric::Ruined
+            }
+        }
+
+        impl Formula {
+            /// That of `metric`.
+            pub fn of(metric: Metric) -> Self {
+                [$(Self::$variant),*][metric as usize]
+            }
+        }
+
+        impl Needs {
+            /// Those of `metric`.
+            pub fn of(metric: Metric) -> Self {
+                [$(Self::$needs),*][metric as usize]
             }
         }
     };
 }
 
+// The name, the label, the unit, which value is best, and what it needs. A new one goes last.
 metrics! {
     /// Closed trades.
-    Trades = "trades",
+    Trades: "trades", "Trades", Count, HIGHEST, Trades;
     /// The sum of the closed trades' returns after costs, in percentage points, with no compounding.
-    PnlPp = "pnl_pp",
+    PnlPp: "pnl_pp", "Profit and loss", Points, HIGHEST, Moves;
     /// Final equity, less 1.
-    TotalReturn = "total_return",
+    TotalReturn: "total_return", "Total return", Fraction, HIGHEST, Equity;
     /// The compound annual growth rate.
-    Cagr = "cagr",
+    Cagr: "cagr", "Compound growth", AnnualFraction, HIGHEST, Equity;
     /// The annual Sharpe ratio of the per-bar returns, with no risk-free rate.
-    Sharpe = "sharpe",
+    Sharpe: "sharpe", "Sharpe ratio", AnnualRatio, HIGHEST, Returns;
     /// The annual Sortino ratio of the per-bar returns.
-    Sortino = "sortino",
+    Sortino: "sortino", "Sortino ratio", AnnualRatio, HIGHEST, Downside;
     /// The largest fall of closing equity from its peak, as a positive fraction.
-    MaxDrawdown = "max_drawdown",
+    MaxDrawdown: "max_drawdown", "Max drawdown", Fraction, LOWEST, Drawdown;
     /// `cagr / max_drawdown`.
-    Calmar = "calmar",
+    Calmar: "calmar", "Calmar ratio", AnnualRatio, HIGHEST, Drawdown;
     /// The share of closed trades that left equity higher.
-    WinRate = "win_rate",
+    WinRate: "win_rate", "Win rate", Fraction, HIGHEST, TradeReturns;
     /// The winning trades' returns over the losing trades' returns.
-    ProfitFactor = "profit_factor",
+    ProfitFactor: "profit_factor", "Profit factor", Ratio, HIGHEST, TradeReturns;
     /// The share of bars at whose close a position is held.
-    Exposure = "exposure",
+    Exposure: "exposure", "Exposure", Fraction, HIGHEST, Counts;
     /// Exits on a bar that touched both stop and target.
-    Ambiguous = "ambiguous",
+    Ambiguous: "ambiguous", "Ambiguous exits", Count, LOWEST, Counts;
     /// 1 if equity fell to 0 or less, and otherwise 0.
-    Ruined = "ruined",
-}
-
-impl Metric {
-    /// Whether the lowest value ranks first.
-    pub fn lower_is_better(self) -> bool {
-        matches!(self, Metric::MaxDrawdown | Metric::Ambiguous | Metric::Ruined)
-    }
+    Ruined: "ruined", "Ruined", Flag, LOWEST, Equity;
 }
 
 /// A backtest's figures. One that is undefined, overflows or was not asked for has no value.

@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::kernel::FEE_PER_SIDE;
+/// The fixed kernel's fee on each side of a trade, as a fraction of the traded value.
+const FEE_PER_SIDE: f64 = 0.00045;
 
 /// The direction of a position.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

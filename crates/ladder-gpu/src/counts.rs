@@ -1,9 +1,5 @@
 //! What has been asked of a device. Unlike times, these mean something on a software adapter.
 
-use std::sync::PoisonError;
-
-use crate::Gpu;
-
 /// The work that a device and its clones have been given.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -24,15 +20,4 @@ pub struct Counts {
     pub submissions: u64,
     /// Times that the host waited for the device to run out of work.
     pub idle_waits: u64,
-}
-
-impl Gpu {
-    /// The counts since the last call, or since the device was opened.
-    pub fn take_counts(&self) -> Counts {
-        self.count(std::mem::take)
-    }
-
-    pub(crate) fn count<T>(&self, change: impl FnOnce(&mut Counts) -> T) -> T {
-        change(&mut self.counts.lock().unwrap_or_else(PoisonError::into_inner))
-    }
 }

@@ -1,13 +1,13 @@
 //! An open device, and catching what goes wrong on it.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 
 use pollster::block_on;
 
 use crate::adapter::choose;
-use crate::stream::Pace;
-use crate::unwind::quietly;
+use crate::pace::Pace;
 use crate::{Adapter, Choice, Counts, GpuError, Kind};
 
 /// Submissions are cut to take milliseconds, so one that takes this long will never end.
@@ -104,6 +104,15 @@ impl Gpu {
         Self { limits, ..self.clone() }
     }
 
+    /// The counts since the last call, or since the device was opened.
+    pub fn take_counts(&self) -> Counts {
+        self.count(std::mem::take)
+    }
+
+    pub(crate) fn count<T>(&self, change: impl FnOnce(&mut Counts) -> T) -> T {
+        change(&mut self.counts.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+
     /// Loses the device, as a driver's reset would. It is for tests of what follows.
     pub fn destroy(&self) {
         self.device.destroy();
@@ -152,10 +161,10 @@ impl Gpu {
         self.count(|counts| counts.idle_waits += u64::from(submission_index.is_none()));
         let wait = wgpu::PollType::Wait { submission_index, timeout: Some(MAX_WAIT) };
         // `poll` bypasses error scopes, and panics if the driver loses the device under it.
-        let failure = match quietly(|| self.device.poll(wait)) {
-            Some(Ok(_)) => return self.check_fault(),
-            Some(Err(error)) => error.to_string(),
-            None => "the driver failed while work was running".to_owned(),
+        let failure = match catch_unwind(AssertUnwindSafe(|| self.device.poll(wait))) {
+            Ok(Ok(_)) => return self.check_fault(),
+            Ok(Err(error)) => error.to_string(),
+            Err(_) => "the driver failed while work was running".to_owned(),
         };
         Err(GpuError::device(self.fault.get_or_init(|| failure)))
     }
@@ -186,20 +195,6 @@ mod tests {
         let failed = GpuError::device("the driver failed while work was running");
         assert_eq!(gpu.wait(None), Err(failed.clone()));
         assert_eq!(gpu.upload(&[1_u32]).err(), Some(failed));
-        assert!(std::panic::catch_unwind(|| panic!("after the wait")).is_err());
-    }
-
-    #[test]
-    fn a_lost_device_prints_no_panic_and_a_later_panic_still_prints() {
-        let Some(_) = for_test() else { return };
-        let output = std::process::Command::new(std::env::current_exe().unwrap())
-            .args(["--nocapture", "a_lost_device_is_an_error", "a_panic_under_a_wait_is_an_error"])
-            .output()
-            .unwrap();
-        let stderr = String::from_utf8_lossy(&output.stderr);
-        assert!(String::from_utf8_lossy(&output.stdout).contains("ok. 2 passed"), "{stderr}");
-        assert_eq!(stderr.matches("panicked").count(), 1, "{stderr}");
-        assert!(stderr.contains("after the wait"), "{stderr}");
     }
 
     #[test]

@@ -9,9 +9,9 @@ mod counts;
 mod device;
 mod error;
 mod kernel;
+mod pace;
 mod portable;
 mod stream;
-mod unwind;
 
 use std::io::Write;
 

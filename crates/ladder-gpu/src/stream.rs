@@ -1,41 +1,15 @@
 //! Many dispatches in order, with the next submission queued while the device works on one.
-//!
-//! A desktop's watchdog resets a device that stays busy for long. So work is cut into submissions
-//! of about [`AIM`], by a measure that is learnt from how long the earlier ones took.
 
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use bytemuck::Pod;
 use wgpu::BufferUsages;
 
-use crate::{Buffer, Gpu, GpuError, Kernel, Kind};
+use crate::{Buffer, Gpu, GpuError, Kernel};
 
-const AIM: Duration = Duration::from_millis(50);
 /// The room for one dispatch's parameters. Every adapter's alignment divides it.
 const SLOT_BYTES: usize = 2048;
 const SLOTS: usize = 64;
-const LEAST_WORK: u64 = 1 << 22;
-
-/// The work that a device is given at a time.
-#[derive(Debug)]
-pub(crate) struct Pace(AtomicU64);
-
-impl Pace {
-    pub(crate) fn new(kind: Kind) -> Self {
-        Self(AtomicU64::new(if kind == Kind::Software { LEAST_WORK } else { 1 << 28 }))
-    }
-
-    /// `work` took `taken` at the most, and the host had to wait for `waited` of that.
-    fn learn(&self, work: u64, taken: Duration, waited: Duration) {
-        let fitting = (work as f64 * AIM.div_duration_f64(taken).min(8.0)) as u64;
-        if waited > 2 * AIM {
-            self.0.store(fitting.max(LEAST_WORK), Relaxed);
-        } else {
-            self.0.fetch_max(fitting, Relaxed);
-        }
-    }
-}
 
 /// One kernel over a line of workgroups, which a stream may cut into several dispatches.
 #[derive(Clone, Copy, Debug)]
@@ -114,7 +88,7 @@ impl Stream<'_> {
             if !go_on() {
                 return Ok(false);
             }
-            let pace = gpu.pace.0.load(Relaxed);
+            let pace = gpu.pace.work();
             let most = (pace / work_each).clamp(1, gpu.limits().workgroups_per_dimension.into());
             let left = task.workgroups - first;
             // Equal parts, so that no small last one leaves the device mostly idle.
@@ -187,17 +161,4 @@ impl Stream<'_> {
         }
         Ok(())
     }
-}
-
-#[test]
-fn the_pace_follows_the_device_and_not_a_slow_host() {
-    let (pace, ms) = (Pace(AtomicU64::new(1 << 28)), Duration::from_millis);
-    let after = |work, taken, waited| {
-        pace.learn(work, ms(taken), ms(waited));
-        pace.0.load(Relaxed)
-    };
-    assert_eq!(after(1 << 28, 25, 25), 1 << 29);
-    assert_eq!(after(1 << 29, 1, 1), 1 << 32, "it grows by steps");
-    assert_eq!(after(1 << 20, 400, 0), 1 << 32);
-    assert_eq!(after(1 << 32, 400, 400), 1 << 29);
 }

@@ -3,7 +3,7 @@
 use std::num::NonZeroUsize;
 
 use ladder_core::gate::{self, Tier};
-use ladder_core::{fixture, synth};
+use ladder_core::synth;
 use ladder_m4::{Config, Pool};
 
 const WORKER: &str = env!("CARGO_BIN_EXE_ladder-m4-worker");
@@ -15,10 +15,12 @@ fn config(program: &str, workers: usize) -> Config {
 
 #[test]
 fn the_reference_workload_gives_the_committed_answers() {
-    let closes = fixture::closes();
-    let rows =
-        Pool::start(&config(WORKER, 2), &closes).unwrap().sweep(&fixture::lengths()).unwrap();
-    assert_eq!(gate::check(Tier::Exact, &fixture::answers(), &rows), []);
+    let closes = ladder_fixture::closes();
+    let rows = Pool::start(&config(WORKER, 2), &closes)
+        .unwrap()
+        .sweep(&ladder_fixture::lengths())
+        .unwrap();
+    assert_eq!(gate::check(Tier::Exact, &ladder_fixture::answers(), &rows), []);
 }
 
 #[test]

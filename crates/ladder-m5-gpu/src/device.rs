@@ -5,7 +5,7 @@ use ladder_gpu::{Buffer, Gpu, GpuError, Kernel, Task, WORKGROUP_SIZE};
 
 use crate::buffers::KeptBuffer;
 use crate::input::check_window;
-use crate::plan::{Job, Plan};
+use crate::plan::{Convolution, Plan};
 use crate::shaders::{self, SCAN_BARS, Shader};
 use crate::sides::{BLOCK_WORDS, Sides};
 use crate::tiles::{self, BLOCK_BARS, Tile};
@@ -79,14 +79,14 @@ impl Device {
 
     pub(crate) fn upload(&mut self, plan: &Plan, closes: &[f32]) -> Result<(), GpuError> {
         let (gpu, row_bars) = (&self.gpu, closes.len().next_multiple_of(BLOCK_BARS));
-        gpu.write(self.jobs.with_room::<Job>(gpu, plan.jobs.len())?, &plan.jobs)?;
+        gpu.write(self.jobs.with_room::<Convolution>(gpu, plan.jobs.len())?, &plan.jobs)?;
         gpu.write(self.closes.with_room::<f32>(gpu, row_bars)?, closes)
     }
 
     /// Makes the rows of the uploaded tile, then its sides, and waits for both.
     pub(crate) fn run(&mut self, plan: &Plan, tile: Tile) -> Result<(), GpuError> {
         let (gpu, row_bars) = (&self.gpu, tile.blocks * BLOCK_BARS);
-        let jobs = self.jobs.with_room::<Job>(gpu, plan.jobs.len())?;
+        let jobs = self.jobs.with_room::<Convolution>(gpu, plan.jobs.len())?;
         let closes = self.closes.with_room::<f32>(gpu, row_bars)?;
         let rows = self.rows.with_room::<f32>(gpu, plan.rows * row_bars)?;
         let (row_jobs, hull_jobs) = plan.jobs.split_at(plan.rows);
@@ -166,6 +166,6 @@ impl Device {
 
 /// What one invocation spends on all of `jobs`, in a [`Task`]'s steps of some thirty instructions.
 /// A weight takes about ten, and loading and storing a few steps more.
-fn steps(jobs: &[Job]) -> usize {
+fn steps(jobs: &[Convolution]) -> usize {
     jobs.iter().map(|job| 4 + job.window_bars as usize / 3).sum()
 }

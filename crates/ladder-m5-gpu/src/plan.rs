@@ -5,16 +5,16 @@ use std::collections::BTreeSet;
 use bytemuck::{Pod, Zeroable};
 use ladder_core::kernel::Windows;
 
-/// One WMA. Its twin is `Job` in `shaders/jobs.wgsl`, which describes the fields.
+/// One WMA. Its twin is `Convolution` in `shaders/jobs.wgsl`, which describes the fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
-pub(crate) struct Job {
+pub(crate) struct Convolution {
     blend: [u32; 3],
     pub(crate) window_bars: u32,
     unit_weight: f32,
 }
 
-impl Job {
+impl Convolution {
     fn new(blend: [u32; 3], window_bars: usize) -> Self {
         let p = window_bars as f64;
         Self { blend, window_bars: window_bars as u32, unit_weight: (2.0 / (p * (p + 1.0))) as f32 }
@@ -24,7 +24,7 @@ impl Job {
 #[derive(Debug)]
 pub(crate) struct Plan {
     /// One for each row, and then `hma` and `hma3` of each length.
-    pub(crate) jobs: Vec<Job>,
+    pub(crate) jobs: Vec<Convolution>,
     /// The distinct WMAs of the closes. They are the only series that the device stores.
     pub(crate) rows: usize,
     pub(crate) lengths: usize,
@@ -35,7 +35,7 @@ pub(crate) struct Plan {
 impl Plan {
     /// One row, and no lengths.
     pub(crate) fn wma(window_bars: usize) -> Self {
-        let jobs = vec![Job::new([0; 3], window_bars)];
+        let jobs = vec![Convolution::new([0; 3], window_bars)];
         Self { jobs, rows: 1, lengths: 0, warm_up_bars: window_bars - 1 }
     }
 
@@ -44,11 +44,12 @@ impl Plan {
         let distinct = Vec::from_iter(distinct);
         let row = |window_bars| distinct.partition_point(|&other| other < window_bars) as u32;
 
-        let mut jobs: Vec<Job> = distinct.iter().map(|&p| Job::new([0; 3], p)).collect();
+        let mut jobs: Vec<Convolution> =
+            distinct.iter().map(|&p| Convolution::new([0; 3], p)).collect();
         for w in batch {
             // A blend is 3a − b − c, so hma's 2a − b is the blend of a, b and a.
-            jobs.push(Job::new([w.half, w.full, w.half].map(row), w.root));
-            jobs.push(Job::new([w.sixth, w.quarter, w.half].map(row), w.half));
+            jobs.push(Convolution::new([w.half, w.full, w.half].map(row), w.root));
+            jobs.push(Convolution::new([w.sixth, w.quarter, w.half].map(row), w.half));
         }
         let warm_up_bars = batch.iter().map(Windows::first_bar).max().unwrap_or(0);
         Self { jobs, rows: distinct.len(), lengths: batch.len(), warm_up_bars }

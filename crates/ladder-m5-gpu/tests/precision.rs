@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 
-use ladder_core::fixture;
 use ladder_core::gate::{self, Tier, worst_relative_error};
 use ladder_m5_gpu::{M5, Shader};
 
@@ -17,8 +16,8 @@ fn wma_error(m5: &mut M5, x: &[f64], window_bars: usize) -> f64 {
 #[test]
 fn the_direct_shader_passes_parity_on_the_reference_workload_from_one_bit_a_bar() {
     let Some(mut m5) = m5(Shader::Direct) else { return };
-    let (rows, cost) = m5.sweep(&fixture::closes(), &fixture::lengths()).unwrap();
-    assert_eq!(gate::check(Tier::Parity, &fixture::answers(), &rows), []);
+    let (rows, cost) = m5.sweep(&ladder_fixture::closes(), &ladder_fixture::lengths()).unwrap();
+    assert_eq!(gate::check(Tier::Parity, &ladder_fixture::answers(), &rows), []);
     // 150,000 bars are 586 blocks of 256.
     assert_eq!(cost.read_back_bytes, 80 * 586 * 256 / 8);
 }
@@ -27,7 +26,7 @@ fn the_direct_shader_passes_parity_on_the_reference_workload_from_one_bit_a_bar(
 fn the_direct_wma_is_within_1e_5_on_the_reference_closes() {
     let Some(mut m5) = m5(Shader::Direct) else { return };
     for window_bars in [1, 2, 6, 33, 200] {
-        let error = wma_error(&mut m5, &fixture::closes(), window_bars);
+        let error = wma_error(&mut m5, &ladder_fixture::closes(), window_bars);
         assert!(error < 1e-5, "window {window_bars}: {error}");
     }
 }
@@ -35,16 +34,16 @@ fn the_direct_wma_is_within_1e_5_on_the_reference_closes() {
 #[test]
 fn the_prefix_sum_wma_is_finite_and_wrong_by_more_than_the_price() {
     let Some(mut m5) = m5(Shader::PrefixSum) else { return };
-    let error = wma_error(&mut m5, &fixture::closes(), 6);
+    let error = wma_error(&mut m5, &ladder_fixture::closes(), 6);
     assert!(error.is_finite() && error > 1.0, "{error}");
 }
 
 #[test]
 fn parity_rejects_the_prefix_sum_shader_although_it_trades() {
     let Some(mut m5) = m5(Shader::PrefixSum) else { return };
-    let answers: Vec<_> = fixture::answers().into_iter().step_by(16).collect();
-    let lengths: Vec<_> = fixture::lengths().into_iter().step_by(16).collect();
-    let rows = m5.sweep(&fixture::closes(), &lengths).unwrap().0;
+    let answers: Vec<_> = ladder_fixture::answers().into_iter().step_by(16).collect();
+    let lengths: Vec<_> = ladder_fixture::lengths().into_iter().step_by(16).collect();
+    let rows = m5.sweep(&ladder_fixture::closes(), &lengths).unwrap().0;
     assert!(rows.iter().all(|row| row.trades > 0 && row.pnl_pp.is_finite()));
     assert_eq!(gate::check(Tier::Parity, &answers, &rows).len(), lengths.len());
 }

@@ -54,7 +54,10 @@ impl Method {
         let [stop, target, trail] = [0, 1, 2].map(any);
         let clock = market.sessions().is_some()
             || points.iter().any(|point| point.max_bars.is_some())
-            || (market.fill == Fill::NextClose && (stop || target || trail));
+            || match market.fill {
+                Fill::NextClose => stop || target || trail,
+                Fill::NextOpen | Fill::Close => false,
+            };
         let general = match tier {
             Tier::Fastest => (stop || target || trail || clock).then_some(Features {
                 stop,

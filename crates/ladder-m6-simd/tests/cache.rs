@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ladder_cases::{Dice, Prices, bars, case};
 use ladder_core::{Bars, Metric, Metrics};
 use ladder_m6_simd::{Cache, M6};
-use ladder_rules::{Key, Market, RuleError, Settings, Strategy};
+use ladder_rules::{Key, RuleError, Settings, compile};
 
 const ROOMY_BYTES: usize = 64 << 20;
 
@@ -15,8 +15,7 @@ fn evaluate(m6: M6, points: &[Vec<f64>], wanted: &[Metric]) -> Result<Vec<Metric
 }
 
 fn with_engine<T>(bars: &Bars, settings: &Settings, test: impl FnOnce(M6) -> T) -> Option<T> {
-    let strategy = Strategy::compile(settings, bars).ok()?;
-    let market = Market::new(bars, settings).ok()?;
+    let (strategy, market) = compile(settings, bars).ok()?;
     Some(test(M6::new(&market, &strategy)))
 }
 
@@ -133,7 +132,7 @@ fn threads_that_share_a_cache_get_their_own_answers() {
 #[test]
 fn another_market_neither_reads_nor_fills_a_cache() {
     let (bars, settings) = ema_cross();
-    let shorter = Market::new(&bars, &settings).unwrap().on(0..5_000, false);
+    let shorter = compile(&settings, &bars).unwrap().1.on(0..5_000, false);
     let cache = Cache::new(&shorter, ROOMY_BYTES);
     let test = |m6: M6| evaluate(M6 { cache: Some(&cache), ..m6 }, &[vec![5.0, 20.0]], Metric::ALL);
     assert!(with_engine(&bars, &settings, test).unwrap().is_ok());

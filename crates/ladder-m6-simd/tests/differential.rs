@@ -6,7 +6,7 @@ use ladder_cases::sweeps::{flips, wide};
 use ladder_cases::{Prices, bars, case};
 use ladder_core::{Bars, Column, Metric};
 use ladder_m6_simd::M6;
-use ladder_rules::{Graph, Key, Market, Settings, Strategy};
+use ladder_rules::{Graph, Key, Settings, compile};
 
 /// The positions that the reference found, once M6 has agreed on every point.
 fn agreed(bars: Bars, settings: Settings) -> usize {
@@ -142,8 +142,7 @@ fn wide_batches_agree() {
         sweeps.iter().zip([Prices::Gaps, Prices::FineTicks].into_iter().cycle())
     {
         let bars = bars(prices, 6, 8_300);
-        let (strategy, market) =
-            (Strategy::compile(settings, &bars).unwrap(), Market::new(&bars, settings).unwrap());
+        let (strategy, market) = compile(settings, &bars).unwrap();
         let points: Vec<_> =
             (0..strategy.grid().product()).map(|index| strategy.grid().values(index)).collect();
         let m6 = M6::new(&market, &strategy);

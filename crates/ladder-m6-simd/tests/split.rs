@@ -5,12 +5,11 @@ use ladder_cases::{Dice, Prices, bars, case};
 use ladder_core::{Bars, Metric};
 use ladder_m6_simd::{Level, M6};
 use ladder_reference::split::Split;
-use ladder_rules::{Folds, Graph, Key, Market, Settings, Strategy};
+use ladder_rules::{Folds, Graph, Key, Settings, compile};
 
 /// Checks every point on `ranges`, and returns the trades that they held.
 fn agreed(bars: &Bars, settings: &Settings, ranges: &[[usize; 2]], wanted: &[Metric]) -> f64 {
-    let (strategy, market) =
-        (&Strategy::compile(settings, bars).unwrap(), &Market::new(bars, settings).unwrap());
+    let (strategy, market) = &compile(settings, bars).unwrap();
     let parts: Vec<_> = ranges.iter().map(|&[a, b]| market.on(a..b, market.close_at_end)).collect();
     let blocks = if market.range.len() < 16 { 0 } else { 16 };
     let block_ends: Vec<_> =
@@ -60,10 +59,7 @@ fn agreed(bars: &Bars, settings: &Settings, ranges: &[[usize; 2]], wanted: &[Met
 fn each_range_of_a_generated_strategy_is_bit_for_bit_its_own_run() {
     let one = |seed: u64| {
         let (case, mut dice) = (case(seed), Dice::new(seed));
-        let (Ok(market), Ok(_)) = (
-            Market::new(&case.bars, &case.settings),
-            Strategy::compile(&case.settings, &case.bars),
-        ) else {
+        let Ok((_, market)) = compile(&case.settings, &case.bars) else {
             return 0.0;
         };
         let mut bar = || market.range.start + dice.below(market.range.len());
@@ -100,8 +96,7 @@ fn a_block_without_a_position_sums_to_exactly_0() {
     let columns = [("close", closes), ("bar", counted)];
     let bars =
         Bars::new(None, columns.map(|(n, v)| ladder_core::Column::new(n, v)).into()).unwrap();
-    let (strategy, market) =
-        (&Strategy::compile(&settings, &bars).unwrap(), &Market::new(&bars, &settings).unwrap());
+    let (strategy, market) = &compile(&settings, &bars).unwrap();
     let block_ends: Vec<_> = (1..=16).map(|block| 1_000 * block).collect();
     let split = Split { parts: &[], wanted: &[], block_ends: &block_ends };
     let (m6, mut got) = (M6::new(market, strategy), Vec::new());

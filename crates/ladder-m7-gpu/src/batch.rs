@@ -4,10 +4,12 @@ use std::ops::Range;
 
 use ladder_rules::{Graph, Id, Point, Rebinder, SideRules, Strategy};
 
-use crate::Values;
-use crate::constants::shared_enum;
 use crate::logic::{Logic, Operand};
 use crate::parts::in_parts;
+use crate::shared_enum::shared_enum;
+
+/// The parameters' values of a point, from its place in a [`PointQueue`](crate::PointQueue).
+pub type Values<'a> = &'a (dyn Fn(usize) -> Vec<f64> + Sync);
 
 /// Binding stops at about this many distinct nodes, whose rows would outgrow any buffer.
 const MAX_NODES: usize = 1 << 16;

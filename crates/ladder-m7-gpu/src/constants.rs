@@ -2,6 +2,7 @@
 
 use std::fmt::Debug;
 
+use ladder_core::Fill;
 use ladder_core::ties::TOLERANCE;
 use ladder_m6_simd::TILE_BARS;
 
@@ -14,21 +15,7 @@ use crate::market::{MARKET_QUADS, PRICES, Price, WORD_BARS};
 use crate::op::{HUGE, Kind};
 use crate::series::{KEPT_VALUES, PLACE_BITS};
 use crate::tally::{ABANDONED, EVER_HELD, FIELDS, Field};
-use crate::walk::{FILLS, MAX_COLUMNS};
-
-/// An enum that the shaders know by its variants' numbers.
-macro_rules! shared_enum {
-    ($(#[$about:meta])* $name:ident { $($variant:ident),* $(,)? }) => {
-        $(#[$about])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub(crate) enum $name { $($variant),* }
-
-        impl $name {
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant),*];
-        }
-    };
-}
-pub(crate) use shared_enum;
+use crate::walk::MAX_COLUMNS;
 
 /// Declares each constant under its own name.
 macro_rules! declare {
@@ -49,7 +36,7 @@ pub(crate) fn wgsl() -> String {
         numbered("PRICE", Price::ALL, 0),
         numbered("AMOUNT", Amount::ALL, 0),
         numbered("SETTING", Setting::ALL, 2 * SIDE_AMOUNTS as u32),
-        numbered("FILL", &FILLS, 0),
+        numbered("FILL", &Fill::ALL, 0),
         numbered("REASON", &REASONS, FIRST_REASON),
     ]
     .concat()

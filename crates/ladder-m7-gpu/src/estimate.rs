@@ -84,6 +84,7 @@ pub(crate) fn estimate(market: &Market, tally: Tally, metric: Metric) -> Option<
                 [Field::Gains, Field::Losses].map(|sum| sums.bounded(sum, Field::ResultsError));
             gains.over(losses, 0.0)?
         }
+        // The CPU works out any metric that has no bounds here.
         _ => return None,
     };
     let margin = |bound: f64| CPU_ERROR * bound.abs().max(1.0);

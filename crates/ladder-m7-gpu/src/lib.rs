@@ -27,6 +27,7 @@ mod pass;
 mod queue;
 mod series;
 mod shaders;
+mod shared_enum;
 mod support;
 mod tally;
 mod walk;
@@ -34,22 +35,19 @@ mod walk;
 use ladder_gpu::{GpuError, Kind};
 use ladder_rules::{Market, Strategy};
 
+pub use crate::batch::Values;
 use crate::filter::Filter;
 pub use crate::filter::{Outcome, Wanted, f32_bound};
 use crate::layout::{Layout, Limits};
 pub use crate::lists::Listed;
 use crate::logic::Logic;
+pub use crate::pass::OnProgress;
 use crate::pass::{Abort, Pass, Setup};
 use crate::queue::Batcher;
 pub use crate::queue::PointQueue;
 pub use crate::shaders::Device;
 pub use crate::support::supports;
-use crate::tally::Needs;
-
-/// The parameters' values of a point, from its place in a [`PointQueue`].
-pub type Values<'a> = &'a (dyn Fn(usize) -> Vec<f64> + Sync);
-/// Is told often how many points' worth of a batch is done, and says whether to go on.
-pub type OnProgress<'a> = &'a mut dyn FnMut(f64) -> bool;
+use crate::tally::WalkParts;
 
 /// The engine, for one sweep. It takes the sweep's points in their order, a batch at a time.
 #[derive(Debug)]
@@ -97,13 +95,13 @@ impl<'a> M7<'a> {
         let (points, bar_points, bytes): (usize, u64, u64) = match device.gpu.adapter().kind {
             Kind::Discrete => (1 << 20, 1 << 38, 1 << 30),
             Kind::Software => (1 << 12, 1 << 28, 1 << 27),
-            _ => (1 << 17, 1 << 34, 1 << 27),
+            Kind::Integrated | Kind::Other => (1 << 17, 1 << 34, 1 << 27),
         };
         let few_rows = matches!(wanted, Wanted::Best { .. });
         let most = if few_rows { points } else { points.min(1 << 18) };
         let most_points =
             ((bar_points / market.range.end as u64).min(most as u64) as usize).max(points / 16);
-        let walk = device.walk(Needs::of(wanted.metrics(), strategy.has_stops()))?;
+        let walk = device.walk(WalkParts::of(wanted.metrics(), strategy.has_stops()))?;
         let most_bytes = bytes.min(device.gpu.limits().binding_bytes) as usize;
         let limits = Limits { end_bar: market.range.end, lists: false, most_bytes };
         Ok(Self {

@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use ladder_core::Side;
 use ladder_rules::{Compare, Graph, Id, Node, Strategy};
 
-use crate::constants::shared_enum;
 use crate::market::WORD_BARS;
+use crate::shared_enum::shared_enum;
 
 pub(crate) const MAX_STEPS: usize = 32;
 

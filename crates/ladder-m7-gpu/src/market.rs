@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use ladder_core::ties;
 use ladder_rules::{Market, Session};
 
-use crate::constants::shared_enum;
+use crate::shared_enum::shared_enum;
 
 shared_enum! {
     /// The prices that the device has of each bar.

@@ -2,7 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::constants::shared_enum;
+use crate::shared_enum::shared_enum;
 
 /// From here on only the reference can say whether a value goes on to overflow. Below it, the
 /// products of values and errors fit f32.

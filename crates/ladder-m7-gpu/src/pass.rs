@@ -14,9 +14,12 @@ use crate::lists::Lists;
 use crate::logic::Logic;
 use crate::market::{self, Quad, WORD_BARS};
 use crate::op::{Op, Shape, Value};
+use crate::shaders::Device;
 use crate::tally::{ABANDONED, Tallies};
 use crate::walk;
-use crate::{Device, OnProgress};
+
+/// Is told often how many points' worth of a batch is done, and says whether to go on.
+pub type OnProgress<'a> = &'a mut dyn FnMut(f64) -> bool;
 
 /// The bars of one op that a workgroup of `each_bar` takes, and that an invocation of `window` takes.
 const EACH_BAR_STRETCH: usize = 256;

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ladder_rules::Strategy;
 
-use crate::Values;
 use crate::batch::Batch;
+use crate::batch::Values;
 use crate::layout::{Layout, Limits};
 use crate::logic::Logic;
 

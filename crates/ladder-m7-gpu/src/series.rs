@@ -279,8 +279,7 @@ impl Series {
 fn averages_that_read_none_of_each_other_share_a_stage() {
     use ladder_cases::{Prices, bars, sweeps::flips};
     let rule = "ema(close, 5) + sma(close, 5) > ema(abs(high - low), 7) + sma(close * 2, 9)";
-    let strategy =
-        ladder_rules::Strategy::compile(&flips(rule), &bars(Prices::Calm, 1, 50)).unwrap();
+    let strategy = ladder_rules::compile(&flips(rule), &bars(Prices::Calm, 1, 50)).unwrap().0;
     let batch = Batch::bind(&strategy, &crate::logic::Logic::new(&strategy), 1, &|_| Vec::new(), 1);
     let stages = Series::new(&batch, 50).unwrap().stages;
     let sizes_of = |shape| -> Vec<usize> {

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use ladder_gpu::{Gpu, GpuError, Kernel};
 
 use crate::op::Shape;
-use crate::tally::Needs;
+use crate::tally::WalkParts;
 
 macro_rules! source {
     ($($file:literal)*) => { concat!($(include_str!(concat!("shaders/", $file, ".wgsl")), "\n"),*) };
@@ -36,7 +36,7 @@ pub struct Device {
 #[derive(Debug)]
 struct Pipelines {
     fixed: Vec<Kernel>,
-    walks: Mutex<HashMap<Needs, Arc<Kernel>>>,
+    walks: Mutex<HashMap<WalkParts, Arc<Kernel>>>,
 }
 
 impl Device {
@@ -73,7 +73,7 @@ impl Device {
     }
 
     /// A walk that works out no more than it `needs` to.
-    pub(crate) fn walk(&self, needs: Needs) -> Result<Arc<Kernel>, GpuError> {
+    pub(crate) fn walk(&self, needs: WalkParts) -> Result<Arc<Kernel>, GpuError> {
         let mut walks = self.pipelines.walks.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(known) = walks.get(&needs) {
             return Ok(Arc::clone(known));

@@ -1,8 +1,8 @@
 //! What the walk adds up for each point.
 
-use ladder_core::Metric;
+use ladder_core::{Metric, Needs};
 
-use crate::constants::shared_enum;
+use crate::shared_enum::shared_enum;
 
 shared_enum! {
     Field {
@@ -38,7 +38,7 @@ pub(crate) const EVER_HELD: u32 = 1 << 31;
 
 /// The parts of the walk that are compiled in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Needs {
+pub(crate) struct WalkParts {
     stops: bool,
     returns: bool,
     downside: bool,
@@ -47,17 +47,17 @@ pub(crate) struct Needs {
     results: bool,
 }
 
-impl Needs {
+impl WalkParts {
     pub(crate) fn of(metrics: &[Metric], stops: bool) -> Self {
-        use Metric::*;
-        let any = |of: &[Metric]| of.iter().any(|metric| metrics.contains(metric));
+        use Needs::*;
+        let any = |these: &[Needs]| Needs::any(metrics, these);
         Self {
             stops,
-            returns: any(&[Sharpe, Sortino]),
-            downside: any(&[Sortino]),
-            equity: any(&[TotalReturn, Cagr, MaxDrawdown, Calmar]),
-            drawdown: any(&[MaxDrawdown, Calmar]),
-            results: any(&[PnlPp, WinRate, ProfitFactor]),
+            returns: any(&[Returns, Downside]),
+            downside: any(&[Downside]),
+            equity: metrics.iter().any(|&m| m.is_of_equity() && Needs::of(m) <= Drawdown),
+            drawdown: any(&[Drawdown]),
+            results: any(&[Moves, TradeReturns]),
         }
     }
 
@@ -75,14 +75,12 @@ impl Needs {
 
 /// How many of the first fields `metrics` are made from.
 pub(crate) fn fields_for(metrics: &[Metric]) -> usize {
-    let last = |metric: &Metric| match metric {
-        Metric::Trades | Metric::Exposure | Metric::Ruined => Field::HeldBars,
-        Metric::Sharpe => Field::GrossSquares,
-        Metric::Sortino | Metric::Ambiguous => Field::Ambiguous,
-        Metric::TotalReturn | Metric::Cagr | Metric::MaxDrawdown | Metric::Calmar => {
-            Field::DepthError
-        }
-        _ => Field::ResultsError,
+    let last = |&metric: &Metric| match Needs::of(metric) {
+        Needs::Trades => Field::HeldBars,
+        Needs::Returns => Field::GrossSquares,
+        Needs::Downside | Needs::Counts => Field::Ambiguous,
+        Needs::Equity | Needs::Drawdown => Field::DepthError,
+        Needs::Moves | Needs::TradeReturns => Field::ResultsError,
     } as usize;
     1 + metrics.iter().map(last).fold(Field::HeldBars as usize, usize::max)
 }

@@ -15,7 +15,6 @@ use crate::market::{Quad, WORD_BARS};
 const MAX_LOOP_TURNS: usize = 60_000;
 /// Each comparison takes two steps, and brings two operands at the most.
 pub(crate) const MAX_COLUMNS: usize = MAX_STEPS + AMOUNTS + SETTINGS;
-pub(crate) const FILLS: [Fill; 3] = [Fill::NextOpen, Fill::NextClose, Fill::Close];
 
 #[derive(Clone, Copy, Pod, Zeroable)]
 #[repr(C)]
@@ -45,8 +44,10 @@ impl Parameters {
             operands: logic.operands.len() as u32,
             range_start: market.range.start as u32,
             range_end: market.range.end as u32,
-            fill: FILLS.iter().position(|&fill| fill == market.fill).expect("a fill is listed")
-                as u32,
+            // These are the fills that `walk.wgsl` knows.
+            fill: match market.fill {
+                fill @ (Fill::NextOpen | Fill::NextClose | Fill::Close) => fill as u32,
+            },
             close_at_end: market.close_at_end.into(),
             list_room: layout.sizes.list_room as u32,
             step_count: logic.steps.len() as u32,

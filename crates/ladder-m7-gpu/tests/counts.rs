@@ -5,18 +5,18 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use ladder_cases::device::sweep;
 use ladder_cases::sweeps::flips;
 use ladder_cases::{Prices, bars};
-use ladder_core::{Bars, fixture};
+use ladder_core::Bars;
 use ladder_m7_gpu::{Device, M7, PointQueue, Wanted};
-use ladder_rules::{Market, Settings, Strategy};
+use ladder_rules::{Settings, compile};
 
 #[test]
 fn the_80_reference_lengths_bring_back_little_more_than_their_trades() {
     let Some(gpu) = ladder_gpu::for_test() else { return };
-    let bars = Bars::from_closes(fixture::closes()).unwrap();
+    let bars = Bars::from_closes(ladder_fixture::closes()).unwrap();
     let settings = Settings::preset("hma-cross").unwrap();
-    let (strategy, market) =
-        (Strategy::compile(&settings, &bars).unwrap(), Market::new(&bars, &settings).unwrap());
-    let points: Vec<_> = fixture::lengths().into_iter().map(|bars| vec![bars as f64]).collect();
+    let (strategy, market) = compile(&settings, &bars).unwrap();
+    let points: Vec<_> =
+        ladder_fixture::lengths().into_iter().map(|bars| vec![bars as f64]).collect();
     let device = Device::new(gpu.clone()).unwrap();
     let m7 = || {
         let wanted = Wanted::Every { metrics: Vec::new(), in_f32: false };
@@ -40,8 +40,7 @@ fn the_next_batch_is_bound_during_this_one_and_not_again() {
     let Some(gpu) = ladder_gpu::for_test() else { return };
     let (bars, settings) =
         (bars(Prices::Calm, 1, 40), flips("close > k * open").with_param("k", "1,2"));
-    let (strategy, market) =
-        (Strategy::compile(&settings, &bars).unwrap(), Market::new(&bars, &settings).unwrap());
+    let (strategy, market) = compile(&settings, &bars).unwrap();
     let wanted = Wanted::Every { metrics: Vec::new(), in_f32: false };
     let mut m7 = M7::new(&Device::new(gpu).unwrap(), &market, &strategy, wanted, 0, 1).unwrap();
     let (most, bound) = (m7.batch_points(), AtomicUsize::new(0));

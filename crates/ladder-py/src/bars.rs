@@ -4,26 +4,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ladder::{Column, Loaded, ReadProgress, Reader, Settings, Times};
-use pyo3::buffer::{Element, PyBuffer};
 use pyo3::prelude::*;
-use pyo3::types::PyByteArray;
 
+use crate::buffer::{Buffer, buffer, copied};
 use crate::error::{InputError, raised};
 use crate::frame::{self, Given};
 use crate::options::Options;
 use crate::settings::Texts;
-use crate::watch::{Job, Watcher};
-
-pub(crate) type Buffer<'py> = Bound<'py, PyByteArray>;
-
-/// The values' bytes, for `numpy.frombuffer`.
-pub(crate) fn buffer<'py, T: bytemuck::NoUninit>(py: Python<'py>, values: &[T]) -> Buffer<'py> {
-    PyByteArray::new(py, bytemuck::cast_slice(values))
-}
-
-pub(crate) fn copied<T: Element>(array: &Bound<PyAny>) -> PyResult<Vec<T>> {
-    PyBuffer::<T>::get(array)?.to_vec(array.py())
-}
+use crate::watch::{Background, Watcher};
 
 #[pyclass(frozen, module = "ladder._engine")]
 pub(crate) struct Bars {
@@ -72,9 +60,9 @@ impl Bars {
         options: Options,
         watcher: Watcher,
     ) -> PyResult<Self> {
-        let frame = frame::of(&name, columns)?;
+        let columns = columns.into_iter().map(frame::column).collect::<PyResult<_>>()?;
         load(py, texts.settings()?, options, &watcher, move |reader| {
-            reader.read_frame(frame, &name)
+            reader.read_columns(columns, &name)
         })
     }
 
@@ -106,10 +94,10 @@ fn load(
     watcher: &Watcher,
     read: impl FnOnce(Reader) -> Result<Loaded, ladder::Error> + Send + 'static,
 ) -> PyResult<Bars> {
-    let mut job = Job::start(move |watch| {
+    let mut work = Background::start(move |watch| {
         let show = |progress: ReadProgress| watch.show(progress.done, progress.total.unwrap_or(0));
         read(options.reader(&settings).on_progress(&show))
     })?;
-    let Loaded { bars, notes, .. } = job.wait(py, watcher)?.map_err(raised)?;
+    let Loaded { bars, notes, .. } = work.wait(py, watcher)?.map_err(raised)?;
     Ok(Bars { bars: Arc::new(bars), notes })
 }

@@ -3,13 +3,15 @@
 //! `python/ladder/_engine.pyi` has the types. No call holds the GIL while the engine works.
 
 mod bars;
+mod buffer;
 mod error;
 mod frame;
 mod options;
+mod owning;
 mod results;
+mod rows;
 mod settings;
 mod study;
-mod tally;
 mod watch;
 
 use pyo3::prelude::*;
@@ -28,11 +30,11 @@ mod _engine {
     #[pymodule_export]
     use crate::results::{Replay, Validation, write_page};
     #[pymodule_export]
+    use crate::rows::{Rows, Slices};
+    #[pymodule_export]
     use crate::settings::{keys, metrics, param_text, preset, strategy_file};
     #[pymodule_export]
     use crate::study::Study;
-    #[pymodule_export]
-    use crate::tally::Tally;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

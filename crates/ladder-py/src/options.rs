@@ -61,7 +61,7 @@ pub(crate) fn devices(py: Python) -> Vec<(String, String, &'static str)> {
     devices.map(|device| (device.name, device.backend, device.kind)).collect()
 }
 
-pub(crate) fn engine_named(name: &str) -> PyResult<Engine> {
+fn engine_named(name: &str) -> PyResult<Engine> {
     Engine::ALL.iter().copied().find(|engine| engine.name() == name).ok_or_else(|| {
         let names: Vec<_> = Engine::ALL.iter().map(|engine| engine.name()).collect();
         InputError::new_err(format!("unknown engine `{name}`: it is one of {}", names.join(", ")))

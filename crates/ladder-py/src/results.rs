@@ -3,14 +3,44 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ladder::Metric;
+use ladder::{Columns, Metric, OutFile, Trade, Type, Value};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
-use crate::bars::{Buffer, buffer};
-use crate::error::{failed, raised};
+use crate::buffer::{Buffer, buffer};
+use crate::error::raised;
+use crate::frame::NOT_A_TIME;
 use crate::options::Options;
+use crate::owning::Owning;
 use crate::settings::Texts;
-use crate::study::{Owning, figures};
+
+/// Each column's heading, and the type that pandas holds it in.
+pub(crate) fn schema<T>(columns: &Columns<T>) -> Vec<(String, &'static str)> {
+    let types = columns.fields().iter().map(|field| match field.unit.stored_as() {
+        Type::Float => "float64",
+        Type::Integer => "int64",
+        Type::Boolean => "bool",
+        Type::Text => "str",
+        Type::Time => "datetime64[ns]",
+    });
+    columns.headings().into_iter().zip(types).collect()
+}
+
+/// Each column's heading and type, and its cells.
+type Table = Vec<((String, &'static str), Vec<Py<PyAny>>)>;
+
+fn table<T>(py: Python, columns: &Columns<T>, rows: &[T]) -> PyResult<Table> {
+    let cells = columns.fields().iter().map(|field| {
+        let cell = |row| match field.value(row) {
+            Value::Text(text) => text.into_py_any(py),
+            Value::Integer(whole) | Value::Time(whole) => whole.into_py_any(py),
+            Value::Null if field.unit.stored_as() == Type::Time => NOT_A_TIME.into_py_any(py),
+            other => other.number().unwrap_or(f64::NAN).into_py_any(py),
+        };
+        rows.iter().map(cell).collect::<PyResult<_>>()
+    });
+    schema(columns).into_iter().zip(cells).map(|(column, cells)| Ok((column, cells?))).collect()
+}
 
 /// A page's title, the code that repeats its run, that which replays its best row, and its notes.
 #[derive(FromPyObject)]
@@ -30,9 +60,6 @@ pub(crate) struct Replay {
     pub(crate) replay: ladder::Replay,
 }
 
-/// The side, the entry's bar and price, the exit's, the return and the reason.
-type TradeParts = (&'static str, usize, f64, usize, f64, f64, &'static str);
-
 #[pymethods]
 impl Replay {
     #[getter]
@@ -42,16 +69,12 @@ impl Replay {
 
     /// Every metric, in the order of `metrics()`.
     #[getter]
-    fn metrics(&self) -> Vec<f64> {
-        figures(&self.replay.metrics, Metric::ALL).collect()
+    fn metrics(&self) -> Vec<Option<f64>> {
+        Metric::ALL.iter().map(|&metric| self.replay.metrics.get(metric)).collect()
     }
 
-    fn trades(&self) -> Vec<TradeParts> {
-        let parts = |t: &ladder::Trade| {
-            let (side, gain) = (t.side.name(), t.trade_return.unwrap_or(f64::NAN));
-            (side, t.entry_bar, t.entry_price, t.exit_bar, t.exit_price, gain, t.reason.name())
-        };
-        self.replay.trades.iter().map(parts).collect()
+    fn trades(&self, py: Python) -> PyResult<Table> {
+        table(py, &Trade::columns(self.study.borrow_owner()), &self.replay.trades)
     }
 
     /// The range's first bar, and the logarithm of equity at each of its closes.
@@ -111,5 +134,12 @@ pub(crate) fn write_page(
     inputs: Vec<PathBuf>,
     page: Option<&str>,
 ) -> PyResult<()> {
-    py.detach(|| ladder_cli::shared::write_page(&path, &inputs, page)).map_err(failed)
+    let write = || {
+        let inputs = inputs.iter().map(PathBuf::as_path);
+        let mut file = OutFile::create("--report", &path, ladder_report::ENDINGS, inputs)?;
+        let Some(page) = page else { return Ok(()) };
+        file.write(|out| out.write_all(page.as_bytes()))?;
+        file.commit()
+    };
+    py.detach(write).map_err(raised)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ladder::{Key, Metric, Settings};
 use pyo3::prelude::*;
 
-use crate::error::{InputError, failed, raised};
+use crate::error::{InputError, raised};
 
 type Pairs = Vec<(String, String)>;
 
@@ -25,10 +25,9 @@ impl Texts {
     pub(crate) fn settings(&self) -> PyResult<Settings> {
         let mut settings = Settings::new();
         for (name, text) in &self.0 {
-            let key = Key::ALL.iter().find(|key| key.name() == name);
-            let key =
-                key.ok_or_else(|| InputError::new_err(format!("unknown setting `{name}`")))?;
-            settings = settings.with(*key, text);
+            let key = Key::named(name)
+                .ok_or_else(|| InputError::new_err(format!("unknown setting `{name}`")))?;
+            settings = settings.with(key, text);
         }
         let settings = self.1.iter().fold(settings, |all, (name, text)| all.with_let(name, text));
         Ok(self.2.iter().fold(settings, |all, (name, text)| all.with_param(name, text)))
@@ -56,11 +55,11 @@ pub(crate) fn preset(name: &str) -> PyResult<Texts> {
 /// The settings of a strategy file.
 #[pyfunction]
 pub(crate) fn strategy_file(path: PathBuf) -> PyResult<Texts> {
-    Ok(Texts::of(&ladder_cli::shared::read_strategy(&path).map_err(failed)?))
+    Ok(Texts::of(&Settings::from_file(path).map_err(raised)?))
 }
 
 /// One of a parameter's `values` as text that reads back exactly, in the unit that they have.
 #[pyfunction]
 pub(crate) fn param_text(value: f64, values: &str) -> String {
-    ladder::number::typed_param(value, values)
+    ladder::Unit::of_param(values).show(value)
 }

@@ -1,30 +1,22 @@
-//! A study that owns its bars.
+//! A study, and the ways to run it.
 
 use std::sync::Arc;
 
-use ladder::{Metric, Metrics};
+use ladder::Row;
 use pyo3::prelude::*;
 
-use crate::bars::{Bars, Buffer, buffer};
-use crate::error::raised;
+use crate::bars::Bars;
+use crate::buffer::{Buffer, buffer};
+use crate::error::{RunError, raised};
 use crate::options::Options;
-use crate::results::{Replay, Validation};
+use crate::owning::Owning;
+use crate::results::{Replay, Validation, schema};
+use crate::rows::{self, Rows, Slices};
 use crate::settings::Texts;
-use crate::tally::Tally;
-use crate::watch::{Job, Watcher};
+use crate::watch::{Background, Watcher};
 
 /// Up to this many bars × points take some milliseconds, so Ctrl-C can wait for them.
 const MOST_UNWATCHED_BAR_POINTS: usize = 1 << 20;
-
-type Borrowing<'a> = ladder::Study<'a>;
-
-self_cell::self_cell! {
-    pub(crate) struct Owning {
-        owner: Arc<ladder::Bars>,
-        #[covariant]
-        dependent: Borrowing,
-    }
-}
 
 #[pyclass(frozen, module = "ladder._engine")]
 pub(crate) struct Study(pub(crate) Arc<Owning>);
@@ -45,7 +37,16 @@ impl Study {
     #[staticmethod]
     fn for_replay(py: Python, bars: &Bars, texts: Texts, keeps_where: bool) -> PyResult<Self> {
         let settings = texts.settings()?;
-        Self::build(py, bars, |bars| ladder_cli::shared::replay_study(bars, &settings, keeps_where))
+        Self::build(py, bars, |bars| ladder::Study::for_replay(bars, &settings, keeps_where))
+    }
+
+    /// The study of one of the [`slices`](Self::slices) of these settings.
+    #[staticmethod]
+    fn of_slice(py: Python, bars: &Bars, texts: Texts, slice: &str) -> PyResult<Self> {
+        let slice =
+            serde_json::from_str(slice).map_err(|error| RunError::new_err(error.to_string()))?;
+        let settings = texts.settings()?;
+        Self::build(py, bars, |bars| Ok(ladder::Study::new(bars, &settings)?.with_slice(slice)))
     }
 
     #[getter]
@@ -63,10 +64,15 @@ impl Study {
         self.get().metrics().iter().map(|metric| metric.name()).collect()
     }
 
-    /// The names of a row's columns: the parameters', then the metrics'.
+    /// The heading and type of each of a row's columns: the parameters, then the metrics.
     #[getter]
-    fn headings(&self) -> Vec<String> {
-        ladder_cli::shared::headings(self.get())
+    fn columns(&self) -> Vec<(String, &'static str)> {
+        schema(&rows::columns(self.get()))
+    }
+
+    #[getter]
+    fn most_points(&self) -> u64 {
+        self.get().most_points()
     }
 
     /// Each parameter's number of values, and the first of them.
@@ -96,13 +102,18 @@ impl Study {
             self.start(options, move |study, options| study.evaluate(&points, &options))?
                 .wait(py, &watcher)?
         };
-        let rows = rows.map_err(raised)?;
-        let values: Vec<f64> = given
-            .into_iter()
-            .zip(&rows)
-            .flat_map(|(point, row)| point.into_iter().chain(figures(row, study.metrics())))
-            .collect();
-        Ok(buffer(py, &values))
+        let rows = given.into_iter().zip(rows.map_err(raised)?);
+        Ok(buffer(py, &rows::matrix(study, rows.map(|(point, found)| Row::new(0, point, found)))))
+    }
+
+    fn slices(&self, py: Python, count: u64, options: Options) -> PyResult<Slices> {
+        let mut work = self.start(options, move |study, options| study.slices(count, &options))?;
+        Ok(Slices(Box::new(work.wait(py, &None)?.map_err(raised)?)))
+    }
+
+    /// No rows yet, for those of slices to be merged into.
+    fn no_rows(&self, ranked: bool, surveyed: bool) -> Rows {
+        Rows::new(&self.0, ranked, surveyed)
     }
 
     /// The rows, and the exception that cut them short if one did.
@@ -113,28 +124,28 @@ impl Study {
         surveyed: bool,
         options: Options,
         watcher: Watcher,
-    ) -> PyResult<(Tally, Option<PyErr>)> {
-        let tally = Tally::new(self, ranked, surveyed);
-        let mut job = self.start(options, |_, options| tally.swept(options))?;
-        let (tally, interruption) = job.wind_down(py, &watcher)?;
-        match (tally, interruption) {
-            (Ok(tally), interruption) => Ok((tally, interruption)),
+    ) -> PyResult<(Rows, Option<PyErr>)> {
+        let rows = self.no_rows(ranked, surveyed);
+        let mut work = self.start(options, move |_, options| rows.swept(ranked, options))?;
+        let (rows, interruption) = work.wind_down(py, &watcher)?;
+        match (rows, interruption) {
+            (Ok(rows), interruption) => Ok((rows, interruption)),
             (Err(error), interruption) => Err(interruption.unwrap_or_else(|| raised(error))),
         }
     }
 
     /// The one point of the grid.
     fn replay(&self, py: Python, options: Options) -> PyResult<Replay> {
-        let mut job = self.start(options.clone(), |study, options| {
+        let mut work = self.start(options.clone(), |study, options| {
             study.replay(&study.only_point()?, &options)
         })?;
-        let replay = job.wait(py, &None)?.map_err(raised)?;
+        let replay = work.wait(py, &None)?.map_err(raised)?;
         Ok(Replay { study: Arc::clone(&self.0), options, replay })
     }
 
     fn validate(&self, py: Python, options: Options, watcher: Watcher) -> PyResult<Validation> {
-        let mut job = self.start(options, |study, options| study.validate(&options))?;
-        let validation = job.wait(py, &watcher)?.map_err(raised)?;
+        let mut work = self.start(options, |study, options| study.validate(&options))?;
+        let validation = work.wait(py, &watcher)?.map_err(raised)?;
         Ok(Validation { study: Arc::clone(&self.0), validation })
     }
 }
@@ -143,7 +154,7 @@ impl Study {
     fn build(
         py: Python,
         bars: &Bars,
-        make: impl for<'a> FnOnce(&'a ladder::Bars) -> Result<Borrowing<'a>, ladder::Error> + Send,
+        make: impl for<'a> FnOnce(&'a ladder::Bars) -> Result<ladder::Study<'a>, ladder::Error> + Send,
     ) -> PyResult<Self> {
         let bars = Arc::clone(&bars.bars);
         let study = py.detach(|| Owning::try_new(bars, |bars| make(bars)));
@@ -158,15 +169,10 @@ impl Study {
         &self,
         options: Options,
         work: impl FnOnce(&ladder::Study, ladder::RunOptions) -> T + Send + 'static,
-    ) -> PyResult<Job<T>> {
+    ) -> PyResult<Background<T>> {
         let study = Arc::clone(&self.0);
-        Job::start(move |watch| {
+        Background::start(move |watch| {
             watch.over(&options, |options| work(study.borrow_dependent(), options))
         })
     }
-}
-
-/// The `wanted` metrics, with NaN for one that has no value.
-pub(crate) fn figures(metrics: &Metrics, wanted: &[Metric]) -> impl Iterator<Item = f64> {
-    wanted.iter().map(|&metric| metrics.get(metric).unwrap_or(f64::NAN))
 }

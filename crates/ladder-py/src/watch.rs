@@ -40,12 +40,12 @@ impl Watch {
 }
 
 /// Work under way. Dropping it cancels the work, and leaves its thread to end alone.
-pub(crate) struct Job<T> {
+pub(crate) struct Background<T> {
     watch: Arc<Watch>,
     result: Receiver<T>,
 }
 
-impl<T: Send + 'static> Job<T> {
+impl<T: Send + 'static> Background<T> {
     pub(crate) fn start(work: impl FnOnce(&Watch) -> T + Send + 'static) -> PyResult<Self> {
         let (watch, (send, result)) = (Arc::<Watch>::default(), mpsc::channel());
         let shared = Arc::clone(&watch);
@@ -88,7 +88,7 @@ impl<T: Send + 'static> Job<T> {
     }
 }
 
-impl<T> Drop for Job<T> {
+impl<T> Drop for Background<T> {
     fn drop(&mut self) {
         self.watch.cancel.store(true, Relaxed);
     }

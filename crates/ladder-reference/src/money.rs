@@ -3,7 +3,7 @@
 //! Each trade is worked out for an equity of 1 before its entry, and the trades are then chained.
 //! A bar's return is so a ratio within one trade, and stays right when the chain underflows.
 
-use ladder_core::{Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
+use ladder_core::{Formula, Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
 use ladder_rules::{Market, Point};
 
 /// One position's money, for an equity of 1 before its entry.
@@ -153,24 +153,28 @@ pub fn metrics_of<'a>(
     // A divisor that overflowed would make a figure of 0.
     let ratio = |a: f64, b: f64| if b.is_finite() { a / b } else { f64::NAN };
 
-    Metrics::new(positions.clone().next().is_some(), Metric::ALL, |metric| match metric {
-        Metric::Trades => trades,
-        Metric::PnlPp => accounts.clone().map(pnl_pp).sum(),
-        Metric::TotalReturn => final_log.exp_m1(),
-        Metric::Cagr => cagr,
-        Metric::Sharpe => ratio(mean, variance.sqrt()) * year.sqrt(),
-        Metric::Sortino => ratio(mean, downside.sqrt()) * year.sqrt(),
-        Metric::MaxDrawdown => max_drawdown,
-        Metric::Calmar => cagr / max_drawdown,
-        Metric::WinRate => trade_returns.clone().filter(|&r| r > 0.0).count() as f64 / trades,
-        Metric::ProfitFactor => {
-            let sum = |sign: f64| trade_returns.clone().map(|r| (sign * r).max(0.0)).sum::<f64>();
-            ratio(sum(1.0), sum(-1.0))
+    Metrics::new(positions.clone().next().is_some(), Metric::ALL, |metric| {
+        match Formula::of(metric) {
+            Formula::Trades => trades,
+            Formula::PnlPp => accounts.clone().map(pnl_pp).sum(),
+            Formula::TotalReturn => final_log.exp_m1(),
+            Formula::Cagr => cagr,
+            Formula::Sharpe => ratio(mean, variance.sqrt()) * year.sqrt(),
+            Formula::Sortino => ratio(mean, downside.sqrt()) * year.sqrt(),
+            Formula::MaxDrawdown => max_drawdown,
+            Formula::Calmar => cagr / max_drawdown,
+            Formula::WinRate => trade_returns.clone().filter(|&r| r > 0.0).count() as f64 / trades,
+            Formula::ProfitFactor => {
+                let sum =
+                    |sign: f64| trade_returns.clone().map(|r| (sign * r).max(0.0)).sum::<f64>();
+                ratio(sum(1.0), sum(-1.0))
+            }
+            Formula::Exposure => positions.clone().map(held_bars).sum::<usize>() as f64 / bars,
+            Formula::Ambiguous => {
+                positions.clone().filter(|position| position.ambiguous).count() as f64
+            }
+            Formula::Ruined => (final_log == f64::NEG_INFINITY).into(),
         }
-        Metric::Exposure => positions.clone().map(held_bars).sum::<usize>() as f64 / bars,
-        Metric::Ambiguous => positions.clone().filter(|position| position.ambiguous).count() as f64,
-        Metric::Ruined => (final_log == f64::NEG_INFINITY).into(),
-        _ => unreachable!("{metric:?} has no definition"),
     })
 }
 

@@ -50,10 +50,12 @@ pub(crate) fn walk(market: &Market, point: &Point, series: &[Series]) -> Vec<Pos
             trader.fill(waiting, bar, fill_prices[bar], session != Session::Closed);
         }
         trader.check_stops(bar, stop_prices.map(|prices| prices[bar]));
-        if market.fill != Fill::NextOpen {
-            let order = if market.fill == Fill::Close { trader.decide(bar) } else { waiting };
-            trader.fill(order, bar, close[bar], session == Session::Open);
-        }
+        let at_close = match market.fill {
+            Fill::NextOpen => Order::default(),
+            Fill::NextClose => waiting,
+            Fill::Close => trader.decide(bar),
+        };
+        trader.fill(at_close, bar, close[bar], session == Session::Open);
         if session == Session::Closing {
             trader.exit(bar, close[bar], Reason::Session, false);
         }

@@ -12,13 +12,13 @@ class Trades {
   }
 
   legend() {
-    const sides = new Set(this.data.kinds.map(([side]) => side));
+    const sides = new Set(this.data.words);
     const keys = [["Long entry", "long"], ["Short entry", "short"]].filter(([, side]) => sides.has(side));
-    return legend(["Close", "price"], ...keys, ...(sides.size ? [["Exit", "exit"]] : []));
+    return legend(["Close", "price"], ...keys, ...(keys.length ? [["Exit", "exit"]] : []));
   }
 
   kind(at) {
-    return this.data.kinds[this.data.kind[at]];
+    return [this.data.side, this.data.reason].map((places) => this.data.words[places[at]]);
   }
 
   when(end, at) {
@@ -27,7 +27,7 @@ class Trades {
 
   /** The fills to mark between two bars. Where they crowd, the largest gains and losses stay. */
   inView(low, high, width) {
-    const { entry_bar, entry_price, exit_bar, exit_price, gain } = this.data;
+    const { entry_bar, entry_price, exit_bar, exit_price, return: gain } = this.data;
     const [from, to] = [search(exit_bar, low), search(entry_bar, high + 1e-6)];
     let shown = Array.from({ length: Math.max(to - from, 0) }, (_, at) => from + at);
     const most = Math.floor(width * MOST_MARKED_PER_PIXEL);
@@ -72,7 +72,7 @@ class Trades {
     showTooltip(event, `Trade ${whole(data.number[at])}, ${this.kind(at)[0]}`, [
       [`In, ${this.when("entry", at)}`, digits(data.entry_price[at])],
       [`Out, ${this.when("exit", at)}`, digits(data.exit_price[at])],
-      ["Return", percent(data.gain[at])],
+      ["Return", percent(data.return[at])],
       ["Reason", this.kind(at)[1]],
     ]);
     return true;
@@ -96,7 +96,7 @@ class Trades {
     const columns = [
       ["#", (at) => at, link],
       ["Side", (at) => this.kind(at)[0]],
-      ["Return", ...figure(data.gain, percent)],
+      ["Return", ...figure(data.return, percent)],
       ["Entry", (at) => at, (at) => this.when("entry", at)],
       ["Entry price", ...figure(data.entry_price, (value) => price(value))],
       ["Exit", (at) => at, (at) => this.when("exit", at)],

@@ -3,7 +3,7 @@
 use jiff::civil::{DateTime, Time};
 use jiff::tz::Offset;
 use jiff::{SignedDuration, Timestamp};
-use ladder::{Key, Study};
+use ladder::{Key, Study, Value};
 
 use crate::pack::Packed;
 
@@ -16,6 +16,12 @@ fn shifted(study: &Study, bar: usize) -> Option<Timestamp> {
 
 pub(crate) fn local(study: &Study, bar: usize) -> Option<DateTime> {
     shifted(study, bar).map(|time| Offset::UTC.to_datetime(time))
+}
+
+/// The bar whose time this is.
+pub(crate) fn bar_at(study: &Study, time: &Value) -> Option<usize> {
+    let Value::Time(epoch_ns) = time else { return None };
+    study.bars().times()?.epoch_ns().binary_search(epoch_ns).ok()
 }
 
 /// Local times in milliseconds, which the page formats without the browser's own zone.

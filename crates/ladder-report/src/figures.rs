@@ -1,6 +1,6 @@
 //! Metrics and parameters, as a page names and lists them.
 
-use ladder::{Key, Metric, Metrics, Row, Study, number};
+use ladder::{Key, Metric, Metrics, Row, Study, Unit};
 use serde::Serialize;
 
 /// Stands for a figure that has no value.
@@ -23,60 +23,40 @@ impl Measure {
             study.bars().times().is_some() || study.settings().get(Key::BarsPerYear).is_some();
         let (ratio, rate) =
             if has_years { ("annualised", "% a year") } else { ("per bar", "% a bar") };
-        let unit = match metric {
-            Metric::Trades | Metric::Ambiguous => "count",
-            Metric::PnlPp => "percentage points",
-            Metric::Cagr => rate,
-            Metric::Sharpe | Metric::Sortino | Metric::Calmar => ratio,
-            Metric::Exposure => "% of bars",
-            Metric::Ruined => "1 is yes",
-            _ if number::is_percent(metric) => "%",
+        let unit = match metric.unit() {
+            Unit::Count => "count",
+            Unit::Points => "percentage points",
+            Unit::AnnualFraction => rate,
+            Unit::AnnualRatio => ratio,
+            Unit::Flag => "1 is yes",
+            Unit::Fraction => "%",
             _ => "ratio",
         };
         Self {
             name: metric.name(),
-            label: label(metric),
+            label: metric.label(),
             unit,
-            percent: number::is_percent(metric),
-            whole: unit == "count" || metric == Metric::Ruined,
+            percent: metric.unit().is_percent(),
+            whole: matches!(metric.unit(), Unit::Count | Unit::Flag),
             lower_is_better: metric.lower_is_better(),
         }
     }
 }
 
-pub(crate) fn label(metric: Metric) -> &'static str {
-    match metric {
-        Metric::Trades => "Trades",
-        Metric::PnlPp => "Profit and loss",
-        Metric::TotalReturn => "Total return",
-        Metric::Cagr => "Compound growth",
-        Metric::Sharpe => "Sharpe ratio",
-        Metric::Sortino => "Sortino ratio",
-        Metric::MaxDrawdown => "Max drawdown",
-        Metric::Calmar => "Calmar ratio",
-        Metric::WinRate => "Win rate",
-        Metric::ProfitFactor => "Profit factor",
-        Metric::Exposure => "Exposure",
-        Metric::Ambiguous => "Ambiguous exits",
-        Metric::Ruined => "Ruined",
-        _ => metric.name(),
-    }
-}
-
 /// Its label within a sentence. The ratios are named after people or firms.
 pub(crate) fn noun(metric: Metric) -> String {
-    let label = label(metric);
+    let label = metric.label();
     if label.ends_with(" ratio") { label.into() } else { label.to_lowercase() }
 }
 
 /// A metric with its unit, or a dash.
 pub(crate) fn text(metrics: &Metrics, metric: Metric) -> String {
-    match (metric, metrics.get(metric)) {
+    match (metric.unit(), metrics.get(metric)) {
         (_, None) => DASH.into(),
-        (Metric::Ruined, Some(value)) => if value == 0.0 { "no" } else { "yes" }.into(),
-        (Metric::Trades | Metric::Ambiguous, Some(value)) => grouped(value as u64),
-        (Metric::PnlPp, Some(value)) => number::short(value) + " pp",
-        _ => number::short_metric(metrics, metric),
+        (Unit::Flag, Some(value)) => if value == 0.0 { "no" } else { "yes" }.into(),
+        (Unit::Count, Some(value)) => grouped(value as u64),
+        (Unit::Points, value) => Unit::Points.show(value) + " pp",
+        (unit, value) => unit.show(value),
     }
 }
 
@@ -103,13 +83,13 @@ pub(crate) fn grouped(number: u64) -> String {
 
 /// `1 bar`, `2,000 bars`.
 pub(crate) fn count(number: u64, noun: &str) -> String {
-    number::count(number, noun).replacen(&number.to_string(), &grouped(number), 1)
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
 }
 
 /// Each parameter's name, and its value as the user would type it.
 pub(crate) fn params<'a>(study: &'a Study, values: &[f64]) -> Vec<(&'a str, String)> {
     let params = study.settings().params().zip(values);
-    params.map(|((name, typed), &value)| (name, number::typed_param(value, typed))).collect()
+    params.map(|((name, typed), &value)| (name, Unit::of_param(typed).show(value))).collect()
 }
 
 /// `fast = 40, slow = 190`.
@@ -128,13 +108,13 @@ pub(crate) struct Tile {
 /// The `shown` metrics, with buy-and-hold's beside those that need no closed trade.
 pub(crate) fn tiles(metrics: &Metrics, hold: Option<&Metrics>, shown: &[Metric]) -> Vec<Tile> {
     let tile = |&metric: &Metric| {
-        let hold = hold.filter(|_| number::HOLD_METRICS.contains(&metric));
+        let hold = hold.filter(|_| metric.is_of_equity());
         let aside = match (metrics.get(metric), hold) {
             (None, _) => why_none(metrics, metric).into(),
             (_, Some(hold)) => format!("buy and hold {}", text(hold, metric)),
             _ => String::new(),
         };
-        Tile { label: label(metric), value: text(metrics, metric), aside }
+        Tile { label: metric.label(), value: text(metrics, metric), aside }
     };
     shown.iter().map(tile).collect()
 }
@@ -197,5 +177,5 @@ impl Cell {
 /// `first`, then the headings of [`Cell::row`].
 pub(crate) fn headings(first: &[&str], study: &Study, shown: &[Metric]) -> Vec<String> {
     let names = first.iter().copied().chain(study.param_names());
-    names.chain(shown.iter().map(|&metric| label(metric))).map(String::from).collect()
+    names.chain(shown.iter().map(|&metric| metric.label())).map(String::from).collect()
 }

@@ -32,10 +32,11 @@ mod timeline;
 mod validation;
 
 pub use replay::replay;
-#[doc(hidden)]
-pub use sweep::Sweeps;
-pub use sweep::{Survey, sweep};
+pub use sweep::{Survey, Sweeps, sweep};
 pub use validation::validation;
+
+/// The endings that a page's file may have.
+pub const ENDINGS: &[&str] = &["html", "htm"];
 
 /// What a page says of a run that its study cannot. All of it is shown as text, never as markup.
 #[derive(Clone, Debug)]

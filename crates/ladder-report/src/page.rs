@@ -1,7 +1,7 @@
 //! What every page has: its heading, and the account of what was run.
 
 use askama::Template;
-use ladder::{Key, Run, Study, number};
+use ladder::{Command, Key, Run, Study, Unit};
 
 use crate::{About, clock, figures};
 
@@ -44,7 +44,7 @@ impl Head {
     ) -> Self {
         let all = study.settings();
         let lets = all.lets().map(|(name, rule)| (format!("let {name}"), rule.into()));
-        let is_shown = |key| point.is_none() || ![Key::Rank, Key::Top, Key::Metrics].contains(&key);
+        let is_shown = |key: Key| point.is_none() || key.is_for(Command::Replay);
         let keys = all.iter().filter(|&(key, _)| is_shown(key));
         let keys = keys.map(|(key, text)| (key.name().into(), text.into()));
         let params = match point {
@@ -102,7 +102,7 @@ fn span(study: &Study) -> String {
         Some(clock) => {
             let year = match study.bars_per_year() {
                 many @ 1e3..1e15 => figures::grouped(many.round() as u64),
-                few => number::bars_per_year(few),
+                few => Unit::Frequency.show(few),
             };
             format!("{bars}, {first} to {last} ({clock}) · {year} bars a year")
         }

@@ -118,8 +118,8 @@ impl Walk {
         let mut tested = vec![rank, Metric::TotalReturn];
         tested.dedup();
         let mut headings = figures::headings(&["Fold"], study, &[]);
-        headings.push(format!("{} in", figures::label(rank)));
-        headings.extend(tested.iter().map(|&metric| format!("{} out", figures::label(metric))));
+        headings.push(format!("{} in", rank.label()));
+        headings.extend(tested.iter().map(|&metric| format!("{} out", metric.label())));
         headings.extend(["Trained from", "Tested from", "Tested to"].map(String::from));
         let time = |bar: usize| Cell { text: clock::label(study, bar), key: Some(bar as f64) };
         let row = |&at: &usize| {

@@ -5,7 +5,7 @@ use ladder_core::{Side, ties};
 use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
 use crate::ops::Unary;
-use crate::settings::Key;
+use crate::spec::Key;
 use crate::strategy::Strategy;
 
 /// A cost of this much, typed without a unit, was more likely meant as percent.

@@ -18,9 +18,9 @@ pub(crate) struct Source {
     pub(crate) text: String,
 }
 
-/// Some bytes of a [`Source`].
+/// Some bytes of a text that the user wrote.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Place {
+pub struct Place {
     pub(crate) source: Arc<Source>,
     pub(crate) span: Range<usize>,
 }
@@ -38,7 +38,17 @@ impl Place {
         Self { source: Arc::clone(&self.source), span }
     }
 
-    pub(crate) fn text(&self) -> &str {
+    /// The pieces between each `separator`.
+    pub(crate) fn split(&self, separator: char) -> impl Iterator<Item = Self> {
+        self.text().split(separator).scan(self.span.start, move |start, piece| {
+            let place = self.at(*start..*start + piece.len());
+            *start = place.span.end + separator.len_utf8();
+            Some(place)
+        })
+    }
+
+    /// Those bytes.
+    pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]
     }
 

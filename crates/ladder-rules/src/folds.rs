@@ -2,12 +2,8 @@
 
 use std::ops::Range;
 
-use crate::MAX_FOLDS;
-use crate::error::RuleError;
-use crate::settings::{Key, Settings};
+use crate::spec::Spec;
 
-const DEFAULT_FOLDS: u64 = 12;
-const DEFAULT_TRAIN_BLOCKS: u64 = 3;
 /// An order fills on the bar after its decision, so a shorter block could hold no trade.
 const LEAST_BLOCK_BARS: u64 = 2;
 
@@ -24,19 +20,9 @@ pub struct Folds {
 }
 
 impl Folds {
-    /// Checks those settings.
-    pub fn new(settings: &Settings) -> Result<Self, RuleError> {
-        let count = |key, default| match (settings.whole_number(key, 1)?, settings.place(key)) {
-            (Some(count), Some(place)) if count > MAX_FOLDS => {
-                Err(place.error(format!("this is more than the limit of {MAX_FOLDS}")))
-            }
-            (count, _) => Ok(count.unwrap_or(default)),
-        };
-        Ok(Self {
-            folds: count(Key::Folds, DEFAULT_FOLDS)?,
-            train: count(Key::Train, DEFAULT_TRAIN_BLOCKS)?,
-            anchored: settings.is_on(Key::Anchored)?,
-        })
+    /// Those of `spec`.
+    pub fn new(spec: &Spec) -> Self {
+        Self { folds: spec.folds, train: spec.train, anchored: spec.anchored }
     }
 
     /// The fewest bars that can be cut so.

@@ -1,13 +1,12 @@
-//! The grid: the product of the parameters, narrowed by `where`, `sample` and `shard`.
+//! The grid: the product of the parameters, and which of its points `where` keeps.
 //!
 //! A point is an index, with the last parameter changing fastest. The grid is never held in memory.
-
-use std::ops::Range;
 
 use crate::error::{Place, RuleError};
 use crate::graph::{Graph, Id, Node};
 use crate::param::Param;
-use crate::settings::{Key, Settings};
+use crate::spec::Spec;
+use crate::values::Shard;
 use crate::{MAX_GRID_POINTS, MAX_PARAMS, MAX_SAMPLE_POINTS};
 
 /// The points of a sweep.
@@ -15,34 +14,24 @@ use crate::{MAX_GRID_POINTS, MAX_PARAMS, MAX_SAMPLE_POINTS};
 pub struct Grid {
     params: Vec<Param>,
     product: u64,
-    filter: Option<Filter>,
-    sample: Option<u64>,
+    pub(crate) filter: Option<Filter>,
+    pub(crate) sample: Option<u64>,
     seed: u64,
-    /// The part, from 0, and the number of parts.
-    shard: (u64, u64),
+    pub(crate) shard: Shard,
 }
 
 /// The `where` condition, as steps that each read earlier steps.
 #[derive(Debug)]
-struct Filter {
+pub(crate) struct Filter {
     steps: Vec<Node>,
-    place: Place,
+    pub(crate) place: Place,
     /// This many points in a row share every parameter that it reads, and so its verdict.
-    block_points: u64,
-}
-
-/// A pass over the points in grid order.
-#[derive(Debug)]
-pub struct Walk<'a> {
-    grid: &'a Grid,
-    /// The sampled points, if there is a sample. Positions are then indices into it.
-    sampled: Option<Vec<u64>>,
-    positions: Range<u64>,
-    scratch: Vec<f64>,
+    pub(crate) block_points: u64,
 }
 
 impl Grid {
-    pub(crate) fn new(params: Vec<Param>, settings: &Settings) -> Result<Self, RuleError> {
+    pub(crate) fn new(spec: &Spec) -> Result<Self, RuleError> {
+        let params = spec.params.clone();
         if params.len() > MAX_PARAMS {
             return Err(RuleError::new(format!(
                 "{} parameters are more than the limit of {MAX_PARAMS}",
@@ -58,28 +47,14 @@ impl Grid {
                 counts.join(" × ")
             )));
         }
-        let shard = settings.place(Key::Shard).map(|place| {
-            let (part, parts) = place.text().split_once('/').unwrap_or_default();
-            match (part.trim().parse::<u64>(), parts.trim().parse::<u64>()) {
-                (Ok(part), Ok(parts)) if (1..=parts).contains(&part) => Ok((part - 1, parts)),
-                _ => Err(place.error("a shard is `I/N`, with I from 1 to N")),
-            }
-        });
-        let sample = settings.whole_number(Key::Sample, 1)?.filter(|&sample| sample < product);
+        let sample = spec.sample.filter(|&sample| sample < product);
         if sample.is_some_and(|sample| sample > MAX_SAMPLE_POINTS) {
             return Err(RuleError::new(format!(
                 "--sample is more than the limit of {MAX_SAMPLE_POINTS} points"
             )));
         }
-        let seed = settings.whole_number(Key::Seed, 0)?.unwrap_or(0);
-        Ok(Self {
-            params,
-            product,
-            filter: None,
-            sample,
-            seed,
-            shard: shard.transpose()?.unwrap_or((0, 1)),
-        })
+        let (seed, shard) = (spec.seed.unwrap_or(0), spec.shard.unwrap_or((0, 1)));
+        Ok(Self { params, product, filter: None, sample, seed, shard })
     }
 
     pub(crate) fn keep_where(&mut self, template: &Graph, condition: Id, place: Place) {
@@ -122,7 +97,11 @@ impl Grid {
         self.keeps_with(values, &mut Vec::new())
     }
 
-    fn keeps_with(&self, values: &[f64], results: &mut Vec<f64>) -> Result<bool, RuleError> {
+    pub(crate) fn keeps_with(
+        &self,
+        values: &[f64],
+        results: &mut Vec<f64>,
+    ) -> Result<bool, RuleError> {
         let Some(filter) = &self.filter else { return Ok(true) };
         results.clear();
         for &step in &filter.steps {
@@ -157,84 +136,6 @@ impl Grid {
     pub fn scattered(&self, count: u64) -> impl Iterator<Item = u64> {
         (0..count.min(self.product)).map(|position| shuffled(position, self.product, self.seed))
     }
-
-    /// Starts a pass over this shard. Drawing a sample ends early once `cancelled` says so.
-    pub fn walk(&self, cancelled: impl Fn() -> bool) -> Result<Walk<'_>, RuleError> {
-        let mut scratch = Vec::new();
-        let mut sampled = self.sample.map(|_| Vec::new());
-        if let Some((sampled, wanted)) = sampled.as_mut().zip(self.sample) {
-            for index in self.scattered(u64::MAX) {
-                if self.filter.is_none() || self.keeps_with(&self.values(index), &mut scratch)? {
-                    sampled.push(index);
-                }
-                if sampled.len() as u64 == wanted || cancelled() {
-                    break;
-                }
-            }
-            sampled.sort_unstable();
-        }
-        let total = sampled.as_ref().map_or(self.product, |sampled| sampled.len() as u64);
-        let (part, parts) = self.shard;
-        let edge = |part: u64| (u128::from(total) * u128::from(part) / u128::from(parts)) as u64;
-        Ok(Walk { grid: self, sampled, positions: edge(part)..edge(part + 1), scratch })
-    }
-
-    /// Fails if `where` keeps no point of the whole grid. One shard alone may well be empty.
-    pub fn require_a_point(&self, cancelled: impl Fn() -> bool) -> Result<(), RuleError> {
-        let Some(filter) = &self.filter else { return Ok(()) };
-        let mut walk =
-            Walk { grid: self, sampled: None, positions: 0..self.product, scratch: Vec::new() };
-        while walk.remaining() > 0 {
-            if cancelled() || !walk.take(1)?.is_empty() {
-                return Ok(());
-            }
-        }
-        Err(filter.place.error("the grid is empty: no point meets this condition"))
-    }
-}
-
-impl Walk<'_> {
-    /// The most points that one [`take`](Self::take) looks at and passes over.
-    const MAX_MISSES: usize = 1 << 16;
-
-    /// The positions not yet looked at. `where` may drop some of them.
-    pub fn remaining(&self) -> u64 {
-        self.positions.end - self.positions.start
-    }
-
-    /// About how many of those `where` will keep, from a few thousand points all over the grid.
-    pub fn likely_kept(&self) -> u64 {
-        if self.sampled.is_some() || self.grid.filter.is_none() {
-            return self.remaining();
-        }
-        let tried = self.grid.product.min(4096);
-        let keeps = |&index: &u64| self.grid.keeps(&self.grid.values(index)) == Ok(true);
-        self.remaining() * self.grid.scattered(tried).filter(keeps).count() as u64 / tried
-    }
-
-    /// The indices of the next `count` points. It returns in bounded time, so where `where` keeps
-    /// few, it may return fewer or none before the end.
-    pub fn take(&mut self, count: usize) -> Result<Vec<u64>, RuleError> {
-        let Self { grid, sampled, positions, scratch } = self;
-        if let Some(sampled) = sampled {
-            return Ok(positions.take(count).map(|position| sampled[position as usize]).collect());
-        }
-        let Some(Filter { block_points, .. }) = &grid.filter else {
-            return Ok(positions.take(count).collect());
-        };
-        let (mut taken, mut misses) = (Vec::new(), 0);
-        while taken.len() < count && misses < Self::MAX_MISSES && !positions.is_empty() {
-            let block_end =
-                (positions.start + 1).next_multiple_of(*block_points).min(positions.end);
-            if grid.keeps_with(&grid.values(positions.start), scratch)? {
-                let wanted = (block_end - positions.start).min((count - taken.len()) as u64);
-                taken.extend(positions.take(wanted as usize));
-            } else {
-                (positions.start, misses) = (block_end, misses + 1);
-            }
-        }
-        Ok(taken)
-    }
 }
 
 /// A seeded permutation of `0..total`: a Feistel network on just enough bits, applied until the
@@ -256,7 +157,7 @@ fn shuffled(position: u64, total: u64, seed: u64) -> u64 {
 }
 
 /// SplitMix64's output function.
-fn mix(word: u64) -> u64 {
+pub(crate) fn mix(word: u64) -> u64 {
     let word = word.wrapping_add(0x9e37_79b9_7f4a_7c15);
     let word = (word ^ (word >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ (word >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -1,12 +1,14 @@
 //! From text to a checked strategy and its grid.
 //!
-//! [`Settings`] holds what the user wrote. [`Strategy::compile`] parses and type-checks it into a
+//! [`Settings`] holds what the user wrote, and [`Spec`] the same as typed values.
+//! [`Strategy::compile`] parses and type-checks its rules into a
 //! template of [`Node`]s, and [`Strategy::bind`] fills that template in for one grid point, into a
 //! [`Graph`] that many points can share. [`Market`] is the bars as those settings see them.
 //!
 //! This crate serves Ladder's engines. Programs use the `ladder` crate.
 
 mod bind;
+mod compile;
 mod decimal;
 mod delay;
 mod error;
@@ -21,23 +23,29 @@ mod param;
 mod parser;
 mod presets;
 mod rebind;
-mod selection;
+mod scope;
 mod settings;
 mod settings_file;
+mod spec;
 mod strategy;
+mod subset;
+mod values;
 
 pub use bind::{Amount, Point, SideRules};
-pub use error::RuleError;
+pub use compile::compile;
+pub use error::{Place, RuleError};
 pub use folds::Folds;
 pub use graph::{Clock, Graph, Id, Node, Recursive, Window};
-pub use grid::{Grid, Walk};
+pub use grid::Grid;
 pub use market::{Market, Session};
 pub use ops::{Binary, Compare, Unary};
 pub use presets::{PRESETS, Preset};
 pub use rebind::Rebinder;
-pub use selection::Selection;
-pub use settings::{Key, Settings};
+pub use settings::Settings;
+pub use spec::{Command, Key, Spec};
 pub use strategy::Strategy;
+pub use subset::{Subset, Walk};
+pub use values::{Placed, Shard};
 
 /// The longest rule.
 pub const MAX_RULE_BYTES: usize = 64 << 10;

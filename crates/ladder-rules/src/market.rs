@@ -6,12 +6,13 @@ use std::sync::{Arc, OnceLock};
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
-use ladder_core::clock::{self, instant};
+use ladder_core::clock::instant;
 use ladder_core::{Bars, Column, Fill, Times};
 
 use crate::error::{Place, RuleError};
 use crate::graph::Clock;
-use crate::settings::{Key, Settings, choose};
+use crate::spec::Spec;
+use crate::values::Placed;
 
 /// Where a bar stands against `flat-at`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,23 +45,20 @@ pub struct Market<'a> {
 
 impl<'a> Market<'a> {
     /// Checks the settings that depend on the bars' times and columns.
-    pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, RuleError> {
+    pub fn new(bars: &'a Bars, spec: &Spec) -> Result<Self, RuleError> {
         let mut market = Self {
             bars,
             range: 0..bars.count(),
-            fill: fill(bars, settings)?,
-            close_at_end: settings.is_on(Key::CloseAtEnd)?,
-            bars_per_year: settings
-                .place(Key::BarsPerYear)
-                .map_or(Ok(bars.bars_per_year()), positive)?,
-            zone: settings.place(Key::Tz).map(zone).transpose()?,
+            fill: fill(bars, spec.fill.as_ref())?,
+            close_at_end: spec.close_at_end == Some(true),
+            bars_per_year: spec.bars_per_year.unwrap_or_else(|| bars.bars_per_year()),
+            zone: spec.tz.clone().map(|(zone, _)| zone),
             sessions: None,
             clock_fields: Arc::default(),
         };
-        let (start, end) = (settings.place(Key::Start), settings.place(Key::End));
-        let first = start.as_ref().map_or(Ok(0), |place| Ok(market.bars_at(place)?.start))?;
-        let past_last =
-            end.as_ref().map_or(Ok(bars.count()), |place| Ok(market.bars_at(place)?.end))?;
+        let (start, end) = (spec.start.as_ref(), spec.end.as_ref());
+        let first = start.map_or(Ok(0), |place| Ok(market.bars_at(place)?.start))?;
+        let past_last = end.map_or(Ok(bars.count()), |place| Ok(market.bars_at(place)?.end))?;
         market.range = first..past_last;
         if let Some(place) = start.or(end).filter(|_| market.range.is_empty()) {
             let label = |bar: usize| {
@@ -70,7 +68,7 @@ impl<'a> Market<'a> {
             return Err(place.error("no bar lies between --start and --end").with_help(help));
         }
         market.sessions =
-            settings.place(Key::FlatAt).map(|place| market.sessions_before(&place)).transpose()?;
+            spec.flat_at.as_ref().map(|flat_at| market.sessions_before(flat_at)).transpose()?;
         Ok(market)
     }
 
@@ -160,25 +158,21 @@ impl<'a> Market<'a> {
         Ok(first..(0..count).rposition(|bar| time(bar) <= latest).map_or(0, |last| last + 1))
     }
 
-    fn sessions_before(&self, place: &Place) -> Result<Arc<[Session]>, RuleError> {
+    fn sessions_before(
+        &self,
+        (flat_at, place): &Placed<Time>,
+    ) -> Result<Arc<[Session]>, RuleError> {
         let times = self
             .bars
             .times()
             .ok_or_else(|| place.error("--flat-at needs times, and the bars have none"))?;
-        let text = place.text().trim();
-        let flat_at = ["%H:%M", "%H:%M:%S"]
-            .iter()
-            .find_map(|format| Time::strptime(format, text).ok())
-            .filter(|&time| time > Time::MIN);
-        let flat_at = flat_at
-            .ok_or_else(|| place.error("this must be a time of day after 00:00, such as 15:55"))?;
         let mut sessions = vec![Session::Closed; self.bars.count()];
         let mut closing_day = None;
         for (bar, session) in sessions.iter_mut().enumerate().rev() {
             let local = self.local(times, bar);
             if closing_day == Some(local.date()) {
                 *session = Session::Open;
-            } else if local.time() < flat_at {
+            } else if local.time() < *flat_at {
                 (*session, closing_day) = (Session::Closing, Some(local.date()));
             }
         }
@@ -191,32 +185,13 @@ impl<'a> Market<'a> {
     }
 }
 
-fn fill(bars: &Bars, settings: &Settings) -> Result<Fill, RuleError> {
-    let has_opens = bars.column("open").is_some();
-    let Some(place) = settings.place(Key::Fill) else {
-        return Ok(if has_opens { Fill::NextOpen } else { Fill::NextClose });
-    };
-    match choose(&place, "fill", &[Fill::NextOpen, Fill::NextClose, Fill::Close], Fill::name)? {
-        Fill::NextOpen if !has_opens => Err(place
+fn fill(bars: &Bars, given: Option<&Placed<Fill>>) -> Result<Fill, RuleError> {
+    match (given, bars.column("open")) {
+        (Some((Fill::NextOpen, place)), None) => Err(place
             .error("the bars have no `open` column to fill at")
             .with_help("use `next-close`")),
-        fill => Ok(fill),
+        (Some((fill, _)), _) => Ok(*fill),
+        (None, Some(_)) => Ok(Fill::NextOpen),
+        (None, None) => Ok(Fill::NextClose),
     }
-}
-
-fn positive(place: Place) -> Result<f64, RuleError> {
-    let number =
-        place.text().trim().parse().ok().filter(|number: &f64| number.is_normal() && *number > 0.0);
-    number.ok_or_else(|| place.error("this must be a number above 0"))
-}
-
-fn zone(place: Place) -> Result<TimeZone, RuleError> {
-    let name = place.text().trim();
-    clock::zone(name).ok_or_else(|| {
-        let known: Vec<String> = jiff::tz::db().available().map(|name| name.to_string()).collect();
-        let error = place
-            .error(format!("unknown time zone `{name}`"))
-            .with_help("write a name such as America/New_York");
-        error.suggest(name, known.iter().map(String::as_str))
-    })
 }

@@ -1,5 +1,7 @@
 //! The values of one parameter, worked out on demand: `5,10,20`, `6..200`, `1%..5%:0.5%`, `6..200/80`.
 
+use ladder_core::Unit;
+
 use crate::MAX_GRID_POINTS;
 use crate::decimal::{Decimal, nearest};
 use crate::error::{Place, RuleError};
@@ -31,14 +33,13 @@ struct Run {
 impl Param {
     pub(crate) fn parse(name: &str, text: &str) -> Result<Self, RuleError> {
         let place = Place::new(format!("--param {name}"), text);
-        let (mut runs, mut count, mut start) = (Vec::new(), 0u64, 0);
-        for piece in text.split(',') {
-            let run = Run::parse(&place.at(start..start + piece.len()))?;
+        let (mut runs, mut count) = (Vec::new(), 0u64);
+        for piece in place.split(',') {
+            let run = Run::parse(&piece)?;
             runs.push((count, run));
             count = count.saturating_add(run.count);
-            start += piece.len() + 1;
         }
-        let has_unit = text.contains('%') || text.contains("bp");
+        let has_unit = Unit::of_param(text).is_percent();
         Ok(Self { name: name.into(), place, has_unit, count, runs })
     }
 

@@ -1,60 +1,17 @@
 //! Tokens to typed nodes, by recursive descent. Each operator is checked and added to the template
 //! as it is read, so no tree is built, and a long flat sum needs no recursion.
 
-mod names;
-
 use std::ops::Range;
 
 use crate::error::{Place, RuleError};
+use crate::functions::{Argument, Body, FUNCTIONS, Function};
 use crate::graph::{Graph, Id, Node};
 use crate::lexer::{self, Token};
 use crate::ops::{Binary, Compare, Unary};
+use crate::scope::{Scope, Type, Value};
 use crate::{MAX_RULE_BYTES, MAX_RULE_DEPTH};
-pub(crate) use names::Scope;
 
 const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Type {
-    Number,
-    Condition,
-}
-
-/// A checked expression.
-#[derive(Clone, Debug)]
-pub(crate) struct Value {
-    pub(crate) id: Id,
-    pub(crate) kind: Type,
-    pub(crate) place: Place,
-    pub(crate) reads_bars: bool,
-    pub(crate) reads_side: bool,
-    /// A number or parameter in it was written with `%` or `bp`.
-    pub(crate) has_unit: bool,
-}
-
-impl Value {
-    pub(crate) fn expect(self, kind: Type) -> Result<Self, RuleError> {
-        match (self.kind, kind) {
-            (Type::Number, Type::Condition) => Err(self
-                .place
-                .error("this is a number, where a condition is needed")
-                .with_help("compare it with something, as in `x > 0`")),
-            (Type::Condition, Type::Number) => Err(self
-                .place
-                .error("this is a condition, where a number is needed")
-                .with_help("`if(condition, 1, 0)` makes a number of it")),
-            _ => Ok(self),
-        }
-    }
-
-    /// Requires an expression of parameters and numbers. `what` names its use.
-    pub(crate) fn expect_fixed(self, what: &str) -> Result<Self, RuleError> {
-        if self.reads_bars || self.reads_side {
-            return Err(self.place.error(format!("{what} can use only parameters and numbers")));
-        }
-        Ok(self)
-    }
-}
 
 /// Reads the whole of `place` as one expression.
 pub(crate) fn parse(graph: &mut Graph, scope: &Scope, place: &Place) -> Result<Value, RuleError> {
@@ -179,6 +136,74 @@ impl<'a> Parser<'a> {
                 Ok(Value { place: self.since(start), ..value })
             }
             _ => Err(self.unexpected("a number, a name or `(`")),
+        }
+    }
+
+    fn name(&mut self, name: &str, start: usize) -> Parsed {
+        let place = self.since(start);
+        if let Some(value) = self.scope.value(name) {
+            return Ok(Value { place, ..value.clone() });
+        }
+        let (node, kind) = self.scope.node(name, &place)?;
+        Ok(self.add(node, kind, start, &[]))
+    }
+
+    fn functions(&self) -> impl Iterator<Item = &'static Function> + use<> {
+        let in_definition = self.call.is_some();
+        FUNCTIONS.iter().filter(move |function| in_definition || !function.name().starts_with('_'))
+    }
+
+    /// The rest of a call, after its `(`.
+    fn call(&mut self, name: &str, start: usize) -> Parsed {
+        let Some(function) = self.functions().find(|function| function.name() == name) else {
+            let place = self.place.at(self.tokens[start].1.clone());
+            return Err(place
+                .error(format!("unknown function `{name}`"))
+                .suggest(name, self.functions().map(Function::name)));
+        };
+        let mut given = Vec::new();
+        if self.take(&[")"]).is_none() {
+            given.push(self.nested(Self::or)?);
+            while self.take(&[","]).is_some() {
+                given.push(self.nested(Self::or)?);
+            }
+            self.close(")")?;
+        }
+        self.apply(function, given, start)
+    }
+
+    // Apart from `call`, whose frame is on the stack once for each level of nesting.
+    #[inline(never)]
+    fn apply(&mut self, function: &Function, given: Vec<Value>, start: usize) -> Parsed {
+        let (place, names) = (self.since(start), function.arguments());
+        if given.len() != names.len() {
+            let (name, wanted, plural) =
+                (function.name(), names.len(), if names.len() == 1 { "" } else { "s" });
+            let error = place
+                .error(format!("`{name}` takes {wanted} argument{plural}, not {}", given.len()));
+            return Err(error.with_help(format!("it is `{}`", function.signature)));
+        }
+        let check = |(name, value): (&&str, Value)| match Argument::named(name) {
+            Argument::Number => value.expect(Type::Number),
+            Argument::Condition => value.expect(Type::Condition),
+            Argument::Window => self.whole_bars(value, Unary::Window, "a window"),
+        };
+        let arguments: Vec<Value> = names.iter().zip(given).map(check).collect::<Result<_, _>>()?;
+        let ids: Vec<_> = arguments.iter().map(|value| value.id).collect();
+        match function.body {
+            Body::Number(make) => Ok(self.add(make(&ids), Type::Number, start, &arguments)),
+            Body::Condition(make) => Ok(self.add(make(&ids), Type::Condition, start, &arguments)),
+            Body::Rule(text) => {
+                let scope = Scope {
+                    bars: self.scope.bars,
+                    values: names.into_iter().zip(arguments).collect(),
+                };
+                let definition = Place::new(function.signature, text);
+                let tokens = lexer::tokens(&definition)?;
+                let (graph, call) = (&mut *self.graph, Some(&place));
+                Parser { graph, scope: &scope, tokens, next: 0, depth: 0, place: &definition, call }
+                    .whole()
+            }
         }
     }
 

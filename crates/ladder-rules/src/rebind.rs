@@ -6,7 +6,7 @@ use crate::MAX_PARAMS;
 use crate::bind::{Amount, Binder, Bound, Point};
 use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
-use crate::settings::Key;
+use crate::spec::Key;
 use crate::strategy::Strategy;
 
 /// After a bit for each parameter, in a set of the things that a node reads.

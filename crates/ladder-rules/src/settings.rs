@@ -3,108 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::error::{Place, RuleError};
-
-macro_rules! keys {
-    ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
-        /// A setting, by the name of its flag.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[non_exhaustive]
-        pub enum Key {
-            $($(#[$doc])* $variant,)*
-        }
-
-        impl Key {
-            /// Every setting.
-            pub const ALL: &[Key] = &[$(Key::$variant,)*];
-
-            /// The flag's name, without `--`. A strategy file uses the same.
-            pub fn name(self) -> &'static str {
-                match self {
-                    $(Key::$variant => $name,)*
-                }
-            }
-        }
-    };
-}
-
-keys! {
-    /// The condition to be long.
-    Long = "long",
-    /// The condition to be short.
-    Short = "short",
-    /// The condition to leave a long.
-    ExitLong = "exit-long",
-    /// The condition to leave a short.
-    ExitShort = "exit-short",
-    /// When a decision fills: `next-open`, `next-close` or `close`.
-    Fill = "fill",
-    /// The stop-loss, as a fraction of the entry price.
-    StopLoss = "stop-loss",
-    /// The target, as a fraction of the entry price.
-    TakeProfit = "take-profit",
-    /// The trailing stop, as a fraction of the best price since the entry.
-    Trail = "trail",
-    /// The most bars to hold a position.
-    MaxBars = "max-bars",
-    /// The time of day by which to be flat, such as `15:55`.
-    FlatAt = "flat-at",
-    /// Whether to close the last position at the last close: `true` or `false`.
-    CloseAtEnd = "close-at-end",
-    /// The fee per side, as a fraction of the traded value.
-    Fee = "fee",
-    /// How far each fill moves against the trader, as a fraction of price.
-    Slippage = "slippage",
-    /// The fraction of equity put into a trade.
-    Size = "size",
-    /// The first date, time or bar number to trade.
-    Start = "start",
-    /// The last date, time or bar number to trade.
-    End = "end",
-    /// The zone of the clock, such as `America/New_York`.
-    Tz = "tz",
-    /// The bars in a year, for annual figures.
-    BarsPerYear = "bars-per-year",
-    /// A condition on parameters that a point must meet.
-    Where = "where",
-    /// How many distinct points to draw from the grid.
-    Sample = "sample",
-    /// The seed of that draw.
-    Seed = "seed",
-    /// The part of the grid to run, as `I/N`.
-    Shard = "shard",
-    /// The metric that orders the rows.
-    Rank = "rank",
-    /// How many of the best rows to keep.
-    Top = "top",
-    /// The fewest closed trades that a row must have.
-    MinTrades = "min-trades",
-    /// The metrics to work out, separated by commas, or `all`.
-    Metrics = "metrics",
-    /// For validation: how many test blocks to walk forward through.
-    Folds = "folds",
-    /// For validation: how many blocks each fold trains on.
-    Train = "train",
-    /// For validation: whether every fold trains from the first block, `true` or `false`.
-    Anchored = "anchored",
-    /// For reading: roles for columns, as `time=Datum,close=5`.
-    Columns = "columns",
-    /// For reading: `dmy` or `mdy`.
-    DateOrder = "date-order",
-    /// For reading: the decimal mark, `.` or `,`.
-    Decimal = "decimal",
-    /// For reading: the zone of times that name none.
-    FileTz = "file-tz",
-    /// For reading: the one symbol to take.
-    Symbol = "symbol",
-    /// For reading: whether to scale prices to the adjusted close, `true` or `false`.
-    Adjusted = "adjusted",
-    /// For reading: whether to drop faulty rows, `true` or `false`.
-    SkipBadRows = "skip-bad-rows",
-    /// For reading: `hold` or `zero`, to fill holes in the other columns.
-    Holes = "holes",
-    /// For reading: the period of coarser bars to build, such as `1h`.
-    Resample = "resample",
-}
+use crate::param::Param;
+use crate::spec::{Command, Key, Spec};
 
 /// A strategy, its grid and the rows wanted, as text in the flags' own syntax.
 ///
@@ -170,44 +70,50 @@ impl Settings {
         self.lets.iter().map(|(name, text)| (name.as_str(), text.as_str()))
     }
 
-    /// Whether `key` is `true`. It fails unless that is unset, `true` or `false`.
-    #[doc(hidden)]
-    pub fn is_on(&self, key: Key) -> Result<bool, RuleError> {
-        let read = |place: Place| {
-            choose(&place, "value", &[true, false], |on| if on { "true" } else { "false" })
-        };
-        self.place(key).map_or(Ok(false), read)
+    /// Only the settings that `command` takes. A strategy file may hold others.
+    #[must_use]
+    pub fn for_command(mut self, command: Command) -> Self {
+        self.values.retain(|key, _| key.is_for(command));
+        self
     }
 
-    pub(crate) fn place(&self, key: Key) -> Option<Place> {
-        self.get(key).map(|text| Place::new(format!("--{}", key.name()), text))
+    /// With the default of each setting that `command` takes written out.
+    #[must_use]
+    pub fn with_defaults(mut self, command: Command) -> Self {
+        for &key in Key::ALL.iter().filter(|key| key.is_for(command)) {
+            if let Some(text) = key.default_text() {
+                self.values.entry(key).or_insert(text.into());
+            }
+        }
+        self
     }
 
-    pub(crate) fn whole_number(&self, key: Key, least: u64) -> Result<Option<u64>, RuleError> {
-        let read = |place: Place| {
-            let number = place.text().trim().parse().ok().filter(|&number| number >= least);
-            number
-                .ok_or_else(|| place.error(format!("this must be a whole number, {least} or more")))
-        };
-        self.place(key).map(read).transpose()
+    /// With `others` laid over these, as flags are over a file.
+    #[must_use]
+    pub fn overridden_by(mut self, others: &Settings) -> Self {
+        self.values.extend(others.values.clone());
+        others.lets().for_each(|(name, rule)| put(&mut self.lets, name, rule.into()));
+        others.params().for_each(|(name, values)| put(&mut self.params, name, values.into()));
+        self
     }
 }
 
-/// The one of `choices` that `place` names. `what` is the kind of thing that they are.
-pub(crate) fn choose<T: Copy>(
-    place: &Place,
-    what: &str,
-    choices: &[T],
-    name: fn(T) -> &'static str,
-) -> Result<T, RuleError> {
-    let (typed, names) = (place.text().trim(), choices.iter().map(|&choice| name(choice)));
-    choices.iter().copied().find(|&choice| name(choice) == typed).ok_or_else(|| {
-        let all = names.clone().collect::<Vec<_>>().join(", ");
-        place
-            .error(format!("unknown {what} `{typed}`"))
-            .with_help(format!("it is one of {all}"))
-            .suggest(typed, names)
-    })
+impl Spec {
+    /// Parses and checks the `settings` that `command` takes. Any other has its default.
+    pub fn new(settings: &Settings, command: Command) -> Result<Self, RuleError> {
+        let mut spec = Self::parse(|key| {
+            let text = settings.get(key).filter(|_| key.is_for(command)).or(key.default_text())?;
+            Some(Place::new(format!("--{}", key.name()), text))
+        })?;
+        if Key::Long.is_for(command) {
+            let params = settings.params().map(|(name, values)| Param::parse(name, values));
+            spec.params = params.collect::<Result<_, _>>()?;
+            let place =
+                |(name, rule): (&str, _)| (name.into(), Place::new(format!("--let {name}"), rule));
+            spec.lets = settings.lets().map(place).collect();
+        }
+        Ok(spec)
+    }
 }
 
 fn put(pairs: &mut Vec<(String, String)>, name: &str, text: String) {

@@ -1,14 +1,39 @@
 //! Settings as a strategy file: read from TOML, and written through serde.
 
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{Place, RuleError};
 use crate::presets::PRESETS;
-use crate::settings::{Key, Settings, choose};
+use crate::settings::Settings;
+use crate::spec::Key;
+use crate::values::choose;
+
+/// Room for every rule at its own limit, and then some.
+const MAX_FILE_BYTES: u64 = 1 << 20;
 
 impl Settings {
+    /// Reads the strategy file at `path`.
+    pub fn from_file(path: impl AsRef<Path>) -> Result<Self, RuleError> {
+        let (name, mut bytes) = (path.as_ref().to_string_lossy(), Vec::new());
+        let refuse = |cause: &str| RuleError::new(format!("{name}: {cause}"));
+        File::open(&path)
+            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .map_err(|error| refuse(&error.to_string()))?;
+        if bytes.len() as u64 > MAX_FILE_BYTES {
+            return Err(refuse("this is larger than the limit of 1 MB for a strategy file"));
+        }
+        Self::from_toml(
+            str::from_utf8(&bytes).map_err(|_| refuse("this is not UTF-8 text"))?,
+            &name,
+        )
+    }
+
     /// Reads a strategy file's text. Errors call the file `name`.
     pub fn from_toml(text: &str, name: &str) -> Result<Self, RuleError> {
         let file = Place::new(name, text.trim_start_matches('\u{feff}'));
@@ -22,16 +47,12 @@ impl Settings {
                 "let" => Settings::with_let,
                 "params" => Settings::with_param,
                 typed => {
-                    let known =
-                        Key::ALL.iter().copied().find(|known| known.name() == typed).ok_or_else(
-                            || {
-                                let names =
-                                    Key::ALL.iter().map(|key| key.name()).chain(["let", "params"]);
-                                file.at(key.span())
-                                    .error(format!("unknown setting `{typed}`"))
-                                    .suggest(typed, names)
-                            },
-                        )?;
+                    let known = Key::named(typed).ok_or_else(|| {
+                        let names = Key::ALL.iter().map(|key| key.name()).chain(["let", "params"]);
+                        file.at(key.span())
+                            .error(format!("unknown setting `{typed}`"))
+                            .suggest(typed, names)
+                    })?;
                     settings = settings.with(known, text_of(&file, value)?);
                     continue;
                 }

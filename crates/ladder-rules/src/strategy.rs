@@ -4,12 +4,13 @@ use std::collections::BTreeMap;
 
 use ladder_core::Bars;
 
-use crate::error::{Place, RuleError};
+use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
 use crate::grid::Grid;
 use crate::param::Param;
-use crate::parser::{Scope, Type, Value, parse};
-use crate::settings::{Key, Settings};
+use crate::parser::parse;
+use crate::scope::{Scope, Type, Value};
+use crate::spec::{Key, Spec};
 
 /// A checked strategy, for bars with the columns that it was compiled against.
 #[derive(Debug)]
@@ -29,31 +30,13 @@ enum Reads {
     BarsAndSide,
 }
 
-const RULES: [(Key, Type, Reads); 12] = [
-    (Key::Long, Type::Condition, Reads::Bars),
-    (Key::Short, Type::Condition, Reads::Bars),
-    (Key::ExitLong, Type::Condition, Reads::Bars),
-    (Key::ExitShort, Type::Condition, Reads::Bars),
-    (Key::StopLoss, Type::Number, Reads::BarsAndSide),
-    (Key::TakeProfit, Type::Number, Reads::BarsAndSide),
-    (Key::Trail, Type::Number, Reads::BarsAndSide),
-    (Key::Size, Type::Number, Reads::BarsAndSide),
-    (Key::MaxBars, Type::Number, Reads::Params),
-    (Key::Fee, Type::Number, Reads::Params),
-    (Key::Slippage, Type::Number, Reads::Params),
-    (Key::Where, Type::Condition, Reads::Params),
-];
-
 impl Strategy {
-    /// Parses and checks every rule and parameter of `settings`.
-    pub fn compile(settings: &Settings, bars: &Bars) -> Result<Self, RuleError> {
-        let params = settings.params().map(|(name, values)| Param::parse(name, values));
-        let mut grid = Grid::new(params.collect::<Result<_, _>>()?, settings)?;
+    /// Parses and checks every rule of `spec`.
+    pub fn compile(spec: &Spec, bars: &Bars) -> Result<Self, RuleError> {
+        let mut grid = Grid::new(spec)?;
         let (mut template, mut scope) = (Graph::default(), Scope::new(bars));
         // Parameters come first, so that each one's id is its position.
-        for (at, ((name, _), Param { place, has_unit, .. })) in
-            settings.params().zip(grid.params()).enumerate()
-        {
+        for (at, Param { name, place, has_unit, .. }) in spec.params.iter().enumerate() {
             let (id, place) = (template.add(Node::Param(at), place), place.clone());
             let value = Value {
                 id,
@@ -65,14 +48,27 @@ impl Strategy {
             };
             scope.define("--param", name, value)?;
         }
-        for (name, rule) in settings.lets() {
-            let value = parse(&mut template, &scope, &Place::new(format!("--let {name}"), rule))?;
+        for (name, rule) in &spec.lets {
+            let value = parse(&mut template, &scope, rule)?;
             scope.define("--let", name, value)?;
         }
         let mut rules = BTreeMap::new();
-        for (key, kind, reads) in RULES {
-            let Some(place) = settings.place(key) else { continue };
-            let mut value = parse(&mut template, &scope, &place)?.expect(kind)?;
+        for (key, place, kind, reads) in [
+            (Key::Long, spec.long.as_ref(), Type::Condition, Reads::Bars),
+            (Key::Short, spec.short.as_ref(), Type::Condition, Reads::Bars),
+            (Key::ExitLong, spec.exit_long.as_ref(), Type::Condition, Reads::Bars),
+            (Key::ExitShort, spec.exit_short.as_ref(), Type::Condition, Reads::Bars),
+            (Key::StopLoss, spec.stop_loss.as_ref(), Type::Number, Reads::BarsAndSide),
+            (Key::TakeProfit, spec.take_profit.as_ref(), Type::Number, Reads::BarsAndSide),
+            (Key::Trail, spec.trail.as_ref(), Type::Number, Reads::BarsAndSide),
+            (Key::Size, Some(&spec.size), Type::Number, Reads::BarsAndSide),
+            (Key::MaxBars, spec.max_bars.as_ref(), Type::Number, Reads::Params),
+            (Key::Fee, Some(&spec.fee), Type::Number, Reads::Params),
+            (Key::Slippage, Some(&spec.slippage), Type::Number, Reads::Params),
+            (Key::Where, spec.only_where.as_ref(), Type::Condition, Reads::Params),
+        ] {
+            let Some(place) = place else { continue };
+            let mut value = parse(&mut template, &scope, place)?.expect(kind)?;
             if reads == Reads::Params {
                 value = value.expect_fixed(&place.source.name)?;
             } else if reads == Reads::Bars && value.reads_side {
@@ -80,7 +76,7 @@ impl Strategy {
             }
             rules.insert(key, value);
         }
-        check_sides(settings)?;
+        check_sides(&rules, spec)?;
 
         let used = template.needed_by(rules.values().map(|value| value.id));
         if let Some((_, Param { name, place, .. })) =
@@ -118,22 +114,21 @@ impl Strategy {
 }
 
 /// Some side can be entered, and each that can be entered can be left.
-fn check_sides(settings: &Settings) -> Result<(), RuleError> {
-    let has = |key| settings.get(key).is_some();
+fn check_sides(rules: &BTreeMap<Key, Value>, spec: &Spec) -> Result<(), RuleError> {
+    let has = |key| rules.contains_key(&key);
     if !has(Key::Long) && !has(Key::Short) {
         return Err(RuleError::new("the strategy never enters")
             .with_help("add --long or --short, or start from a --preset"));
     }
-    let forced = [Key::StopLoss, Key::TakeProfit, Key::Trail, Key::MaxBars, Key::FlatAt]
-        .into_iter()
-        .any(has)
-        || settings.get(Key::CloseAtEnd) == Some("true");
+    let forced = [Key::StopLoss, Key::TakeProfit, Key::Trail, Key::MaxBars].into_iter().any(has)
+        || spec.flat_at.is_some()
+        || spec.close_at_end == Some(true);
     for (entry, exit, opposite) in
         [(Key::Long, Key::ExitLong, Key::Short), (Key::Short, Key::ExitShort, Key::Long)]
     {
         let (side, exit_flag, other) = (entry.name(), exit.name(), opposite.name());
         let can_leave = forced || has(exit) || has(opposite);
-        if let Some(place) = settings.place(entry).filter(|_| !can_leave) {
+        if let Some(Value { place, .. }) = rules.get(&entry).filter(|_| !can_leave) {
             return Err(place.error(format!("a {side} can be entered but never left")).with_help(format!(
                 "add --{exit_flag}, --{other}, a stop, --max-bars or --flat-at; `--{exit_flag} false` holds on purpose"
             )));

@@ -57,6 +57,20 @@ pub enum Error {
         /// What the driver said.
         why: String,
     },
+    /// Columns cannot be read as they were given, or a file may not be written where it was asked for.
+    #[error("{why}")]
+    #[non_exhaustive]
+    Refused {
+        /// The cause and the place.
+        why: String,
+    },
+    /// The system would not write a file.
+    #[error("{why}")]
+    #[non_exhaustive]
+    Write {
+        /// The cause, and what became of the file.
+        why: String,
+    },
     /// The system would not start a thread.
     #[error("cannot start a thread: {0}")]
     Thread(#[source] std::io::Error),
@@ -65,6 +79,6 @@ pub enum Error {
 impl Error {
     /// Whether the caller's settings or values are the cause, and not the machine.
     pub fn is_bad_input(&self) -> bool {
-        !matches!(self, Error::Thread(_) | Error::Gpu { .. })
+        !matches!(self, Error::Thread(_) | Error::Gpu { .. } | Error::Write { .. })
     }
 }

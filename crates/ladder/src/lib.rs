@@ -25,14 +25,18 @@
 //!
 //! [`Reader`] loads a price file. [`Study::stream`] hands over every row in grid order without
 //! holding them, and [`RunOptions`] carries the engine, threads, progress and cancellation.
+//! [`Columns`] lays out any result as a table, and a [`Part`] carries rows between processes.
 
 mod axis;
 mod backend;
+mod columns;
 mod device;
 mod error;
-#[doc(hidden)]
-pub mod number;
+mod fill;
+mod frame;
 mod options;
+mod out_file;
+mod part;
 mod points;
 mod ranking;
 mod reader;
@@ -45,13 +49,20 @@ mod validate;
 
 pub use axis::Axis;
 pub use backend::choice::devices;
+pub use columns::{Columns, Field};
 pub use device::{Device, GpuRun};
 pub use error::Error;
+pub use fill::Fill;
+pub use frame::Cells;
 pub use ladder_core::synth::{Candle, Volatility, candles as synthetic_candles, volatile_candles};
-pub use ladder_core::{Bars, BarsError, Column, Fill, Metric, Metrics, Reason, Side, Times};
+pub use ladder_core::{
+    Bars, BarsError, Column, Metric, Metrics, Reason, Side, Times, Type, Unit, Value,
+};
 pub use ladder_data::{Loaded, MAX_BARS, ReadError, ReadProgress, format_time};
-pub use ladder_rules::{Key, PRESETS, Preset, RuleError, Settings};
+pub use ladder_rules::{Command, Key, PRESETS, Preset, RuleError, Settings};
 pub use options::{Engine, Progress, Run, RunOptions};
+pub use out_file::OutFile;
+pub use part::{Part, Slice};
 pub use ranking::Leaderboard;
 pub use reader::Reader;
 pub use replay::{Replay, Trade};

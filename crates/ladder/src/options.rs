@@ -4,6 +4,8 @@ use std::num::NonZeroUsize;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
+use serde::{Serialize, Serializer};
+
 use crate::device::GpuRun;
 use crate::row::Row;
 
@@ -108,9 +110,9 @@ impl<'a> RunOptions<'a> {
         Self { on_row: Some(watch), ..self }
     }
 
-    /// The CPU with the same threads, for work that must finish and has no progress to show.
-    pub(crate) fn unwatched_on_cpu(&self) -> Self {
-        Self { engine: Engine::Cpu, threads: self.threads, ..Self::new() }
+    /// The CPU with the same threads, and nothing else of these.
+    pub(crate) fn unwatched_on_cpu<'b>(&self) -> RunOptions<'b> {
+        RunOptions { engine: Engine::Cpu, threads: self.threads, ..RunOptions::new() }
     }
 
     pub(crate) fn asks_for_a_gpu(&self) -> bool {
@@ -159,10 +161,50 @@ pub struct Run {
 }
 
 impl Run {
-    /// How a sweep went that other processes ran. This serves the Python package, and may change in
-    /// any release.
-    #[doc(hidden)]
-    pub fn new(engine: Engine, threads: usize, points: u64, seconds: f64, partial: bool) -> Self {
+    pub(crate) fn new(
+        engine: Engine,
+        threads: usize,
+        points: u64,
+        seconds: f64,
+        partial: bool,
+    ) -> Self {
         Self { engine, threads, points, seconds, partial, gpu: None, notes: Vec::new() }
+    }
+
+    /// Takes in a run of other points or bars, as if it had followed this one.
+    pub fn merge(&mut self, other: &Run) {
+        if self.engine == Engine::Cpu {
+            self.engine = other.engine;
+        }
+        self.threads = self.threads.max(other.threads);
+        self.points += other.points;
+        self.seconds += other.seconds;
+        self.partial |= other.partial;
+        match (&mut self.gpu, &other.gpu) {
+            (Some(own), Some(other)) => {
+                own.unsettled_points += other.unsettled_points;
+                own.rescored_points += other.rescored_points;
+            }
+            (own @ None, other) => own.clone_from(other),
+            (Some(_), None) => {}
+        }
+        let new: Vec<_> = other.notes.iter().filter(|note| !self.notes.contains(note)).collect();
+        self.notes.extend(new.into_iter().cloned());
+    }
+}
+
+/// As the `run` of the command's JSON.
+impl Serialize for Run {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { engine, threads, points, seconds, partial, .. } = self;
+        let mut run = serde_json::json!({
+            "engine": engine.name(), "threads": threads, "points": points, "seconds": seconds, "partial": partial
+        });
+        if let Some(gpu) = &self.gpu {
+            run["device"] = gpu.device.name.as_str().into();
+            run["unsettled_points"] = gpu.unsettled_points.into();
+            run["rescored_points"] = gpu.rescored_points.into();
+        }
+        run.serialize(serializer)
     }
 }

@@ -7,7 +7,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use ladder_rules::{Grid, RuleError, Walk};
+use ladder_rules::{Grid, RuleError, Subset, Walk};
 
 use crate::schedule::Stop;
 
@@ -115,10 +115,10 @@ pub(crate) struct Points<'a> {
 }
 
 impl<'a> Points<'a> {
-    /// The grid's points. Drawing a sample ends early once `cancelled` says so.
-    pub(crate) fn of_grid(grid: &'a Grid, cancelled: Stop) -> Result<Self, RuleError> {
-        let (walk, none) = (grid.walk(cancelled)?, Self::at(Source::Grid(grid), []));
-        Ok(Self { remaining: walk.remaining(), walk: Some(walk), ..none })
+    /// Those of the grid's points that are in `subset`.
+    pub(crate) fn of_grid(grid: &'a Grid, subset: Subset) -> Self {
+        let (walk, none) = (grid.walk(subset), Self::at(Source::Grid(grid), []));
+        Self { remaining: walk.remaining(), walk: Some(walk), ..none }
     }
 
     /// The points with these `indices`, in their order.

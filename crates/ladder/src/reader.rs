@@ -4,13 +4,15 @@ use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::Path;
 
-use ladder_data::ReadOptions;
+use ladder_data::{Loaded, ReadError, ReadOptions, ReadProgress};
+use ladder_rules::{Command, Settings, Spec};
 
-use crate::{Error, Key, Loaded, ReadProgress, Settings};
+use crate::error::Error;
+use crate::frame::{self, Cells};
 
 /// Reads price files: CSV and its kin, JSON rows, Parquet and Feather, plain or in gzip or zip.
 ///
-/// The content decides the layout. Settings such as [`Key::Columns`] and [`Key::Resample`] settle
+/// The content decides the layout. Settings such as `columns` and `resample` settle
 /// what it cannot, and the others play no part.
 ///
 /// ```
@@ -46,34 +48,39 @@ impl<'a> Reader<'a> {
 
     /// Reads the file at `path`.
     pub fn read(&self, path: impl AsRef<Path>) -> Result<Loaded, Error> {
-        Ok(ladder_data::read(path.as_ref(), &self.options()?)?)
+        self.with_options(|options| ladder_data::read(path.as_ref(), options))
     }
 
     /// Reads a file's bytes from `source`. Errors call it `name`.
     pub fn read_from(&self, source: impl Read, name: &str) -> Result<Loaded, Error> {
-        Ok(ladder_data::read_from(source, name, &self.options()?)?)
+        self.with_options(|options| ladder_data::read_from(source, name, options))
     }
 
-    /// Reads Arrow columns. This serves the Python package, and may change in any release.
-    #[doc(hidden)]
-    pub fn read_frame(&self, frame: ladder_data::RecordBatch, name: &str) -> Result<Loaded, Error> {
-        Ok(ladder_data::read_frame(frame, name, &self.options()?)?)
+    /// Reads named columns, as it would a file of them. Errors call them `name`.
+    pub fn read_columns(&self, columns: Vec<(String, Cells)>, name: &str) -> Result<Loaded, Error> {
+        let frame = frame::of(columns)
+            .map_err(|cause| Error::Refused { why: format!("{name}: {cause}") })?;
+        self.with_options(|options| ladder_data::read_frame(frame, name, options))
     }
 
-    fn options(&self) -> Result<ReadOptions<'a>, Error> {
-        let (settings, mut options) = (self.settings, ReadOptions::default());
-        options.columns = settings.get(Key::Columns);
-        options.date_order = settings.get(Key::DateOrder);
-        options.decimal = settings.get(Key::Decimal);
-        options.file_tz = settings.get(Key::FileTz);
-        options.symbol = settings.get(Key::Symbol);
-        options.holes = settings.get(Key::Holes);
-        options.resample = settings.get(Key::Resample);
-        options.tz = settings.get(Key::Tz);
-        options.skip_bad_rows = settings.is_on(Key::SkipBadRows)?;
-        options.adjusted = settings.is_on(Key::Adjusted)?;
+    fn with_options(
+        &self,
+        read: impl FnOnce(&ReadOptions) -> Result<Loaded, ReadError>,
+    ) -> Result<Loaded, Error> {
+        let (spec, mut options) =
+            (Spec::new(self.settings, Command::Inspect)?, ReadOptions::default());
+        options.columns = spec.columns.as_deref();
+        options.date_order = spec.date_order.as_deref();
+        options.decimal = spec.decimal.as_deref();
+        options.file_tz = spec.file_tz.as_deref();
+        options.symbol = spec.symbol.as_deref();
+        options.holes = spec.holes.as_deref();
+        options.resample = spec.resample.as_deref();
+        options.tz = spec.tz.as_ref().map(|(_, place)| place.text());
+        options.skip_bad_rows = spec.skip_bad_rows == Some(true);
+        options.adjusted = spec.adjusted == Some(true);
         options.progress = self.progress;
         options.threads = self.threads;
-        Ok(options)
+        Ok(read(&options)?)
     }
 }

@@ -1,13 +1,13 @@
 //! One point, trade by trade.
 
-use ladder_core::{Metrics, Reason, Side};
+use ladder_core::{Bars, Metrics, Reason, Side, Unit, Value};
 use ladder_reference::Backtest;
 use ladder_reference::money::Account;
 use ladder_rules::{Graph, Point};
 
 use crate::backend::Work;
 use crate::backend::choice::choose;
-use crate::{Error, RunOptions, Study};
+use crate::{Columns, Error, RunOptions, Study};
 
 /// All that one point did.
 #[derive(Clone, Debug, PartialEq)]
@@ -39,6 +39,24 @@ pub struct Trade {
     pub trade_return: Option<f64>,
     /// Why it ended.
     pub reason: Reason,
+}
+
+impl Trade {
+    /// The columns of a list of trades on `bars`.
+    pub fn columns(bars: &Bars) -> Columns<'_, Self> {
+        let time =
+            |bar: usize| bars.times().map_or(Value::Null, |all| Value::Time(all.epoch_ns()[bar]));
+        Columns::<Self>::default()
+            .with("side", Unit::Text, |trade| Value::Text(trade.side.name().into()))
+            .with_number("entry_bar", Unit::Count, |trade| Some(trade.entry_bar as f64))
+            .with("entry_time", Unit::Time, move |trade| time(trade.entry_bar))
+            .with_number("entry_price", Unit::Price, |trade| Some(trade.entry_price))
+            .with_number("exit_bar", Unit::Count, |trade| Some(trade.exit_bar as f64))
+            .with("exit_time", Unit::Time, move |trade| time(trade.exit_bar))
+            .with_number("exit_price", Unit::Price, |trade| Some(trade.exit_price))
+            .with_number("return", Unit::Fraction, |trade| trade.trade_return)
+            .with("reason", Unit::Text, |trade| Value::Text(trade.reason.name().into()))
+    }
 }
 
 impl Study<'_> {

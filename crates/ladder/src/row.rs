@@ -1,6 +1,9 @@
 //! The result of one point.
 
-use ladder_core::Metrics;
+use ladder_core::{Metric, Metrics};
+use ladder_rules::Settings;
+
+use crate::columns::Columns;
 
 /// The result of one point.
 #[derive(Clone, Debug, PartialEq)]
@@ -18,5 +21,15 @@ impl Row {
     /// A row that another process worked out, for a [`Leaderboard`](crate::Leaderboard) to merge.
     pub fn new(index: u64, params: Vec<f64>, metrics: Metrics) -> Self {
         Self { index, params, metrics }
+    }
+
+    /// After the `first` columns, the parameters of `settings` and then `metrics`.
+    pub fn columns<'a>(
+        first: Columns<'a, Self>,
+        settings: &Settings,
+        metrics: &[Metric],
+    ) -> Columns<'a, Self> {
+        let params = first.with_params(settings, |row| &row.params);
+        params.with_metrics("", metrics, |row| Some(&row.metrics))
     }
 }

@@ -1,10 +1,13 @@
 //! Settings that have been checked against some bars, and the ways to run them.
 
+use std::cell::OnceCell;
 use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use ladder_core::{Bars, Fill, Metric, Metrics, Position, Reason, Side};
 use ladder_m6_simd::Cache;
-use ladder_rules::{Graph, Key, Market, Point, Selection, Settings, Strategy};
+use ladder_rules::{Command, Graph, Key, Market, Point, Settings, Spec, Strategy, Subset};
 
 use crate::backend::choice::choose;
 use crate::backend::{Inputs, Rows, Work};
@@ -23,13 +26,17 @@ const MOST_PRECHECKED_NODES: usize = 1 << 14;
 
 /// The best rows are run a second time only if they are under one in this many.
 const RERUN_SHARE: u64 = 16;
+/// That second run has this long after a cancellation, so that the best so far are not lost.
+const RERUN_GRACE: Duration = Duration::from_secs(1);
 
 /// A strategy and its grid, checked against some bars and ready to run.
 #[derive(Debug)]
 pub struct Study<'a> {
     pub(crate) strategy: Strategy,
     pub(crate) market: Market<'a>,
-    pub(crate) selection: Selection,
+    pub(crate) spec: Spec,
+    /// The points to run, in place of the sample and the shard.
+    pub(crate) slice: Option<Subset>,
     settings: Settings,
     notes: Vec<String>,
     cache: Option<Cache>,
@@ -38,8 +45,8 @@ pub struct Study<'a> {
 impl<'a> Study<'a> {
     /// Parses and checks `settings` against the columns and times of `bars`.
     pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, Error> {
-        let strategy = Strategy::compile(settings, bars)?;
-        let (market, selection) = (Market::new(bars, settings)?, Selection::new(settings)?);
+        let spec = Spec::new(settings, Command::Sweep)?;
+        let (strategy, market) = (Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?);
         let (grid, mut graph) = (strategy.grid(), Graph::default());
         for index in [0, grid.product() - 1].into_iter().chain(grid.scattered(PRECHECKED_POINTS)) {
             let values = grid.values(index);
@@ -50,9 +57,24 @@ impl<'a> Study<'a> {
                 graph = Graph::default();
             }
         }
-        let notes = notes(&strategy, &market, settings);
-        let settings = with_defaults(settings, &market, &selection);
-        Ok(Self { strategy, market, selection, settings, notes, cache: None })
+        let notes = notes(&strategy, &market, &spec);
+        let filled = Settings::new().with(Key::Fill, market.fill.name());
+        let settings = filled.overridden_by(settings).with_defaults(Command::Sweep);
+        Ok(Self { strategy, market, spec, slice: None, settings, notes, cache: None })
+    }
+
+    /// The study of a replay, which has no use for the settings that choose rows. A strategy file's `where`
+    /// should not forbid a look at a point outside the grid, so it goes too, unless `keeps_where` or no
+    /// other rule uses some parameter.
+    pub fn for_replay(
+        bars: &'a Bars,
+        settings: &Settings,
+        keeps_where: bool,
+    ) -> Result<Self, Error> {
+        let settings = settings.clone().for_command(Command::Replay);
+        let unfiltered = (!keeps_where && settings.get(Key::Where).is_some())
+            .then(|| Self::new(bars, &settings.clone().without(Key::Where)).ok());
+        unfiltered.flatten().map_or_else(|| Self::new(bars, &settings), Ok)
     }
 
     /// Keeps up to `budget_bytes` of series from one call to the next, which makes
@@ -88,7 +110,7 @@ impl<'a> Study<'a> {
 
     /// The metrics that were asked for, in the order asked.
     pub fn metrics(&self) -> &[Metric] {
-        &self.selection.metrics
+        &self.spec.metrics
     }
 
     /// The metrics that a ranked row holds: those asked for, then the ranking metric if it was not.
@@ -99,7 +121,22 @@ impl<'a> Study<'a> {
 
     /// The metric that orders ranked rows.
     pub fn rank(&self) -> Metric {
-        self.selection.rank
+        self.spec.rank
+    }
+
+    /// How many ranked rows are kept, if not all.
+    pub fn top(&self) -> Option<usize> {
+        self.spec.top.map(|top| top.try_into().unwrap_or(usize::MAX))
+    }
+
+    /// The fewest closed trades that a row may have, if there is a least.
+    pub fn min_trades(&self) -> Option<u64> {
+        self.spec.min_trades
+    }
+
+    /// The points of the sample and the shard, of which `where` may drop some.
+    pub fn most_points(&self) -> u64 {
+        self.strategy.grid().most_points()
     }
 
     /// The bars that are traded and scored.
@@ -114,15 +151,14 @@ impl<'a> Study<'a> {
 
     /// How far ahead of UTC the rules' clock is at `bar`: that of `tz`, or else the file's. It is
     /// none without times, or past the last bar.
-    #[doc(hidden)]
     pub fn utc_offset_seconds(&self, bar: usize) -> Option<i32> {
         let times = self.bars().times().filter(|_| bar < self.bars().count())?;
         Some(self.market.offset(times, bar).seconds())
     }
 
     /// When decisions fill.
-    pub fn fill(&self) -> Fill {
-        self.market.fill
+    pub fn fill(&self) -> crate::fill::Fill {
+        crate::fill::Fill::of(self.market.fill)
     }
 
     /// The length of a year in the annual figures.
@@ -143,8 +179,12 @@ impl<'a> Study<'a> {
     /// The `top` rows that have `min-trades`, or all of them without `top`, best first by `rank`.
     /// Each holds the ranking metric too.
     pub fn ranked(&self, options: &RunOptions) -> Result<(Vec<Row>, Run), Error> {
-        let (rank, top) = (self.rank(), self.selection.top);
-        let shown = [self.metrics(), &[rank]].concat();
+        self.best(self.top(), options)
+    }
+
+    /// As [`ranked`](Self::ranked), with this `top` in place of the setting.
+    pub fn best(&self, top: Option<usize>, options: &RunOptions) -> Result<(Vec<Row>, Run), Error> {
+        let (rank, shown) = (self.rank(), self.ranked_metrics());
         // Where few rows are kept, it is quicker to rank on one metric and run those few again.
         let is_few =
             top.is_some_and(|top| (top as u64) < self.strategy.grid().product() / RERUN_SHARE);
@@ -166,12 +206,20 @@ impl<'a> Study<'a> {
         if twice {
             let indices = rows.drain(..).map(|row| row.index);
             let points = Points::at(Source::Grid(self.strategy.grid()), indices);
-            let wanted = Rows::all(&shown);
-            let again = self.rows(points, wanted, &options.unwatched_on_cpu(), |row| {
+            let (cancelled, since, is_over) =
+                (options.cancelled(), OnceCell::new(), AtomicBool::new(false));
+            let watch = |_| {
+                let is_late =
+                    cancelled() && since.get_or_init(Instant::now).elapsed() > RERUN_GRACE;
+                is_over.store(is_late, Ordering::Relaxed);
+            };
+            let on_cpu = options.unwatched_on_cpu().cancel_on(&is_over).on_progress(&watch);
+            let again = self.rows(points, Rows::all(&shown), &on_cpu, |row| {
                 rows.push(row);
                 ControlFlow::Continue(())
             })?;
             run.seconds += again.seconds;
+            run.partial |= again.partial;
         }
         Ok((rows, run))
     }
@@ -226,7 +274,7 @@ impl<'a> Study<'a> {
         options: &RunOptions,
         mut each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
-        let min_trades = self.selection.min_trades;
+        let min_trades = self.min_trades().unwrap_or(0);
         let mut metrics = shown.to_vec();
         if min_trades > 0 || options.on_row.is_some() {
             let more = [Metric::Trades].into_iter().chain(options.on_row.map(|_| self.rank()));
@@ -255,13 +303,19 @@ impl<'a> Study<'a> {
         run: impl FnOnce(Points) -> Result<Run, Error>,
     ) -> Result<Run, Error> {
         let (grid, cancelled) = (self.strategy.grid(), options.cancelled());
-        let (points, is_cut_short) = (Points::of_grid(grid, &cancelled)?, cancelled());
+        let (points, is_cut_short) = (Points::of_grid(grid, self.subset(options)?), cancelled());
         let mut run = run(points)?;
         run.partial |= is_cut_short;
         if run.points == 0 && !run.partial {
             grid.require_a_point(cancelled)?;
         }
         Ok(run)
+    }
+
+    /// The points to run. Drawing a sample ends early if the run is cancelled.
+    pub(crate) fn subset(&self, options: &RunOptions) -> Result<Subset, Error> {
+        let drawn = || self.strategy.grid().subset(options.cancelled());
+        Ok(self.slice.clone().map_or_else(drawn, Ok)?)
     }
 
     /// Gives `each` the rows of `points`, from the first engine that takes them.
@@ -289,14 +343,14 @@ impl<'a> Study<'a> {
     }
 }
 
-fn notes(strategy: &Strategy, market: &Market, settings: &Settings) -> Vec<String> {
+fn notes(strategy: &Strategy, market: &Market, spec: &Spec) -> Vec<String> {
     let notes = [
         (
             market.fill == Fill::Close,
             "fills are at the close that made the decision, which is optimistic",
         ),
         (
-            market.fill == Fill::NextClose && settings.get(Key::Fill).is_none(),
+            market.fill == Fill::NextClose && spec.fill.is_none(),
             "there are no opens, so fills are at the next close",
         ),
         (
@@ -305,18 +359,4 @@ fn notes(strategy: &Strategy, market: &Market, settings: &Settings) -> Vec<Strin
         ),
     ];
     notes.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.into()).collect()
-}
-
-fn with_defaults(settings: &Settings, market: &Market, selection: &Selection) -> Settings {
-    let metrics: Vec<&str> = selection.metrics.iter().map(|metric| metric.name()).collect();
-    let defaults = [
-        (Key::Fill, market.fill.name()),
-        (Key::Fee, "0"),
-        (Key::Slippage, "0"),
-        (Key::Size, "1"),
-        (Key::Rank, selection.rank.name()),
-        (Key::Metrics, &metrics.join(",")),
-    ];
-    let unset = defaults.into_iter().filter(|&(key, _)| settings.get(key).is_none());
-    unset.fold(settings.clone(), |settings, (key, text)| settings.with(key, text))
 }

@@ -126,7 +126,7 @@ fn a_dropped_row_and_an_extra_row_fail() {
 
 #[test]
 fn an_oracle_that_misses_the_committed_answers_fails() {
-    let workload = Workload { closes: fixture::closes(), ..workload() };
+    let workload = Workload { closes: ladder_fixture::closes(), ..workload() };
     let faults =
         faults_of(&workload, Rung::M0, |n| sweep_rounding(&workload.closes, n, f64::round));
     assert!(matches!(&faults[..], [fault] if fault.starts_with("length 13:")), "{faults:?}");
@@ -135,7 +135,7 @@ fn an_oracle_that_misses_the_committed_answers_fails() {
 #[test]
 fn the_broken_shader_fails_the_parity_tier() {
     let Some(gpu) = ladder_gpu::for_test() else { return };
-    let workload = Workload { closes: fixture::closes(), ..workload() };
+    let workload = Workload { closes: ladder_fixture::closes(), ..workload() };
     let m5 =
         || ladder_m5_gpu::M5::new(&gpu, Shader::PrefixSum, std::num::NonZeroUsize::MIN).unwrap();
     let faults =

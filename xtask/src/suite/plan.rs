@@ -8,8 +8,7 @@ use clap::{Args, ValueEnum};
 
 use super::prices::{Kind, Prices};
 use super::strategies::{self, Strategy};
-use super::wide::FULL_POINTS;
-use super::workloads::Workload;
+use super::workloads::{FULL_POINTS, Workload};
 use crate::workload::WorkloadArgs;
 
 #[derive(Args)]

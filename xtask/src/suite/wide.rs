@@ -13,12 +13,11 @@ use ladder_gpu::Gpu;
 use serde::{Deserialize, Serialize};
 
 use super::sweep::{GATED_ROWS, Sweep};
-use super::workloads::Workload;
+use super::workloads::{FULL_POINTS, Workload};
 use crate::machine::Machine;
 use crate::text::{Progress, count, duration, paragraphs, table, times};
 use crate::timing::{RUNS, Samples};
 
-pub(crate) const FULL_POINTS: u64 = 1_000_000;
 /// The grids of a workload, and about how many times the points of one the next has.
 const WIDTHS: u32 = 6;
 const WIDTH_RATIO: u32 = 4;

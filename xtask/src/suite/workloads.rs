@@ -9,6 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::prices;
 use super::strategies::{self, Strategy};
 
+/// The points of the widest grid.
+pub(crate) const FULL_POINTS: u64 = 1_000_000;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub(crate) enum Workload {
@@ -94,7 +97,7 @@ impl Workload {
     /// The same rules on about `points`, with every axis thinned alike.
     pub(crate) fn wide_settings(self, points: u64) -> Result<Settings> {
         let axes = self.wide_axes().unwrap_or_default();
-        let share = (points as f64 / super::wide::FULL_POINTS as f64).powf(1.0 / axes.len() as f64);
+        let share = (points as f64 / FULL_POINTS as f64).powf(1.0 / axes.len() as f64);
         Ok(axes.iter().fold(self.settings()?, |settings, &(name, range, values)| {
             let values = (f64::from(values) * share).round().max(2.0);
             settings.with_param(name, format!("{range}/{values}"))
@@ -103,7 +106,7 @@ impl Workload {
 
     /// The reference closes for A where they are long enough, and otherwise `ladder synth`'s bars.
     pub(crate) fn bars(self, count: usize) -> Result<Bars> {
-        let reference = ladder_core::fixture::closes();
+        let reference = ladder_fixture::closes();
         let candles: Vec<[f64; 4]> = match reference.get(..count).filter(|_| self == Workload::A) {
             Some(closes) => closes.iter().map(|&close| [close; 4]).collect(),
             None => ladder::synthetic_candles(prices::SEED)

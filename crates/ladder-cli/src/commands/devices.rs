@@ -1,7 +1,7 @@
 //! `ladder devices`.
 
 use crate::failure::Failure;
-use crate::output::{self, table};
+use crate::output::{sink, table};
 use crate::terminal::{self, printable};
 
 pub(super) const EXAMPLES: &str = "\
@@ -25,7 +25,7 @@ pub(super) fn run() -> Result<(), Failure> {
     rows.extend(devices.iter().enumerate().map(|(at, device)| {
         vec![at.to_string(), printable(&device.name), device.backend.clone(), device.kind.into()]
     }));
-    output::print(table::aligned(&rows, 4).as_bytes())?;
+    sink::print(table::aligned(&rows, 4).as_bytes())?;
     if devices.iter().all(ladder::Device::is_software) {
         terminal::note("there is no hardware among these, so only --engine gpu takes one");
     }

@@ -4,7 +4,7 @@ mod devices;
 mod inspect;
 mod presets;
 mod replay;
-pub(crate) mod sweep;
+mod sweep;
 mod synth;
 mod validate;
 
@@ -71,7 +71,7 @@ impl Cli {
                 // The generator panics on a failed write, so it writes to memory.
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "ladder", &mut script);
-                crate::output::print(&script)
+                crate::output::sink::print(&script)
             }
         }
     }

@@ -4,7 +4,7 @@ use clap::Args;
 use ladder::{PRESETS, Settings};
 
 use crate::failure::Failure;
-use crate::output::{self, table};
+use crate::output::{sink, table};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -32,6 +32,6 @@ impl Presets {
                 table::aligned(&rows.collect::<Vec<_>>(), 2)
             }
         };
-        output::print(text.as_bytes())
+        sink::print(text.as_bytes())
     }
 }

@@ -3,10 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use ladder::{Candle, MAX_BARS, Volatility, format_time, synthetic_candles, volatile_candles};
+use ladder::{
+    Candle, MAX_BARS, OutFile, Unit, Volatility, format_time, synthetic_candles, volatile_candles,
+};
 
 use crate::failure::Failure;
-use crate::output::{self, Format, Sink, number};
+use crate::output::sink::Sink;
+use crate::terminal;
 
 /// 2020-01-01T00:00:00Z.
 const FIRST_EPOCH_SECONDS: u64 = 1_577_836_800;
@@ -54,31 +57,27 @@ impl Synth {
                 "these bars would pass the year 2261: at this --interval, --bars is at most {most}"
             )));
         }
-        let mut sink = match &self.out {
-            Some(path) => {
-                output::format_of(path, &[("csv", Format::Csv)])?;
-                Sink::file("--out", path, [])?
-            }
+        let sink = match &self.out {
+            Some(path) => Sink::file(OutFile::create("--out", path, &["csv"], [])?),
             None => Sink::stdout(false),
         };
         let candles: Box<dyn Iterator<Item = Candle>> = match self.volatility {
             Some(volatility) => Box::new(volatile_candles(self.seed, volatility)),
             None => Box::new(synthetic_candles(self.seed)),
         };
-        sink.write(|out| {
+        sink.all(|out| {
             writeln!(out, "time,open,high,low,close,volume")?;
             for (bar, candle) in (0..self.bars).zip(candles) {
                 let seconds = FIRST_EPOCH_SECONDS + bar * self.interval_seconds;
                 let time = format_time(seconds as i64 * 1_000_000_000);
-                let [open, high, low, close] =
-                    [candle.open, candle.high, candle.low, candle.close].map(number::price);
+                let [open, high, low, close] = [candle.open, candle.high, candle.low, candle.close]
+                    .map(|price| Unit::Price.show(price));
                 writeln!(out, "{time},{open},{high},{low},{close},{}", candle.volume)?;
             }
             Ok(())
         })?;
-        sink.finish()?;
         if let Some(path) = &self.out {
-            output::tell_written(&number::count(self.bars, "bar"), path);
+            terminal::wrote(&terminal::count(self.bars, "bar"), path);
         }
         Ok(())
     }

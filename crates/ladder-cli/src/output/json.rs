@@ -1,34 +1,51 @@
 //! The parts of JSON that the commands share. Rows are written as they come, so a document
 //! is put together as text and is never held as a tree.
 
-use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use ladder::{Bars, Column, Loaded, Metric, Metrics, Run, format_time};
+use ladder::{Bars, Column, Loaded, format_time};
+use serde::Serialize;
+use serde_json::ser::{Formatter, Serializer};
 use serde_json::{Value, json};
 
-use super::number::Exact;
 use crate::terminal::is_active;
 
 /// The start of every document.
-pub(crate) const OPENING: &str = "{\n  \"schema\": 1,\n";
+pub(crate) const OPENING: &str = "{\n  \"schema\": 1";
+pub(crate) const CLOSING: &str = "\n}\n";
 
-/// `value` on one line, with nothing that a terminal would act on.
-pub(crate) fn text(value: impl Into<Value>) -> String {
-    let mut text = String::new();
-    for c in value.into().to_string().chars() {
-        if is_active(c) {
-            let _ = write!(text, "\\u{:04x}", u32::from(c));
-        } else {
-            text.push(c);
+/// One line, with nothing that a terminal would act on.
+struct Printable;
+
+impl Formatter for Printable {
+    fn write_string_fragment<W: ?Sized + Write>(
+        &mut self,
+        out: &mut W,
+        text: &str,
+    ) -> io::Result<()> {
+        if !text.contains(is_active) {
+            return out.write_all(text.as_bytes());
         }
+        text.chars().try_for_each(|c| match is_active(c) {
+            true => write!(out, "\\u{:04x}", u32::from(c)),
+            false => write!(out, "{c}"),
+        })
     }
-    text
 }
 
-/// A member of the document that is not its last.
-pub(crate) fn member(out: &mut dyn Write, name: &str, value: impl Into<Value>) -> io::Result<()> {
-    writeln!(out, "  \"{name}\": {},", text(value))
+pub(crate) fn value(out: &mut dyn Write, value: impl Serialize) -> io::Result<()> {
+    Ok(value.serialize(&mut Serializer::with_formatter(out, Printable))?)
+}
+
+/// Starts the document's next member.
+pub(crate) fn key(out: &mut dyn Write, name: &str) -> io::Result<()> {
+    write!(out, ",\n  \"{name}\": ")
+}
+
+/// Each member of `object`, as the document's next.
+pub(crate) fn members(out: &mut dyn Write, object: &Value) -> io::Result<()> {
+    let mut members = object.as_object().into_iter().flatten();
+    members.try_for_each(|(name, member)| key(out, name).and_then(|()| value(out, member)))
 }
 
 /// How a file was read, and the length of a year that its figures use.
@@ -47,49 +64,6 @@ pub(crate) fn data(path: &str, Loaded { bars, notes, .. }: &Loaded, bars_per_yea
     })
 }
 
-/// How a run went.
-pub(crate) fn run(run: &Run) -> Value {
-    let mut value = json!({
-        "engine": run.engine.name(),
-        "threads": run.threads,
-        "points": run.points,
-        "seconds": run.seconds,
-        "partial": run.partial,
-    });
-    if let Some(gpu) = &run.gpu {
-        value["device"] = gpu.device.name.as_str().into();
-        value["unsettled_points"] = gpu.unsettled_points.into();
-        value["rescored_points"] = gpu.rescored_points.into();
-    }
-    value
-}
-
 pub(crate) fn time(bars: &Bars, bar: usize) -> Option<String> {
     bars.times().map(|times| format_time(times.epoch_ns()[bar]))
-}
-
-/// An object of `values`, whose `keys` are JSON text already.
-pub(crate) fn params(out: &mut dyn Write, keys: &[String], values: &[f64]) -> io::Result<()> {
-    out.write_all(b"{")?;
-    for (at, (key, &value)) in keys.iter().zip(values).enumerate() {
-        write!(out, "{}{key}:{}", if at == 0 { "" } else { "," }, Exact::param(value))?;
-    }
-    out.write_all(b"}")
-}
-
-/// The `wanted` metrics as members of an object, without its braces.
-pub(crate) fn metrics(out: &mut dyn Write, wanted: &[Metric], all: &Metrics) -> io::Result<()> {
-    for (at, &metric) in wanted.iter().enumerate() {
-        write!(out, "{}\"{}\":", if at == 0 { "" } else { "," }, metric.name())?;
-        match Exact::metric(all, metric) {
-            Some(value) => write!(out, "{value}")?,
-            None => out.write_all(b"null")?,
-        }
-    }
-    Ok(())
-}
-
-/// What comes before an item of a list that has one item a line.
-pub(crate) fn before_item(out: &mut dyn Write, is_first: bool) -> io::Result<()> {
-    out.write_all(if is_first { b"\n    " } else { b",\n    " })
 }

@@ -3,10 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use ladder::Loaded;
+use ladder::{Loaded, OutFile};
 use ladder_report::About;
 
-use super::{OutputFlags, Sink, out_file};
+use super::destination::OutputFlags;
+use super::sink::Sink;
 use crate::failure::Failure;
 use crate::input::DataFile;
 
@@ -35,30 +36,15 @@ impl ReportFlag {
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Option<ReportFile>, Failure> {
         let Some(path) = &self.report else { return Ok(None) };
-        let sink = page_sink(path, inputs)?;
+        let file = OutFile::create("--report", path, ladder_report::ENDINGS, inputs)?;
         // Their endings differ, so only a link can make them one file.
-        if output.out().is_some_and(|out| out_file::is_same_file(out, path)) {
-            return Err(refuse(path, "this is the same file as --out"));
+        if output.out.as_ref().is_some_and(|out| file.replaces(out)) {
+            let path = path.display();
+            return Err(Failure::Input(format!("--report {path}: this is the same file as --out")));
         }
         output.has_report = true;
-        Ok(Some(ReportFile { sink, path: path.clone(), command: command.into() }))
+        Ok(Some(ReportFile { sink: Sink::file(file), path: path.clone(), command: command.into() }))
     }
-}
-
-/// Starts a page's file, which may be none of `inputs`.
-pub(crate) fn page_sink<'a>(
-    path: &Path,
-    inputs: impl IntoIterator<Item = &'a Path>,
-) -> Result<Sink, Failure> {
-    let extension = path.extension().unwrap_or_default();
-    if !["html", "htm"].iter().any(|known| extension.eq_ignore_ascii_case(known)) {
-        return Err(refuse(path, "the name must end in .html"));
-    }
-    Sink::file("--report", path, inputs)
-}
-
-fn refuse(path: &Path, cause: &str) -> Failure {
-    Failure::Input(format!("--report {}: {cause}", path.display()))
 }
 
 impl ReportFile {
@@ -67,10 +53,12 @@ impl ReportFile {
         About::new(name).command(&self.command).notes(&loaded.notes)
     }
 
-    pub(crate) fn write(mut self, page: &str, is_partial: bool) -> Result<(), Failure> {
-        self.sink.write(|out| out.write_all(page.as_bytes()))?;
-        self.sink.finish()?;
-        super::tell_written(if is_partial { "a partial report" } else { "the report" }, &self.path);
+    pub(crate) fn write(self, page: &str, is_partial: bool) -> Result<(), Failure> {
+        self.sink.all(|out| out.write_all(page.as_bytes()))?;
+        crate::terminal::wrote(
+            if is_partial { "a partial report" } else { "the report" },
+            &self.path,
+        );
         Ok(())
     }
 }

@@ -1,9 +1,9 @@
 //! A buffered destination whose errors are [`Failure`]s that name it.
 
 use std::io::{self, BufWriter, Stdout, Write};
-use std::path::Path;
 
-use super::out_file::OutFile;
+use ladder::OutFile;
+
 use crate::failure::Failure;
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -26,12 +26,9 @@ impl Sink {
         Self(Target::Stdout { writer, beside_a_file })
     }
 
-    pub(crate) fn file<'a>(
-        flag: &str,
-        path: &Path,
-        inputs: impl IntoIterator<Item = &'a Path>,
-    ) -> Result<Self, Failure> {
-        OutFile::create(flag, path, inputs, BUFFER_BYTES).map(|file| Self(Target::File(file)))
+    pub(crate) fn file(file: OutFile) -> Self {
+        crate::interrupt::remove_on_exit(file.temporary_path());
+        Self(Target::File(file))
     }
 
     pub(crate) fn is_file(&self) -> bool {
@@ -50,7 +47,7 @@ impl Sink {
                 }
                 Ok(())
             }
-            Target::File(file) => file.write(write),
+            Target::File(file) => Ok(file.write(write)?),
             Target::Closed => Ok(()),
         }
     }
@@ -60,11 +57,25 @@ impl Sink {
         if self.is_file() { Ok(()) } else { self.write(|out| out.flush()) }
     }
 
+    /// Has `write` make all of the output.
+    pub(crate) fn all(
+        mut self,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        self.write(write)?;
+        self.finish()
+    }
+
     /// Ends the output. A file that is dropped without this never takes its name.
     pub(crate) fn finish(mut self) -> Result<(), Failure> {
         match self.0 {
-            Target::File(file) => file.commit(),
+            Target::File(file) => Ok(file.commit()?),
             _ => self.flush(),
         }
     }
+}
+
+/// Writes all of a command's output, where that is one short text.
+pub(crate) fn print(text: &[u8]) -> Result<(), Failure> {
+    Sink::stdout(false).all(|out| out.write_all(text))
 }

@@ -1,9 +1,24 @@
 //! Tables for people to read.
 
-use ladder::{Bars, Metric, Study};
+use ladder::{Columns, Field, Metric, Run, Study, Unit};
 
-use super::{json, number};
-use crate::terminal::printable;
+use super::json;
+use crate::terminal::{count, printable};
+
+/// `rows` under the headings of their `columns`, but for those that `is_left_out`. A first column of
+/// text is set to the left.
+pub(crate) fn of<T>(
+    columns: &Columns<T>,
+    rows: &[T],
+    is_left_out: impl Fn(Unit) -> bool,
+) -> String {
+    let shown = columns.headings().into_iter().zip(columns.fields());
+    let (headings, fields): (_, Vec<&Field<T>>) =
+        shown.filter(|(_, f)| !is_left_out(f.unit)).unzip();
+    let line = |row| fields.iter().map(|field| printable(&field.show(row))).collect();
+    let lines: Vec<_> = [headings].into_iter().chain(rows.iter().map(line)).collect();
+    aligned(&lines, (fields[0].unit == Unit::Text).into())
+}
 
 /// `rows` in columns. The first `text_columns` are set to the left, and the rest to the right.
 pub(crate) fn aligned(rows: &[Vec<String>], text_columns: usize) -> String {
@@ -24,14 +39,14 @@ pub(crate) fn aligned(rows: &[Vec<String>], text_columns: usize) -> String {
 
 /// The bars that were traded and the assumptions behind the figures, on two lines. The second has
 /// no ending, so that a command can add to it.
-pub(crate) fn heading(path: &str, bars: &Bars, study: &Study) -> String {
+pub(crate) fn heading(path: &str, study: &Study) -> String {
     let range = study.range();
-    let label = |bar| json::time(bars, bar).unwrap_or_else(|| format!("bar {bar}"));
-    let year = number::bars_per_year(study.bars_per_year());
+    let label = |bar| json::time(study.bars(), bar).unwrap_or_else(|| format!("bar {bar}"));
+    let year = Unit::Frequency.show(study.bars_per_year());
     format!(
         "{}: {}, {} to {}\nfill: {}, bars per year: {year}",
         printable(path),
-        number::count(range.len() as u64, "bar"),
+        count(range.len() as u64, "bar"),
         label(range.start),
         label(range.end - 1),
         study.fill().name(),
@@ -41,10 +56,20 @@ pub(crate) fn heading(path: &str, bars: &Bars, study: &Study) -> String {
 /// The line that a strategy has to beat. It has those of `shown` that need no closed trade.
 pub(crate) fn buy_and_hold(study: &Study, shown: &[Metric]) -> String {
     let held = study.buy_and_hold();
-    let figures: Vec<String> = number::HOLD_METRICS
-        .into_iter()
-        .filter(|metric| *metric == Metric::TotalReturn || shown.contains(metric))
-        .map(|metric| format!("{} {}", metric.name(), number::short_metric(&held, metric)))
+    let figures: Vec<String> = (Metric::ALL.iter())
+        .filter(|&metric| {
+            *metric == Metric::TotalReturn || metric.is_of_equity() && shown.contains(metric)
+        })
+        .map(|&metric| format!("{} {}", metric.name(), metric.unit().show(held.get(metric))))
         .collect();
     format!("buy and hold: {}\n", figures.join(", "))
+}
+
+pub(crate) fn timing(run: &Run) -> String {
+    let place = run.gpu.as_ref().map_or(count(run.threads as u64, "thread"), |gpu| {
+        let on_cpu = count(gpu.unsettled_points + gpu.rescored_points, "point");
+        format!("{}, {on_cpu} on the CPU", printable(&gpu.device.name))
+    });
+    let points = count(run.points, "point");
+    format!("swept {points} in {:.2} s ({} engine, {place})", run.seconds, run.engine.name())
 }

@@ -13,7 +13,7 @@ fn the_table_states_its_assumptions_and_shows_the_rank_metric() {
 #[test]
 fn length_6_makes_57029_trades_on_the_reference_closes() {
     let (folder, mut closes) = (Folder::new(), String::from("close\n"));
-    ladder_core::fixture::closes().iter().for_each(|close| writeln!(closes, "{close}").unwrap());
+    ladder_fixture::closes().iter().for_each(|close| writeln!(closes, "{close}").unwrap());
     folder.write("closes.csv", &closes);
     let ran = folder.run("ladder sweep closes.csv --preset hma-cross --param n=6,200");
     let cells = table_cells(&ran.stdout);

@@ -11,7 +11,7 @@
 var<workgroup> staged: array<vec4f, 2u * WORKGROUP_SIZE>;
 
 // The WMA at the bars of `quad`. A whole workgroup must call it together, on one block.
-fn convolve(job: Job, quad: u32, lane: u32) -> vec4f {
+fn convolve(job: Convolution, quad: u32, lane: u32) -> vec4f {
     let newest = input(job, quad);
     var newer = newest;
     var sum = vec4f();

@@ -1,10 +1,10 @@
 // The first stage: each distinct WMA of the closes, into its row.
 
-@group(0) @binding(1) var<storage, read> jobs: array<Job>;
+@group(0) @binding(1) var<storage, read> jobs: array<Convolution>;
 @group(0) @binding(2) var<storage, read> closes: array<vec4f>;
 @group(0) @binding(3) var<storage, read_write> rows: array<vec4f>;
 
-fn input(job: Job, quad: u32) -> vec4f {
+fn input(job: Convolution, quad: u32) -> vec4f {
     return closes[quad];
 }
 

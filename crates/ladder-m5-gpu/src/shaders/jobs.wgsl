@@ -15,7 +15,7 @@ struct Shape {
 }
 
 // One WMA. There is one for each row, and then `hma` and `hma3` of each length.
-struct Job {
+struct Convolution {
     // `hma` and `hma3` smooth 3a − b − c of these rows.
     a: u32,
     b: u32,

@@ -11,7 +11,7 @@ struct Sums {
 
 @group(0) @binding(1) var<storage, read> closes: array<f32>;
 @group(0) @binding(2) var<storage, read_write> sums: array<Sums>;
-@group(0) @binding(3) var<storage, read> jobs: array<Job>;
+@group(0) @binding(3) var<storage, read> jobs: array<Convolution>;
 @group(0) @binding(4) var<storage, read_write> rows: array<vec4f>;
 
 fn sums_before(bar: u32) -> Sums {
@@ -35,7 +35,7 @@ fn scan(@builtin(local_invocation_index) lane: u32) {
     finish();
 }
 
-fn wma(job: Job, bar: u32) -> f32 {
+fn wma(job: Convolution, bar: u32) -> f32 {
     if bar + 1u < job.window_bars {
         return closes[bar];
     }

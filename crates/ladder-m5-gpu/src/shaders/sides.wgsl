@@ -1,7 +1,7 @@
 // The second stage: `hma` and `hma3` of each length, compared into one bit a bar. Neither they nor
 // the blends that they smooth ever leave the workgroup.
 
-@group(0) @binding(1) var<storage, read> jobs: array<Job>;
+@group(0) @binding(1) var<storage, read> jobs: array<Convolution>;
 @group(0) @binding(2) var<storage, read> rows: array<vec4f>;
 @group(0) @binding(3) var<storage, read_write> sides: array<u32>;
 
@@ -13,7 +13,7 @@ fn opaque_quad(x: vec4f) -> vec4f {
 
 // 3a − b − c. 3a would round. In this form, which fast math cannot regroup, three equal inputs give
 // exactly a.
-fn input(job: Job, quad: u32) -> vec4f {
+fn input(job: Convolution, quad: u32) -> vec4f {
     let a = rows[quad_at(job.a, quad)];
     let over_b = opaque_quad(a - rows[quad_at(job.b, quad)]);
     let over_c = opaque_quad(a - rows[quad_at(job.c, quad)]);

@@ -38,9 +38,16 @@ impl<S: Lanes> Ledger<S> for Listing {
                     .fold(0, |all, bits| all | bits.lanes()[lane]);
                 for at in set_bits(fills & tile.within(word, market.range.clone())) {
                     let bar = Bar { stretch, lane, word, at };
-                    let steps = [Bar::orders, Bar::stops];
-                    let first = usize::from(market.fill != Fill::NextOpen);
-                    [first, 1 - first].into_iter().for_each(|step| steps[step](&bar, positions));
+                    match market.fill {
+                        Fill::NextOpen => {
+                            bar.orders(positions);
+                            bar.stops(positions);
+                        }
+                        Fill::NextClose | Fill::Close => {
+                            bar.stops(positions);
+                            bar.orders(positions);
+                        }
+                    }
                 }
             }
             let last = market.range.end - 1;
@@ -112,7 +119,7 @@ impl<S: Lanes> Bar<'_, S> {
         }
     }
 
-    fn stops(&self, positions: &mut Vec<Position>) {
+    fn stops(&self, positions: &mut [Position]) {
         let fills = &self.stretch.fills.words[self.word];
         if self.has(fills.stopped) {
             let reason =

@@ -3,7 +3,7 @@
 
 use std::cell::LazyCell;
 
-use ladder_core::{Metric, Metrics, ties};
+use ladder_core::{Formula, Metric, Metrics, Needs, ties};
 use ladder_rules::{Market, Point};
 
 use super::equity::Depth;
@@ -32,19 +32,18 @@ pub(crate) struct Wanted {
 
 impl Wanted {
     pub(crate) fn of(metrics: &[Metric]) -> Self {
-        use Metric::*;
-        let any = |those: &[Metric]| those.iter().any(|metric| metrics.contains(metric));
-        let depths = [
-            (Depth::Downside, &[Sortino][..]),
-            (Depth::Returns, &[Sharpe]),
-            (Depth::Equity, &[TotalReturn, Cagr, MaxDrawdown, Calmar, Ruined]),
-        ];
-        let depth = depths.into_iter().find(|(_, those)| any(those)).map(|(depth, _)| depth);
+        let any = |these: &[Needs]| Needs::any(metrics, these);
+        let depth = metrics.iter().map(|&metric| Needs::of(metric)).max();
         Self {
-            depth,
-            drawdown: any(&[MaxDrawdown, Calmar]),
-            trade_returns: any(&[WinRate, ProfitFactor]),
-            counts: any(&[Exposure, Ambiguous]),
+            depth: depth.and_then(|needs| match needs {
+                Needs::Trades | Needs::Counts | Needs::Moves | Needs::TradeReturns => None,
+                Needs::Equity | Needs::Drawdown => Some(Depth::Equity),
+                Needs::Returns => Some(Depth::Returns),
+                Needs::Downside => Some(Depth::Downside),
+            }),
+            drawdown: any(&[Needs::Drawdown]),
+            trade_returns: any(&[Needs::TradeReturns]),
+            counts: any(&[Needs::Counts]),
         }
     }
 }
@@ -104,36 +103,35 @@ impl Totals {
             (error <= TRUSTED_ERROR * value.abs().max(1.0)).then_some(value)
         };
         let finite = |value: f64| value.is_finite().then_some(value);
-        match metric {
-            Metric::Trades => Some(trades),
+        match Formula::of(metric) {
+            Formula::Trades => Some(trades),
             // Past this, the order of the sum shows in the sixth decimal.
-            Metric::PnlPp => {
+            Formula::PnlPp => {
                 Some((self.moves - 2.0 * point.fee * trades) * 100.0).filter(|pnl| pnl.abs() < 1e6)
             }
-            Metric::TotalReturn => trusted(sane?.growth(1.0)),
-            Metric::Cagr => trusted(sane?.growth(year / bars)),
-            Metric::Sharpe | Metric::Sortino | Metric::Calmar if !self.has_traded() => {
+            Formula::TotalReturn => trusted(sane?.growth(1.0)),
+            Formula::Cagr => trusted(sane?.growth(year / bars)),
+            Formula::Sharpe | Formula::Sortino | Formula::Calmar if !self.has_traded() => {
                 Some(f64::NAN)
             }
-            Metric::Sharpe => {
+            Formula::Sharpe => {
                 let variance = (self.sums[1] - self.sums[0] * self.sums[0] / bars) / (bars - 1.0);
                 trusted(sane?.ratio(variance, market))
                     .filter(|_| variance > LEAST_VARIANCE_SHARE * self.sums[1] / bars)
             }
-            Metric::Sortino => trusted(sane?.ratio(self.sums[2] / bars, market)),
-            Metric::MaxDrawdown => trusted(sane?.drawdown()),
-            Metric::Calmar => {
+            Formula::Sortino => trusted(sane?.ratio(self.sums[2] / bars, market)),
+            Formula::MaxDrawdown => trusted(sane?.drawdown()),
+            Formula::Calmar => {
                 let ((cagr, cagr_error), (drawdown, error)) =
                     (sane?.growth(year / bars), self.drawdown());
                 let calmar = finite(cagr / drawdown)?;
                 trusted((calmar, (cagr_error + calmar.abs() * error) / drawdown))
             }
-            Metric::WinRate => Some(self.wins / trades),
-            Metric::ProfitFactor => Some(finite(self.gains)? / finite(self.losses)?),
-            Metric::Exposure => Some(self.held_bars / bars),
-            Metric::Ambiguous => Some(self.ambiguous),
-            Metric::Ruined => Some((sane?.equity == 0.0).into()),
-            _ => None,
+            Formula::WinRate => Some(self.wins / trades),
+            Formula::ProfitFactor => Some(finite(self.gains)? / finite(self.losses)?),
+            Formula::Exposure => Some(self.held_bars / bars),
+            Formula::Ambiguous => Some(self.ambiguous),
+            Formula::Ruined => Some((sane?.equity == 0.0).into()),
         }
     }
 

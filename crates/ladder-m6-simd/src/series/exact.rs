@@ -39,7 +39,7 @@ impl<'a, S: Lanes> Definitions<'a, S> {
         };
         let end = start + WORD_BARS - unsure.leading_zeros() as usize;
         let repeating_from = end - repeats(end - 1);
-        let mut known: Option<(Range<usize>, [Cow<[f64]>; N])> = None;
+        let mut known: Option<(Range<usize>, [_; N])> = None;
         for bar in set_bits(unsure).map(|at| start + at) {
             if bar >= repeating_from || repeats(bar) > 0 {
                 each(bar - start, None);

@@ -83,8 +83,9 @@ impl<S: Lanes> Group<'_, '_, S> {
         });
         let mut ages = self.vectors(|lane| store.tile.start as f64 - self.start(lane) as f64);
         let mut states = [[zero; FIELDS]; VECTORS];
-        for field in 0..FIELDS {
-            [states[0][field], states[1][field]] = self.vectors(|lane| self.states[lane][field]);
+        let [first, second] = &mut states;
+        for (field, (first, second)) in first.iter_mut().zip(second).enumerate() {
+            [*first, *second] = self.vectors(|lane| self.states[lane][field]);
         }
         for at in (0..store.tile.padded_bars() / MAX_LANES).map(|block| block * MAX_LANES) {
             let mut columns = [[[zero; MAX_LANES]; INPUTS]; VECTORS];

@@ -1,6 +1,5 @@
-"""A sweep on a Dask cluster. Each task is a shard of the grid, and Dask does all the scheduling."""
+"""A sweep on a Dask cluster. Each task is a slice of the grid, and Dask does all the scheduling."""
 
-import json
 import time
 import uuid
 from collections import deque
@@ -23,9 +22,6 @@ MOST_TASK_BAR_POINTS = {"cpu": 1 << 33, "gpu": 1 << 41}
 # Enough waiting tasks for a cluster that scales to its load to start from no workers.
 LEAST_TASKS_OUT = 256
 TASKS_OUT_PER_THREAD = 8
-
-Slice = tuple[bytearray, str, list[str]]
-"""A task's rows, its run as JSON, and its notes."""
 
 
 class SharedBars(WorkerPlugin):
@@ -57,61 +53,51 @@ class SharedBars(WorkerPlugin):
             raise RunError("the sweep is over")
 
 
-def run_slice(plugin: str, texts: "_engine.Texts", options: dict[str, Any]) -> Slice:
+def run_slice(
+    plugin: str, texts: "_engine.Texts", ranked: bool, options: dict[str, Any], points: str
+) -> bytes:
     shared = get_worker().plugins[plugin]
     assert isinstance(shared, SharedBars)
-    study = _engine.Study(shared.bars, texts)
-    ranked = "top" in dict(texts[0])
-    tally, error = study.sweep(ranked, False, _engine.Options(**options), shared.watch)
+    study = _engine.Study.of_slice(shared.bars, texts, points)
+    rows, error = study.sweep(ranked, False, _engine.Options(**options), shared.watch)
     if error:
         raise error
-    return tally.take(), *tally.run()
+    return rows.to_bytes()
 
 
 def sweep(
     client: Client,
     bars: _engine.Bars,
     study: _engine.Study,
-    total: int,
     ranked: bool,
     surveyed: bool,
     options: dict[str, Any],
     bar: Callable[[int, int], None],
-) -> tuple[_engine.Tally, BaseException | None]:
+) -> tuple[_engine.Rows, BaseException | None]:
     """As `Study.sweep` of the engine. Slices are merged in grid order, so a fault is the first."""
     if not isinstance(client, Client):
         raise TypeError(f"`client` must be a distributed.Client, and is a {type(client).__name__}")
-    began, (listed, lets, params) = time.perf_counter(), study.texts
-    flags = dict(listed)
-    if surveyed or (ranked and "top" not in flags):
-        flags.pop("top", None)
-        flags["metrics"] += "," + flags["rank"] if flags["metrics"].strip() != "all" else ""
-    part, parts = map(int, flags.pop("shard", "1/1").split("/"))
+    began, (flags, lets, params), total = time.perf_counter(), study.texts, study.most_points
+    # A report needs every row, and a ranked one has the metric that ranks.
+    flags = [(name, text) for name, text in flags if name != "top" or not surveyed]
     threads = max(sum(client.nthreads().values()), 1)
     count = task_count(total, threads, len(bars), options.get("engine"))
-    # Shard I of N is exactly these shards of N × count.
-    shards = (f"{(part - 1) * count + at + 1}/{parts * count}" for at in range(count))
     # Dask runs a task on each of a worker's threads already.
     options = {"threads": 1} | options
-    tasks = ((([*flags.items(), ("shard", shard)], lets, params), options) for shard in shards)
+    slices = study.slices(count, _engine.Options(**options))
+    tasks = (((flags, lets, params), ranked or surveyed, options, points) for points in slices)
 
-    tally, interruption = _engine.Tally(study, ranked, surveyed), None
-    engine, points, notes = "cpu", 0, dict[str, None]()
+    rows, interruption = study.no_rows(ranked, surveyed), None
     bar(0, total)
     try:
-        with closing(results(client, bars, tasks, threads)) as slices:
-            for done, (matrix, run, told) in enumerate(slices, 1):
-                tally.merge(memoryview(matrix).cast("d"))
-                ran = json.loads(run)
-                engine = engine if ran["engine"] == "cpu" else ran["engine"]
-                points, notes = points + ran["points"], notes | dict.fromkeys(told)
+        with closing(results(client, bars, tasks, threads)) as parts:
+            for done, part in enumerate(parts, 1):
+                rows.merge(part)
                 bar(total * done // count, total)
     except KeyboardInterrupt as error:
         interruption = error
-    seconds = time.perf_counter() - began
-    threads *= options["threads"]
-    tally.finish(engine, threads, points, seconds, interruption is not None, list(notes))
-    return tally, interruption
+    rows.finish(threads * options["threads"], time.perf_counter() - began, interruption is not None)
+    return rows, interruption
 
 
 def task_count(points: int, threads: int, bars: int, engine: str | None) -> int:
@@ -122,7 +108,7 @@ def task_count(points: int, threads: int, bars: int, engine: str | None) -> int:
 
 def results(
     client: Client, bars: _engine.Bars, tasks: Iterator[tuple[Any, ...]], threads: int
-) -> Generator[Slice, None, None]:
+) -> Generator[bytes, None, None]:
     """Each task's result, in order. Only so many are out at once, however large the grid."""
     name, futures = f"ladder-{uuid.uuid4().hex}", deque[Any]()
     keyed = ((f"{name}-{at}", task) for at, task in enumerate(tasks))

@@ -81,11 +81,10 @@ class Prices:
         times = self.bars.times()
         return pd.unique(np.frombuffer(times[1] if times else b"", np.int32))
 
-    def times_of(self, bars: NDArray[np.int64]) -> pd.Index:
-        """Each is NaT where the bars have no times."""
-        if isinstance(self.index, pd.DatetimeIndex):
-            return self.index[bars]
-        return pd.DatetimeIndex(np.full(len(bars), "NaT", "M8[ns]"))
+    def on_clock(self, in_utc: pd.Index) -> pd.Index:
+        """Times that name no zone, on the clock of the index."""
+        zone = getattr(self.index, "tz", None)
+        return pd.DatetimeIndex(in_utc).tz_localize("UTC").tz_convert(zone) if zone else in_utc
 
     def frame(self) -> pd.DataFrame:
         is_named = self.zone or any(self.frame_zones)

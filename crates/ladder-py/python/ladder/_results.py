@@ -12,16 +12,6 @@ from ladder._prices import Prices
 from ladder._report import inline
 from ladder._rows import Columns, figures, strategy_of
 
-TRADE_TYPES = {
-    "side": "str",
-    "entry_bar": "int64",
-    "entry_price": "float64",
-    "exit_bar": "int64",
-    "exit_price": "float64",
-    "return": "float64",
-    "reason": "str",
-}
-
 
 class Result:
     def __init__(self, study: _engine.Study, prices: Prices, about: "_engine.About") -> None:
@@ -73,11 +63,9 @@ class Replay(Result):
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row for each trade. Prices are after slippage, and bars count from 0 in time order."""
-        trades = pd.DataFrame(self._found.trades(), columns=list(TRADE_TYPES)).astype(TRADE_TYPES)
-        for end in ("entry", "exit"):
-            times = self._prices.times_of(trades[f"{end}_bar"].to_numpy())
-            trades.insert(list(trades).index(f"{end}_price"), f"{end}_time", times)
-        return trades
+        columns = {name: pd.Index(cells, dtype=kind) for (name, kind), cells in self._found.trades()}
+        times = {name: cells for name, cells in columns.items() if cells.dtype.kind == "M"}
+        return pd.DataFrame(columns | {name: self._prices.on_clock(times[name]) for name in times})
 
     @cached_property
     def equity(self) -> "pd.Series[float]":

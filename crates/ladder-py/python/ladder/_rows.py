@@ -17,7 +17,6 @@ try:
 except ImportError:
     create_dataframe_from_blocks = None
 
-METRIC_TYPES: dict[str, type] = {"trades": np.int64, "ambiguous": np.int64, "ruined": np.bool_}
 WHOLE_VALUES = re.compile(r"([-+\d\s,:/]|\.\.)*")
 LARGEST_WHOLE = 2.0**53
 ONE_ROW: Any = pd.RangeIndex(1)
@@ -29,12 +28,11 @@ class Columns:
     def __init__(self, study: _engine.Study) -> None:
         params = dict(study.texts[2])
         self.params = list(params)
-        self.headings = pd.Index(study.headings)
+        headings, self._types = zip(*study.columns, strict=True)
+        self.headings = pd.Index(headings)
         self._whole = [
             at for at, text in enumerate(params.values()) if WHOLE_VALUES.fullmatch(text)
         ]
-        metrics = [METRIC_TYPES.get(metric, np.float64) for metric in study.metrics]
-        self._types: tuple[type, ...] = (*[np.float64] * len(params), *metrics)
         self.width = len(self._types)
 
     def frame(self, matrix: NDArray[np.float64]) -> pd.DataFrame:
@@ -65,10 +63,10 @@ def is_whole(values: NDArray[np.float64]) -> bool:
 
 @lru_cache
 def places_by_type(
-    types: tuple[type, ...], whole: tuple[int, ...]
-) -> list[tuple[type, NDArray[np.intp]]]:
-    own = [np.int64 if at in whole else kind for at, kind in enumerate(types)]
-    return [(kind, np.flatnonzero([one is kind for one in own])) for kind in set(own)]
+    types: tuple[str, ...], whole: tuple[int, ...]
+) -> list[tuple[str, NDArray[np.intp]]]:
+    own = ["int64" if at in whole else kind for at, kind in enumerate(types)]
+    return [(kind, np.flatnonzero([one == kind for one in own])) for kind in set(own)]
 
 
 def strategy_of(texts: "_engine.Texts", call: str) -> dict[str, Any]:

@@ -1,7 +1,6 @@
 """A sweep, a replay or a validation of bars that are loaded."""
 
 import json
-import math
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -20,8 +19,6 @@ from ladder._settings import Settings
 if TYPE_CHECKING:
     from distributed import Client
 
-# Each row of a tally starts with its place in the grid, and whether it held a position.
-HIDDEN_COLUMNS = 2
 # Some 25 GB on the way to a frame. Running out of memory would take a notebook's state with it.
 MOST_ROWS = 100_000_000
 
@@ -30,7 +27,7 @@ def sweep(
     prices: Prices, settings: Settings, client: "Client | None", report: Path | bool | None
 ) -> pd.DataFrame:
     options, study = settings.options, compiled(prices, settings)
-    points = most_points(study)
+    points = study.most_points
     if points > MOST_ROWS and not settings.flags.keys() & {"top", "where", "min-trades"}:
         raise InputError(
             f"{points:,} rows are more than the limit of {MOST_ROWS:,} for a frame: "
@@ -40,16 +37,16 @@ def sweep(
     ranked, surveyed = settings.is_ranked, deliver is not None
     with Bar(settings, "sweeping") as bar:
         if client is None:
-            tally, interruption = study.sweep(ranked, surveyed, options, bar)
+            found, interruption = study.sweep(ranked, surveyed, options, bar)
         else:
             from ladder import _cluster
 
-            tally, interruption = _cluster.sweep(
-                client, prices.bars, study, points, ranked, surveyed, settings.engine_keywords, bar
+            found, interruption = _cluster.sweep(
+                client, prices.bars, study, ranked, surveyed, settings.engine_keywords, bar
             )
-    matrix = np.frombuffer(tally.take()).reshape(-1, tally.width)
-    rows = Columns(study).frame(matrix[:, HIDDEN_COLUMNS:])
-    run, notes = tally.run()
+    columns = Columns(study)
+    rows = columns.frame(np.frombuffer(found.matrix()).reshape(-1, columns.width))
+    run, notes = found.run()
     rows.attrs = {
         "strategy": strategy_of(study.texts, "sweep"),
         "notes": prices.bars.notes + study.notes + notes,
@@ -62,14 +59,13 @@ def sweep(
         raise interruption
     tell(notes)
     if deliver:
-        deliver(tally.page(partial(about, "sweep", prices, settings)))
+        deliver(found.page(partial(about, "sweep", prices, settings)))
     return rows
 
 
 def replay(prices: Prices, settings: Settings, report: Path | bool | None) -> Replay:
     options = settings.options
-    texts = settings.for_call("replay").texts
-    study = _engine.Study.for_replay(prices.bars, texts, "where" in settings.keywords)
+    study = _engine.Study.for_replay(prices.bars, settings.texts, "where" in settings.keywords)
     tell(study.notes)
     deliver = _report.destination(report, prices, settings)
     settings = Settings(*map(dict, study.texts))
@@ -94,14 +90,6 @@ def compiled(prices: Prices, settings: Settings) -> _engine.Study:
     study = _engine.Study(prices.bars, settings.texts)
     tell(study.notes)
     return study
-
-
-def most_points(study: _engine.Study) -> int:
-    """The points of its sample and shard, of which `where` may drop some."""
-    flags = dict(study.texts[0])
-    points = math.prod(count for count, _ in study.axes)
-    parts = int(flags.get("shard", "1/1").split("/")[1])
-    return -(-min(points, int(flags.get("sample", points))) // parts)
 
 
 def about(

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use ladder::{Study, number};
+use ladder::{Study, Unit};
 
 use crate::clock;
 use crate::figures::DASH;
@@ -44,7 +44,7 @@ pub(super) fn years(study: &Study, log_equity: &[f64]) -> Vec<Year> {
             let shade = (SHADES * gain.abs() / largest).ceil().min(SHADES);
             let side = if gain > 0.0 { "up" } else { "down" };
             let tint = if gain == 0.0 { "flat".into() } else { format!("{side}{shade}") };
-            Change { text: number::percent(Some(gain)), tint }
+            Change { text: Unit::Fraction.show(gain), tint }
         }
     };
     let year = |(number, spans): (i16, [_; 13])| Year {

@@ -1,6 +1,8 @@
 //! A replay's trades, as columns that the page lists and marks on the price.
 
-use ladder::{Study, Trade};
+use std::collections::BTreeMap;
+
+use ladder::{Field, Study, Trade, Type, Value};
 use serde::Serialize;
 
 use crate::clock;
@@ -8,24 +10,17 @@ use crate::figures::{count, grouped};
 use crate::pack::Packed;
 use crate::thin::{Thinned, thin};
 
-/// At 68 characters each, 1.4 MB of the page.
+/// At 75 characters each, 1.5 MB of the page.
 const MOST_TRADES: usize = 20_000;
 
 #[derive(Serialize)]
 pub(super) struct Trades {
     /// Each one's place among all the trades, from 1.
     number: Packed,
-    entry_bar: Packed,
-    entry_time: Option<Packed>,
-    entry_price: Packed,
-    exit_bar: Packed,
-    exit_time: Option<Packed>,
-    exit_price: Packed,
-    gain: Packed,
-    /// Each one's place in `kinds`.
-    kind: Packed,
-    /// The sides and reasons that occur together.
-    kinds: Vec<[&'static str; 2]>,
+    /// By name. Text is its place in `words`, and bars without times have no columns of them.
+    #[serde(flatten)]
+    columns: BTreeMap<String, Packed>,
+    words: Vec<String>,
     #[serde(skip)]
     pub(super) is_empty: bool,
     /// What was left out, if anything was.
@@ -38,22 +33,29 @@ impl Trades {
         let gains: Vec<f64> = all.iter().map(|t| t.trade_return.unwrap_or(f64::NAN)).collect();
         let Thinned { kept, stretch } = thin(&[&gains], MOST_TRADES);
         let trades = kept.iter().map(|&at| &all[at]);
-        let column = |value: &dyn Fn(&Trade) -> f64| Packed::rounded(trades.clone().map(value));
-        let kind = |trade: &Trade| [trade.side.name(), trade.reason.name()];
-        let mut kinds: Vec<_> = trades.clone().map(kind).collect();
-        kinds.sort_unstable();
-        kinds.dedup();
+        let mut words = Vec::new();
+        let mut pack = |field: &Field<Trade>| {
+            let values = trades.clone().map(|trade| field.value(trade));
+            let place = |word: Value| {
+                let word = word.to_string();
+                let place = words.iter().position(|known| *known == word).unwrap_or(words.len());
+                words.extend((place == words.len()).then_some(word));
+                place as f64
+            };
+            match field.unit.stored_as() {
+                Type::Text => Some(Packed::rounded(values.map(place))),
+                Type::Time => {
+                    clock::packed(study, values.filter_map(|time| clock::bar_at(study, &time)))
+                }
+                _ => Some(Packed::rounded(values.map(|value| value.number().unwrap_or(f64::NAN)))),
+            }
+        };
+        let all_columns = Trade::columns(study.bars());
+        let columns = all_columns.fields().iter().filter_map(|f| Some((f.name.clone(), pack(f)?)));
         Self {
             number: Packed::rounded(kept.iter().map(|&at| (at + 1) as f64)),
-            entry_bar: column(&|trade| trade.entry_bar as f64),
-            entry_time: clock::packed(study, trades.clone().map(|trade| trade.entry_bar)),
-            entry_price: column(&|trade| trade.entry_price),
-            exit_bar: column(&|trade| trade.exit_bar as f64),
-            exit_time: clock::packed(study, trades.clone().map(|trade| trade.exit_bar)),
-            exit_price: column(&|trade| trade.exit_price),
-            gain: Packed::rounded(kept.iter().map(|&at| gains[at])),
-            kind: column(&|trade| kinds.partition_point(|&known| known < kind(trade)) as f64),
-            kinds,
+            columns: columns.collect(),
+            words,
             is_empty: all.is_empty(),
             thinning: (stretch > 1).then(|| {
                 format!(

@@ -1,6 +1,6 @@
 //! Each parameter's values in rising order, in as many bins as a page has room for.
 
-use ladder::{Axis, Key, Study, number};
+use ladder::{Axis, Key, Study, Unit};
 use serde::Serialize;
 
 use crate::figures::grouped;
@@ -53,7 +53,7 @@ pub(super) fn plan(study: &Study, metrics: usize, most_values: usize) -> (Vec<Bi
         Bins {
             param: *param,
             name: axis.name().into(),
-            percent: typed.is_some_and(|(_, values)| number::has_unit(values)),
+            percent: typed.is_some_and(|(_, values)| Unit::of_param(values).is_percent()),
             merged: (width > 1 || count > values.len() as u64).then_some(count),
             spans: values.chunks(width).map(|bin| (bin[0], bin[bin.len() - 1])).collect(),
         }

@@ -1,6 +1,6 @@
 //! One file's part of a sweep's page.
 
-use ladder::{Error, Key, Metric, Row, Run, RunOptions, Study};
+use ladder::{Error, Metric, Row, Run, RunOptions, Study};
 
 use super::survey::{Grid, Survey};
 use crate::About;
@@ -102,9 +102,9 @@ impl Winner {
 
 fn explanation(study: &Study, run: &Run, best: Option<&Row>, has_map: bool) -> Option<String> {
     let rank = study.rank();
-    Some(match (best, study.settings().get(Key::MinTrades)) {
+    Some(match (best, study.min_trades()) {
         (None, Some(least)) if run.points > 0 => {
-            format!("No point made the minimum of {} closed trades, so there is nothing to show.", least.trim())
+            format!("No point made the minimum of {least} closed trades, so there is nothing to show.")
         }
         (None, _) => "No point was run, so there is nothing to show.".into(),
         (Some(row), _) if !row.metrics.held_a_position() => "No point ever opened a position, so there is no winner and nothing to map. The entry rule never held, or a window is longer than the prices.".into(),

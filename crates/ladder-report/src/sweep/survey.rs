@@ -103,6 +103,11 @@ impl Survey {
         *idle += u64::from(!held);
     }
 
+    /// The best of the rows so far.
+    pub fn best(&self) -> Option<Row> {
+        self.0.borrow().best.clone().into_rows().into_iter().next()
+    }
+
     pub(super) fn finish(self) -> Gathered {
         self.0.into_inner()
     }
@@ -167,8 +172,8 @@ impl Gathered {
             notes.push(format!("Only some of the grid was run: {}.", flags.join("; ")));
         }
         if run.points > self.rows {
-            let cause = study.settings().get(Key::MinTrades).map_or("no row".into(), |least| {
-                format!("fewer trades than the minimum of {}", least.trim())
+            let cause = study.min_trades().map_or("no row".into(), |least| {
+                format!("fewer trades than the minimum of {least}")
             });
             notes.push(format!(
                 "Left out: {} with {cause}.",

@@ -107,7 +107,7 @@ fn five_million_bars_and_a_million_trades_fit_with_their_extremes() {
     let (timeline, trades) = (data(&page, "timeline"), data(&page, "trades"));
     let gains: Vec<f64> = replay.trades.iter().filter_map(|trade| trade.trade_return).collect();
     for pick in [f64::min, f64::max] {
-        for (shown, all) in [(&timeline["close"], bars.close()), (&trades["gain"], &gains)] {
+        for (shown, all) in [(&timeline["close"], bars.close()), (&trades["return"], &gains)] {
             let shown = numbers(shown).into_iter().reduce(pick).unwrap();
             assert!(is_close(shown, all.iter().copied().reduce(pick)));
         }

@@ -1,7 +1,7 @@
 //! The batches that an engine with lanes gets.
 
 use ladder_cases::{Prices, bars};
-use ladder_rules::{Key, Settings, Strategy};
+use ladder_rules::{Key, Settings};
 
 use super::*;
 
@@ -57,7 +57,7 @@ fn the_points_that_where_keeps_are_split_evenly() {
         .with(Key::MaxBars, 1)
         .with(Key::Where, "n < 80")
         .with_param("n", "0..9999");
-    let strategy = Strategy::compile(&settings, &bars(Prices::Calm, 1, 10)).unwrap();
-    let points = Points::of_grid(strategy.grid(), &|| false).unwrap();
+    let strategy = ladder_rules::compile(&settings, &bars(Prices::Calm, 1, 10)).unwrap().0;
+    let points = Points::of_grid(strategy.grid(), Subset::Range(0..10_000));
     assert_eq!(batches(points, 2), [Vec::from_iter(0..40), Vec::from_iter(40..80)]);
 }

@@ -4,11 +4,10 @@ use std::ops::Range;
 
 use ladder_core::{Metric, Metrics};
 use serde::{Serialize, Serializer};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use super::{Check, Fold, Validation};
-use crate::Row;
-use crate::number::Exact;
+use super::result::{Check, Fold, FoldChoice, Validation};
+use crate::{Columns, Row};
 
 impl Serialize for Validation {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -50,36 +49,21 @@ impl Validation {
         json!({
             "train": both_ends(train),
             "test": both_ends(test),
-            "params": choice.map(|choice| self.params(&choice.params)),
+            "params": choice.map(|choice| self.params(choice)),
             "in_sample": choice.map(|choice| all(&choice.in_sample)),
             "out_of_sample": choice.map(|choice| all(&choice.out_of_sample)),
         })
     }
 
     fn row(&self, row: &Row) -> Value {
-        let params = ("params".into(), self.params(&row.params).into());
-        Value::Object([params].into_iter().chain(some(&row.metrics, &self.row_metrics)).collect())
+        json!(Row::columns(Columns::default(), &self.settings, &self.row_metrics).record(row))
     }
 
-    fn params(&self, values: &[f64]) -> Map<String, Value> {
-        let pairs = self.settings.params().zip(values);
-        pairs.map(|((name, _), &value)| (name.into(), typed(Exact::param(value)))).collect()
+    fn params(&self, choice: &FoldChoice) -> Value {
+        self.row(&Row::new(choice.index, choice.params.clone(), choice.in_sample))["params"].take()
     }
 }
 
-fn all(metrics: &Metrics) -> Map<String, Value> {
-    some(metrics, Metric::ALL)
-}
-
-fn some(metrics: &Metrics, wanted: &[Metric]) -> Map<String, Value> {
-    let value = |metric| Exact::metric(metrics, metric).map_or(Value::Null, typed);
-    wanted.iter().map(|&metric| (metric.name().into(), value(metric))).collect()
-}
-
-fn typed(exact: Exact) -> Value {
-    match exact {
-        Exact::Float(value) => value.into(),
-        Exact::Integer(value) => value.into(),
-        Exact::Boolean(value) => value.into(),
-    }
+fn all(metrics: &Metrics) -> Value {
+    json!(Columns::default().with_metrics("", Metric::ALL, |all| Some(all)).record(metrics))
 }

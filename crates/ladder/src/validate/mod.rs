@@ -19,7 +19,7 @@ mod walk_forward;
 use std::time::Instant;
 
 use ladder_reference::money;
-use ladder_rules::{Folds, Key};
+use ladder_rules::{Command, Folds, Key, Spec};
 
 pub use self::result::{
     Check, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Validation, Verdict,
@@ -51,7 +51,8 @@ impl Study<'_> {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn validate(&self, options: &RunOptions) -> Result<Validation, Error> {
-        let (began, folds) = (Instant::now(), Folds::new(self.settings())?);
+        let (began, folds) =
+            (Instant::now(), Folds::new(&Spec::new(self.settings(), Command::Validate)?));
         // The cache is of the whole range alone.
         let inputs = Inputs { cache: None, ..self.inputs() };
         let (backend, notes) = choose(inputs, Work::Validation, options)?;
@@ -61,7 +62,6 @@ impl Study<'_> {
         run.notes.extend(notes);
         let winner = survey.winner().map(|index| runner.on_whole(index)).transpose()?;
 
-        let settings = self.settings().clone().without(Key::Top).with(Key::Folds, folds.folds);
         let unchecked = Validation {
             winner: winner.as_ref().map(Trial::row),
             verdicts: Vec::new(),
@@ -72,7 +72,7 @@ impl Study<'_> {
             delay: None,
             break_even_fee: None,
             run,
-            settings: settings.with(Key::Train, folds.train).with(Key::Anchored, folds.anchored),
+            settings: self.settings().clone().without(Key::Top).with_defaults(Command::Validate),
             row_metrics: self.metrics().to_vec(),
         };
         let mut validation = unchecked.clone();

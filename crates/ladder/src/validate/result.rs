@@ -2,9 +2,9 @@
 
 use std::ops::Range;
 
-use ladder_core::{Metric, Metrics};
+use ladder_core::{Metric, Metrics, Unit};
 
-use crate::{Row, Run, Settings};
+use crate::{Columns, Row, Run, Settings};
 
 /// Six checks of whether a sweep's winner is luck. One that could not be made is none, and its
 /// [`Verdict`] says why. Every number is finite, and every [`Metrics`] holds all the metrics.
@@ -154,6 +154,23 @@ pub struct Fold {
     pub test: Range<usize>,
     /// None if no row has `min-trades` in training. The test block is then spent flat.
     pub choice: Option<FoldChoice>,
+}
+
+impl Fold {
+    /// The columns of a list of folds: their bars, the parameters of `settings`, and `metrics` in and
+    /// out of sample.
+    pub fn columns(settings: &Settings, metrics: &[Metric]) -> Columns<'static, Self> {
+        Columns::<Self>::default()
+            .with_number("train_first_bar", Unit::Count, |fold| Some(fold.train.start as f64))
+            .with_number("train_last_bar", Unit::Count, |fold| Some(fold.train.end as f64 - 1.0))
+            .with_number("test_first_bar", Unit::Count, |fold| Some(fold.test.start as f64))
+            .with_number("test_last_bar", Unit::Count, |fold| Some(fold.test.end as f64 - 1.0))
+            .with_params(settings, |fold| fold.choice.as_ref().map_or(&[], |choice| &choice.params))
+            .with_metrics("in_sample_", metrics, |fold| Some(&fold.choice.as_ref()?.in_sample))
+            .with_metrics("out_of_sample_", metrics, |fold| {
+                Some(&fold.choice.as_ref()?.out_of_sample)
+            })
+    }
 }
 
 /// The first row of a ranked sweep of a fold's training range.

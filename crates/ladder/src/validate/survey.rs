@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use ladder_core::{Metric, Metrics};
 use ladder_reference::split::{Pieces, Split};
-use ladder_rules::{Folds, Grid, Market};
+use ladder_rules::{Folds, Market};
 
 use super::deflated::Spread;
 use super::overfitting::{BLOCKS, Blocks};
@@ -14,7 +14,7 @@ use crate::backend::{Step, Summary};
 use crate::points::{Batch, Points};
 use crate::ranking::badness;
 use crate::schedule::Worker;
-use crate::{Error, Run, sweep};
+use crate::{Error, Run, Study, sweep};
 
 /// Each point keeps its block sums, its index and its score, which makes 544 MB of this many.
 const MAX_POINTS: u64 = 2_000_000;
@@ -62,7 +62,7 @@ impl Survey {
     fn run(&mut self, runner: Runner, points: Points, tracker: &Tracker) -> Result<Run, Error> {
         let (Runner { study, backend }, market) = (runner, &runner.study.market);
         if points.remaining() > MAX_POINTS {
-            refuse_if_too_wide(study.strategy.grid(), tracker)?;
+            refuse_if_too_wide(study, tracker)?;
         }
         // Reserved at once, since growing would hold the old and the new together.
         let most = points.remaining().min(MAX_POINTS) as usize;
@@ -78,7 +78,7 @@ impl Survey {
             .collect();
         let wanted = [study.rank(), Metric::Trades];
         let split = Split { parts: &parts, wanted: &wanted, block_ends: &block_ends };
-        let min_trades = Some(study.selection.min_trades as f64);
+        let min_trades = Some(study.min_trades().unwrap_or(0) as f64);
         let standing = |metrics: &Metrics| {
             (metrics.get(Metric::Trades) >= min_trades).then(|| badness(study.rank(), metrics))
         };
@@ -124,8 +124,8 @@ impl Survey {
 }
 
 /// Counts the points that `where` keeps, so that the refusal comes before any is run.
-fn refuse_if_too_wide(grid: &Grid, tracker: &Tracker) -> Result<(), Error> {
-    let (mut walk, mut kept) = (grid.walk(tracker.options.cancelled())?, 0);
+fn refuse_if_too_wide(study: &Study, tracker: &Tracker) -> Result<(), Error> {
+    let (mut walk, mut kept) = (study.strategy.grid().walk(study.subset(&tracker.options)?), 0);
     while walk.remaining() > 0 && tracker.go_on().is_ok() {
         kept += walk.take(1 << 16)?.len() as u64;
         if kept > MAX_POINTS {

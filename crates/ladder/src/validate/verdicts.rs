@@ -8,7 +8,7 @@ use super::Grade::{Bad, Doubtful, Good, Unknown};
 use super::overfitting::BLOCKS;
 use super::trial::Trial;
 use super::{Check, Grade, Validation, Verdict};
-use crate::{Study, number};
+use crate::Study;
 
 /// Luck gives a mean this many standard errors above 0 one time in twenty.
 const CLEAR_STANDARD_ERRORS: f64 = 1.645;
@@ -217,11 +217,7 @@ fn gains(metrics: &Metrics) -> bool {
 }
 
 fn shown(metric: Metric, value: Option<f64>) -> String {
-    match value {
-        None => "an undefined amount".into(),
-        Some(_) if number::is_percent(metric) => number::percent(value),
-        Some(value) => number::short(value),
-    }
+    value.map_or("an undefined amount".into(), |value| metric.unit().show(value))
 }
 
 /// Rounded down, so that a figure just short of a line does not show as on it.

@@ -35,9 +35,9 @@ fn the_open_position_is_valued_at_the_last_close_and_is_no_trade() {
 fn monthly_returns_of_one_two_and_three_percent_have_a_sharpe_of_6_9282() {
     // No strategy can gain on its range's first bar, so the position is written out.
     use ladder_core::{Position, Reason, Side};
-    use ladder_rules::{Market, Point};
+    use ladder_rules::{Point, compile};
     let bars = closes(&[101.0, 101.0 * 1.02, 101.0 * 1.02 * 1.03]);
-    let market = Market::new(&bars, &flags("--bars-per-year 12")).unwrap();
+    let (_, market) = compile(&flags(&format!("{HOLD} --bars-per-year 12")), &bars).unwrap();
     let held = Position {
         side: Side::Long,
         entry_bar: 0,

@@ -26,7 +26,7 @@ pub(crate) fn rescaled(bars: &Bars, factor: f64) -> Bars {
 
 /// The trades of the case's last point on `bars`, under `settings`.
 fn trades_on(case: &Case, bars: &Bars, settings: &Settings) -> Vec<Trade> {
-    let grid = ladder_rules::Strategy::compile(&case.settings, bars).unwrap();
+    let (grid, _) = ladder_rules::compile(&case.settings, bars).unwrap();
     let params = grid.grid().values(grid.grid().product() - 1);
     let replay = study(bars, settings).replay(&params, &reference());
     replay.unwrap_or_else(|error| panic!("{case}\n{error}")).trades

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use ladder::{Bars, Column, Engine, Key, Metric, Replay, Row, RunOptions, Settings, Study};
-use ladder_rules::{Amount, Graph, Market, Strategy};
+use ladder_rules::{Amount, Graph, compile};
 
 /// Enters a long at the first close, and holds it.
 pub(crate) const HOLD: &str = "--long 'bar == 0' --exit-long false --fill close";
@@ -61,7 +61,7 @@ pub(crate) fn settings_of(words: &[String]) -> Settings {
         match (flag, text.split_once('=')) {
             ("param", Some((name, values))) => settings.with_param(name, values),
             ("let", Some((name, rule))) => settings.with_let(name, rule),
-            _ => settings.with(*Key::ALL.iter().find(|key| key.name() == flag).expect(flag), text),
+            _ => settings.with(Key::named(flag).expect(flag), text),
         }
     })
 }
@@ -119,8 +119,8 @@ pub(crate) fn assert_fails(bars: &Bars, line: &str, wanted: &str) {
 /// A number's value at each bar, or none during its warm-up. `line` holds any further flags.
 pub(crate) fn values_with(bars: &Bars, number: &str, line: &str) -> Vec<Option<f64>> {
     let settings = flags(&format!("--long true --exit-long false {line}")).with(Key::Size, number);
-    let strategy = Strategy::compile(&settings, bars).unwrap_or_else(|error| panic!("{error}"));
-    let (market, mut graph) = (Market::new(bars, &settings).unwrap(), Graph::default());
+    let (strategy, market) = compile(&settings, bars).unwrap_or_else(|error| panic!("{error}"));
+    let mut graph = Graph::default();
     match strategy.bind(&strategy.grid().values(0), &mut graph).unwrap().long.size {
         Amount::Fixed(value) => vec![Some(value); bars.count()],
         Amount::Series(id) => {

@@ -2,55 +2,53 @@
 
 use std::io::{self, Write};
 
-use ladder::{Bars, Key, Settings};
+use ladder::{Bars, Columns, Key, Settings, Unit, Value};
 
 use super::clock;
-use crate::output::csv;
-use crate::output::number::Exact;
-use crate::output::parquet::{Cell, Kind, Writer};
+use crate::output::destination::Format;
+use crate::output::records::Records;
 use crate::terminal;
 
-const TIME: &str = "time";
-
-pub(super) fn csv(out: &mut dyn Write, bars: &Bars) -> io::Result<()> {
-    let names = bars.columns().iter().map(|column| csv::text(column.name()));
-    csv::line(out, bars.times().map(|_| TIME.into()).into_iter().chain(names).map(Some))?;
-    if bars.times().is_none() && bars.columns().len() == 1 {
-        return bars.close().iter().try_for_each(|&close| writeln!(out, "{}", unmistakable(close)));
-    }
-    for bar in 0..bars.count() {
-        if let Some(times) = bars.times() {
-            write!(out, "{},", clock::text(times, bar, None))?;
+pub(super) fn write(
+    format: Format,
+    out: &mut dyn Write,
+    bars: &Bars,
+    settings: &Settings,
+) -> io::Result<()> {
+    let is_csv = format == Format::Csv;
+    let preferred = [Key::Tz, Key::FileTz].into_iter().filter_map(|key| settings.get(key));
+    // A column of timestamps has one zone and no offsets, so only text can keep any other clock.
+    let zone =
+        bars.times().filter(|_| !is_csv).and_then(|times| clock::fitting_zone(times, preferred));
+    let mut columns = Columns::<usize>::default();
+    if let Some(times) = bars.times() {
+        if !is_csv && zone.is_none() {
+            terminal::note(
+                "times are written as text, since no known zone has their offsets from UTC",
+            );
         }
-        csv::line(out, bars.columns().iter().map(|column| column.get(bar).map(Exact::param)))?;
+        columns = match zone {
+            Some(_) => columns.with("time", Unit::Time, |&bar| Value::Time(times.epoch_ns()[bar])),
+            None => columns
+                .with("time", Unit::Text, |&bar| Value::Text(clock::text(times, bar, None).into())),
+        };
     }
-    Ok(())
+    for column in bars.columns() {
+        columns = match is_csv && bars.times().is_none() && bars.columns().len() == 1 {
+            true => columns.with(column.name(), Unit::Text, |&bar| {
+                Value::Text(unmistakable(bars.close()[bar]).into())
+            }),
+            false => columns.with_number(column.name(), Unit::Number, |&bar| column.get(bar)),
+        };
+    }
+    let mut records = Records::open(format, out, &columns, zone.as_deref().unwrap_or_default())?;
+    (0..bars.count()).try_for_each(|bar| records.row(out, &columns, &bar))?;
+    records.close(out)
 }
 
 /// Without a comma between cells to speak for it, `1.234` could be a thousand and more.
 fn unmistakable(value: f64) -> String {
-    let text = Exact::param(value).to_string();
+    let text = Unit::Number.show(value);
     let fraction = text.split_once('.').map_or("", |(_, fraction)| fraction);
     if fraction.len() == 3 && !fraction.contains('e') { text + "0" } else { text }
-}
-
-pub(super) fn parquet(out: &mut dyn Write, bars: &Bars, settings: &Settings) -> io::Result<()> {
-    let preferred = [Key::Tz, Key::FileTz].into_iter().filter_map(|key| settings.get(key));
-    let zone = bars.times().and_then(|times| clock::fitting_zone(times, preferred));
-    // A column of timestamps has one zone and no offsets, so only text can keep any other clock.
-    let spelled = bars.times().filter(|_| zone.is_none());
-    if spelled.is_some() {
-        terminal::note("times are written as text, since no known zone has their offsets from UTC");
-    }
-    let kind = zone.as_deref().map_or(Kind::Text, |zone| Kind::Time { zone });
-    let others = bars.columns().iter().map(|column| (column.name(), Kind::Float));
-    let mut writer = Writer::new(bars.times().map(|_| (TIME, kind)).into_iter().chain(others))?;
-    for bar in 0..bars.count() {
-        let text = spelled.map(|times| clock::text(times, bar, None));
-        let instant = bars.times().map(|times| Cell::Time(times.epoch_ns()[bar]));
-        let time = text.as_deref().map(Cell::Text).or(instant);
-        let values = bars.columns().iter().map(|c| c.get(bar).map_or(Cell::Null, Cell::Float));
-        writer.row(out, time.into_iter().chain(values))?;
-    }
-    writer.finish(out)
 }

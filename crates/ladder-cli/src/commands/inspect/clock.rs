@@ -4,8 +4,6 @@ use jiff::tz::{Offset, TimeZone};
 use ladder::Times;
 use ladder_core::clock::{instant, whole_minutes, zone};
 
-use crate::failure::Failure;
-
 /// One zone for each of the daylight-saving rules that large exchanges and brokers keep.
 const EXCHANGE_ZONES: [&str; 10] = [
     "America/New_York",
@@ -19,14 +17,6 @@ const EXCHANGE_ZONES: [&str; 10] = [
     "Australia/Sydney",
     "Pacific/Auckland",
 ];
-
-pub(super) fn of_flag(name: &str) -> Result<TimeZone, Failure> {
-    let name = name.trim();
-    zone(name).ok_or_else(|| {
-        let wanted = "a zone such as America/New_York, or an offset such as -05:00";
-        Failure::Input(format!("--tz must be {wanted}, and is `{name}`"))
-    })
-}
 
 /// A bar's time as RFC 3339, on the clock of `zone` or else of its file.
 pub(super) fn text(times: &Times, bar: usize, zone: Option<&TimeZone>) -> String {

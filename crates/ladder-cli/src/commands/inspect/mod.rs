@@ -10,9 +10,9 @@ use ladder::Key;
 
 use self::report::Report;
 use crate::failure::Failure;
-use crate::flags::ReadingFlags;
+use crate::flags::InspectFlags;
 use crate::input::{self, DataFile};
-use crate::output::{Format, OutputFlags, number};
+use crate::output::destination::{Format, OutputFlags};
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -30,37 +30,30 @@ pub(crate) struct Inspect {
     #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
     data: DataFile,
     #[command(flatten)]
-    reading: ReadingFlags,
+    reading: InspectFlags,
     #[command(flatten)]
     output: OutputFlags,
 }
 
 impl Inspect {
     pub(super) fn run(self) -> Result<(), Failure> {
-        let ReadingFlags(settings) = &self.reading;
-        let zone = settings.get(Key::Tz).map(clock::of_flag).transpose()?;
+        let settings = &self.reading.0.flags;
         input::check_all(std::slice::from_ref(&self.data))?;
-        let known = [("csv", Format::Csv), ("parquet", Format::Parquet)];
-        let file = self.output.file_of(&known, [self.data.on_disk()])?;
+        let file = self.output.file(&["csv", "parquet"], [self.data.on_disk()])?;
         let loaded = self.data.read(settings, None)?;
-        let format = self.output.stdout_format();
+        let zone = settings.get(Key::Tz).and_then(|name| ladder_core::clock::zone(name.trim()));
         // The table has the notes in it.
-        if format != Some(Format::Table) {
+        if self.output.stdout_format() != Some(Format::Table) {
             loaded.notes.iter().for_each(|note| terminal::note(note));
         }
 
         let report = || Report::new(self.data.name(), &loaded, zone.as_ref());
-        let stdout = format.map(|format| (format, self.output.stdout()));
-        for (format, mut sink) in stdout.into_iter().chain(file) {
-            sink.write(|out| match format {
-                Format::Table => report().table(out),
-                Format::Json => report().json(out),
-                Format::Csv => clean::csv(out, &loaded.bars),
-                Format::Parquet => clean::parquet(out, &loaded.bars, settings),
-            })?;
-            sink.finish()?;
-        }
-        self.output.tell_written(&number::count(loaded.bars.count() as u64, "bar"));
+        self.output.write(file, |format, out| match format {
+            Format::Table => report().table(out),
+            Format::Json => report().json(out),
+            Format::Csv | Format::Parquet => clean::write(format, out, &loaded.bars, settings),
+        })?;
+        self.output.tell_written(&terminal::count(loaded.bars.count() as u64, "bar"));
         Ok(())
     }
 }

@@ -3,14 +3,13 @@
 use std::io::{self, Write};
 
 use jiff::tz::TimeZone;
-use ladder::{Column, Loaded};
+use ladder::{Column, Loaded, Unit};
 use serde_json::json;
 
 use super::clock;
 use super::survey::Survey;
-use crate::output::number::{self, Exact};
 use crate::output::{json, table};
-use crate::terminal::printable;
+use crate::terminal::{count, printable};
 
 const SECOND_NS: u64 = 1_000_000_000;
 
@@ -32,10 +31,10 @@ impl<'a> Report<'a> {
             Some(times) => clock::text(times, bar, *zone),
             None => format!("bar {bar}"),
         };
-        let count = number::count(bars.count() as u64, "bar");
+        let count = count(bars.count() as u64, "bar");
         writeln!(out, "{}: {count}, {} to {}", printable(path), label(0), label(bars.count() - 1))?;
         if let Some(interval) = survey.interval_ns {
-            let year = number::bars_per_year(bars.bars_per_year());
+            let year = Unit::Frequency.show(bars.bars_per_year());
             writeln!(out, "usual interval: {}, bars per year: {year}", span(interval))?;
         }
 
@@ -56,7 +55,7 @@ impl<'a> Report<'a> {
         }
         let close = |bar: usize| short(bars.close()[bar]);
         let moves = survey.moves.iter().map(|&(bar, change)| {
-            vec![label(bar), close(bar - 1), close(bar), number::percent(Some(change))]
+            vec![label(bar), close(bar - 1), close(bar), Unit::Fraction.show(change)]
         });
         section(out, "largest moves", &["at", "from", "to", "change"], 1, moves)?;
         section(out, "notes", &[], 1, notes.iter().map(|note| vec![note.clone()]))
@@ -89,7 +88,9 @@ impl<'a> Report<'a> {
             })
         });
         data["moves"] = moves.collect();
-        writeln!(out, "{}  \"data\": {}\n}}", json::OPENING, json::text(vec![data]))
+        out.write_all(json::OPENING.as_bytes())?;
+        json::members(out, &json!({"data": [data]}))?;
+        out.write_all(json::CLOSING.as_bytes())
     }
 }
 
@@ -127,10 +128,7 @@ fn range(column: &Column) -> Vec<String> {
 
 /// Whole numbers such as volumes keep all their digits.
 fn short(value: f64) -> String {
-    match Exact::param(value) {
-        Exact::Float(value) => number::price(value).to_string(),
-        whole => whole.to_string(),
-    }
+    if value.fract() == 0.0 { Unit::Number } else { Unit::Price }.show(value)
 }
 
 /// `15m`, `2d 17h 30m`, `0.25s`.

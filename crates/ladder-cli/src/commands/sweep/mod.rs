@@ -1,8 +1,7 @@
 //! `ladder sweep`.
 
-pub(crate) mod records;
-pub(super) mod replay_command;
-pub(super) mod summary;
+mod rows;
+mod summary;
 
 use std::cell::RefCell;
 use std::io::IsTerminal;
@@ -12,12 +11,14 @@ use clap::{Args, ValueHint};
 use ladder::{Key, Leaderboard, Loaded, Row, Run, RunOptions, Settings, Study};
 use ladder_report::{About, Sweeps};
 
-use self::records::Records;
+use self::rows::Rows;
 use crate::failure::Failure;
-use crate::flags::{EngineFlags, GpuFlags, StrategyFlags, without_folds};
+use crate::flags::{EngineFlags, GpuFlags, SweepFlags};
 use crate::input::{self, DataFile};
 use crate::interrupt::Deferred;
-use crate::output::{Format, OutputFlags, ReportFile, ReportFlag, number};
+use crate::output::destination::{Format, OutputFlags};
+use crate::output::report::{ReportFile, ReportFlag};
+use crate::output::{replay_command, table};
 use crate::{progress, terminal};
 
 /// The rows of a table, where `top` is not set.
@@ -39,7 +40,7 @@ pub(crate) struct Sweep {
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::FilePath)]
     data: Vec<DataFile>,
     #[command(flatten)]
-    strategy: StrategyFlags<true>,
+    strategy: SweepFlags,
     #[command(flatten)]
     output: OutputFlags,
     #[command(flatten)]
@@ -52,19 +53,19 @@ pub(crate) struct Sweep {
 
 impl Sweep {
     pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
-        let settings = without_folds(self.strategy.settings()?);
+        let settings = self.strategy.0.settings()?;
         input::check_all(&self.data)?;
-        let inputs = self.data.iter().map(DataFile::on_disk).chain(self.strategy.file.as_deref());
+        let inputs = self.data.iter().map(DataFile::on_disk).chain(self.strategy.0.file.as_deref());
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let report = report.map(|file| (file, Sweeps::new(self.data.len())));
-        let file = self.output.file(inputs)?;
+        let file = self.output.file(OutputFlags::ENDINGS, inputs)?;
         let format = self.output.stdout_format();
         let stdout = format.filter(|&f| f != Format::Table).map(|f| (f, self.output.stdout()));
-        let records = Records::new(stdout.into_iter().chain(file).collect(), self.has_several());
-        let mut job = Job {
+        let written = Rows::new(stdout.into_iter().chain(file), self.has_several());
+        let mut files = Files {
             sweep: &self,
             settings: &settings,
-            records,
+            written,
             report,
             interrupt: Deferred::begin(),
         };
@@ -74,22 +75,27 @@ impl Sweep {
         let mut total: Option<Run> = None;
         for file in &self.data {
             let Some(loaded) =
-                file.read_unless_pressed(&settings, self.engine.threads, &job.interrupt)?
+                file.read_unless_pressed(&settings, self.engine.threads, &files.interrupt)?
             else {
                 total.iter_mut().for_each(|total| total.partial = true);
-                tables += &summary::not_reached(file);
+                tables += &format!(
+                    "\npartial: interrupted before {}\n",
+                    terminal::printable(&file.name())
+                );
                 break;
             };
-            let (table, run) = job.file(file, &loaded).map_err(|failure| {
+            let (table, run) = files.file(file, &loaded).map_err(|failure| {
                 if self.has_several() { failure.in_file(&file.name()) } else { failure }
             })?;
             if total.is_some() && !table.is_empty() {
                 tables.push('\n');
             }
             tables += &table;
-            let partial = run.partial;
-            total = Some(total.into_iter().fold(run, add));
-            if partial {
+            match &mut total {
+                Some(total) => total.merge(&run),
+                None => total = Some(run.clone()),
+            }
+            if run.partial {
                 break;
             } else if format == Some(Format::Table) {
                 screen.write(|out| out.write_all(std::mem::take(&mut tables).as_bytes()))?;
@@ -98,69 +104,43 @@ impl Sweep {
         }
         let total = total.ok_or(Failure::Interrupted)?;
 
-        let rows = job.records.finish(&total);
+        let rows = files.written.finish(&total);
         let write_report = || {
-            let Some((file, sweeps)) = job.report else { return Ok(()) };
+            let Some((file, sweeps)) = files.report else { return Ok(()) };
             sweeps.page().map_or(Ok(()), |page| file.write(&page, total.partial))
         };
         if total.partial {
             // The exit code is 130 even if the reader has gone.
-            if self.has_table() {
-                let _ = screen.write(|out| out.write_all(tables.as_bytes()));
-                let _ = screen.finish();
+            if self.output.has_table() {
+                let _ = screen.all(|out| out.write_all(tables.as_bytes()));
             }
-            let untouched =
-                self.output.out().map(|p| format!(", and {} is untouched", p.display()));
-            let (points, untouched) =
-                (number::count(total.points, "point"), untouched.unwrap_or_default());
-            terminal::note(&format!("interrupted after {points}: the rows are partial{untouched}"));
+            self.output.tell_interrupted(&total, "the rows are partial");
             return write_report().and(Err(Failure::Interrupted));
         }
         let rows = rows?;
-        if self.has_table() {
-            terminal::say(&summary::timing(&total));
+        if self.output.has_table() {
+            terminal::say(&table::timing(&total));
         }
-        self.output.tell_written(&number::count(rows, "row"));
+        self.output.tell_written(&terminal::count(rows, "row"));
         write_report()
     }
 
     fn has_several(&self) -> bool {
         self.data.len() > 1
     }
-
-    /// Whether standard output may come to hold a table.
-    fn has_table(&self) -> bool {
-        matches!(self.output.stdout_format(), None | Some(Format::Table))
-    }
-}
-
-fn add(mut total: Run, run: Run) -> Run {
-    total.points += run.points;
-    total.seconds += run.seconds;
-    total.threads = total.threads.max(run.threads);
-    total.partial |= run.partial;
-    match (&mut total.gpu, run.gpu) {
-        (Some(total), Some(gpu)) => {
-            total.unsettled_points += gpu.unsettled_points;
-            total.rescored_points += gpu.rescored_points;
-        }
-        (None, gpu @ Some(_)) => (total.engine, total.gpu) = (run.engine, gpu),
-        _ => {}
-    }
-    total
 }
 
 /// What lasts from one file to the next.
-struct Job<'a> {
+struct Files<'a> {
     sweep: &'a Sweep,
     settings: &'a Settings,
-    records: Records,
+    written: Rows,
     report: Option<(ReportFile, Sweeps)>,
     interrupt: Deferred,
 }
 
-impl Job<'_> {
-    /// Sweeps one file into the records. Returns its table, which is empty if none is wanted.
+impl Files<'_> {
+    /// Sweeps one file into the output. Returns its table, which is empty if none is wanted.
     fn file(&mut self, file: &DataFile, loaded: &Loaded) -> Result<(String, Run), Failure> {
         let (sweep, settings) = (self.sweep, self.settings);
         let source = if sweep.has_several() { file.name() + ": " } else { String::new() };
@@ -168,98 +148,100 @@ impl Job<'_> {
         loaded.notes.iter().for_each(note);
         let study = Study::new(&loaded.bars, settings)?;
         study.notes().iter().for_each(note);
-        self.records.begin_file(&file.name(), loaded, &study);
+        self.written.begin_file(&file.name(), loaded, &study);
 
         let survey = self.report.as_ref().map(|(_, sweeps)| sweeps.survey(&study));
-        let watch = survey.as_ref().map(|survey| |row: &Row| survey.add(row));
-        let options = sweep.gpu.over(sweep.engine.options());
-        let options = watch.as_ref().map_or(options, |watch| options.on_row(watch));
-
-        let has_top = settings.get(Key::Top).is_some();
-        let (mut best, mut run) = if self.records.is_unused() && !has_top {
-            let with_top = settings.clone().with(Key::Top, TABLE_ROWS);
-            self.ranked(&Study::new(&loaded.bars, &with_top)?, options)?
-        } else if has_top || sweep.strategy.is_typed(Key::Rank) {
-            self.ranked(&study, options)?
-        } else if self.needs_best() && !study.metrics().contains(&study.rank()) {
-            let names: Vec<_> = study.ranked_metrics().iter().map(|m| m.name()).collect();
-            let with_rank = settings.clone().with(Key::Metrics, names.join(","));
-            self.streamed(&Study::new(&loaded.bars, &with_rank)?, options)?
-        } else {
-            self.streamed(&study, options)?
+        let (has_table, typed) = (sweep.output.has_table(), &sweep.strategy.0);
+        let top = study.top().or(self.written.is_unused().then_some(TABLE_ROWS));
+        let is_ranked = top.is_some() || typed.flags.get(Key::Rank).is_some();
+        // Rows that are written as they come pass by here too, for the sake of the table.
+        let leaders = RefCell::new(Leaderboard::new(study.rank(), Some(TABLE_ROWS)));
+        let needs_leaders = has_table && !is_ranked;
+        let watch = |row: &Row| {
+            survey.iter().for_each(|survey| survey.add(row));
+            if needs_leaders {
+                leaders.borrow_mut().push(row.clone());
+            }
         };
+        let options = sweep.gpu.over(sweep.engine.options());
+        let options =
+            if needs_leaders || survey.is_some() { options.on_row(&watch) } else { options };
+        let (mut best, mut run) = match is_ranked {
+            true => self.ranked(&study, top, options)?,
+            false => self
+                .streamed(&study, options)
+                .map(|run| (leaders.borrow().clone().into_rows(), run))?,
+        };
+        best.truncate(study.top().unwrap_or(TABLE_ROWS));
         run.partial |= self.interrupt.pressed();
         run.notes.iter().for_each(note);
+
+        let first = best.first().cloned().or_else(|| survey.as_ref()?.best());
+        let replay = first.map(|row| replay_command::of(typed, file, &study, &row));
         if let Some(((report, sweeps), survey)) = self.report.as_mut().zip(survey) {
-            let replay = |row| replay_command::of(&sweep.strategy, file, &loaded.bars, &study, row);
-            let about = report.about(file, loaded);
-            let about = best.first().map(replay).into_iter().fold(about, About::replay_command);
+            let about = replay.iter().fold(report.about(file, loaded), About::replay_command);
             sweeps.add(&about, &study, survey, &run)?;
         }
-        if !sweep.has_table() {
-            return Ok((String::new(), run));
-        }
-        if !has_top {
-            best.truncate(TABLE_ROWS);
-        }
-        Ok((summary::table(sweep, file, &loaded.bars, &study, &best, &run), run))
+        let table = has_table.then(|| {
+            summary::table(
+                &file.name(),
+                sweep.has_several(),
+                &study,
+                &best,
+                &run,
+                replay.as_deref(),
+            )
+        });
+        Ok((table.unwrap_or_default(), run))
     }
 
-    /// Whether a table or a report will name the best row.
-    fn needs_best(&self) -> bool {
-        self.sweep.has_table() || self.report.is_some()
-    }
-
-    fn ranked(&mut self, study: &Study, options: RunOptions) -> Result<(Vec<Row>, Run), Failure> {
+    fn ranked(
+        &mut self,
+        study: &Study,
+        top: Option<usize>,
+        options: RunOptions,
+    ) -> Result<(Vec<Row>, Run), Failure> {
         let bar = progress::Bar::new(true);
         let show = |progress| bar.show(progress);
         let options = options.cancel_on(self.interrupt.flag());
-        let (rows, run) = study.ranked(&options.on_progress(&show))?;
+        let (rows, run) = study.best(top, &options.on_progress(&show))?;
         drop(bar);
         if run.partial {
-            self.records.abandon_file();
+            self.written.abandon_file();
         }
-        let written = rows.iter().try_for_each(|row| self.records.write(row));
-        self.flush_after(written)?;
+        let outcome = rows.iter().try_for_each(|row| self.written.write(row));
+        self.flush_after(outcome)?;
         Ok((rows, run))
     }
 
-    /// Writes every row as it comes, and returns the few that a table would show.
-    fn streamed(&mut self, study: &Study, options: RunOptions) -> Result<(Vec<Row>, Run), Failure> {
-        let has_table = self.sweep.has_table();
+    /// Writes every row as it comes.
+    fn streamed(&mut self, study: &Study, options: RunOptions) -> Result<Run, Failure> {
         // Rows and a bar on one terminal would write over each other.
-        let bar = progress::Bar::new(has_table || !std::io::stdout().is_terminal());
-        let mut leaders =
-            self.needs_best().then(|| Leaderboard::new(study.rank(), Some(TABLE_ROWS)));
-        let shared = RefCell::new((&mut self.records, Ok(())));
-        let attempt = |step: &dyn Fn(&mut Records) -> Result<(), Failure>| {
-            let (records, outcome) = &mut *shared.borrow_mut();
+        let bar =
+            progress::Bar::new(self.sweep.output.has_table() || !std::io::stdout().is_terminal());
+        let shared = RefCell::new((&mut self.written, Ok(())));
+        let attempt = |step: &dyn Fn(&mut Rows) -> Result<(), Failure>| {
+            let (written, outcome) = &mut *shared.borrow_mut();
             if outcome.is_ok() {
-                *outcome = step(records);
+                *outcome = step(written);
             }
             if outcome.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
         };
         let show = |progress| {
             bar.show(progress);
             // A failure here stops the run at its next row.
-            let _ = attempt(&Records::flush_if_due);
+            let _ = attempt(&Rows::flush_if_due);
         };
-        let options = options.cancel_on(self.interrupt.flag());
-        let run = study.stream(&options.on_progress(&show), |row| {
-            attempt(&|records| records.write(&row))?;
-            if let Some(leaders) = &mut leaders {
-                leaders.push(row);
-            }
-            ControlFlow::Continue(())
-        })?;
-        let (_, written) = shared.into_inner();
-        self.flush_after(written)?;
-        Ok((leaders.map(Leaderboard::into_rows).unwrap_or_default(), run))
+        let options = options.cancel_on(self.interrupt.flag()).on_progress(&show);
+        let run = study.stream(&options, |row| attempt(&|written| written.write(&row)))?;
+        let (_, outcome) = shared.into_inner();
+        self.flush_after(outcome)?;
+        Ok(run)
     }
 
     /// Flushes a file's rows. Ctrl-C ends the pipe's reader too, so a write may fail after it.
     fn flush_after(&mut self, written: Result<(), Failure>) -> Result<(), Failure> {
-        let flushed = written.and_then(|()| self.records.flush());
+        let flushed = written.and_then(|()| self.written.flush());
         if self.interrupt.pressed() { Ok(()) } else { flushed }
     }
 }

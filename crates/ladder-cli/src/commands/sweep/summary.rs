@@ -1,61 +1,33 @@
 //! A sweep's best rows, for people to read.
 
-use ladder::{Bars, Key, Row, Run, Study};
+use ladder::{Row, Run, Study};
 
-use super::{Sweep, records, replay_command};
-use crate::input::DataFile;
-use crate::output::{number, table};
-use crate::terminal::printable;
+use super::rows;
+use crate::output::table;
+use crate::terminal::count;
 
+/// `replay` is the command that replays the best row.
 pub(super) fn table(
-    sweep: &Sweep,
-    file: &DataFile,
-    bars: &Bars,
+    path: &str,
+    is_one_of_several: bool,
     study: &Study,
     best: &[Row],
     run: &Run,
+    replay: Option<&str>,
 ) -> String {
-    let (metrics, points) = (study.ranked_metrics(), number::count(run.points, "point"));
-    let heading = table::heading(&file.name(), bars, study);
-    let mut text = format!("{heading}, rank: {}\n", study.rank().name());
+    let (metrics, points) = (study.ranked_metrics(), count(run.points, "point"));
+    let mut text = format!("{}, rank: {}\n", table::heading(path, study), study.rank().name());
     text += &match run.partial {
         true => format!("partial: the best {} of the first {points}\n\n", best.len()),
         false => format!("the best {} of {points}\n\n", best.len()),
     };
-
-    let path = sweep.has_several().then(|| printable(&file.name()));
-    let mut rows = vec![records::headings(path.is_some(), &study.param_names(), &metrics)];
-    rows.extend(best.iter().map(|row| {
-        let params = study.settings().params().zip(&row.params);
-        let params = params.map(|((_, values), &value)| number::typed_param(value, values));
-        let figures = metrics.iter().map(|&metric| number::short_metric(&row.metrics, metric));
-        path.iter().cloned().chain(params).chain(figures).collect()
-    }));
-    text += &match study.settings().get(Key::MinTrades) {
-        _ if !best.is_empty() => table::aligned(&rows, path.iter().len()),
-        Some(least) if run.points > 0 => format!("no row meets --min-trades {}\n", least.trim()),
+    let columns = rows::columns(is_one_of_several.then(|| path.into()), study, &metrics);
+    text += &match study.min_trades() {
+        _ if !best.is_empty() => table::of(&columns, best, |_| false),
+        Some(least) if run.points > 0 => format!("no row meets --min-trades {least}\n"),
         _ => "no rows\n".into(),
     };
-
     text += "\n";
     text += &table::buy_and_hold(study, &metrics);
-    if let Some(row) = best.first() {
-        let command = replay_command::of(&sweep.strategy, file, bars, study, row);
-        text += &format!("replay the best row:\n  {command}\n");
-    }
-    text
-}
-
-pub(super) fn not_reached(file: &DataFile) -> String {
-    format!("\npartial: interrupted before {}\n", printable(&file.name()))
-}
-
-pub(crate) fn timing(run: &Run) -> String {
-    let threads = number::count(run.threads as u64, "thread");
-    let place = run.gpu.as_ref().map_or(threads, |gpu| {
-        let on_cpu = number::count(gpu.unsettled_points + gpu.rescored_points, "point");
-        format!("{}, {on_cpu} on the CPU", printable(&gpu.device.name))
-    });
-    let points = number::count(run.points, "point");
-    format!("swept {points} in {:.2} s ({} engine, {place})", run.seconds, run.engine.name())
+    text + &replay.map_or(String::new(), |command| format!("replay the best row:\n  {command}\n"))
 }

@@ -1,75 +1,65 @@
 //! A validation on one screen.
 
-use ladder::{Check, Key, Metrics, Verdict};
+use ladder::{Check, Columns, Key, Row, Study, Unit, Validation, Value, Verdict};
 
-use super::Page;
-use crate::commands::sweep::{records, replay_command};
-use crate::output::{number, table};
+use crate::output::table;
+use crate::terminal::count;
 
 /// The columns of a verdict's sentence, which with its title and grade make 100.
 const SENTENCE_COLUMNS: usize = 73;
 
-impl Page<'_> {
-    pub(super) fn table(&self) -> String {
-        let Self { command, loaded, study, validation } = self;
-        let heading = table::heading(&command.data.name(), &loaded.bars, study);
-        let points = number::count(validation.run.points, "point");
-        let mut text = format!("{heading}, rank: {}\n", study.rank().name());
-        let setting = |key| validation.settings.get(key).unwrap_or_default();
-        text += &match validation.run.partial {
-            true => format!("partial: the best of the first {points}, with no checks\n\n"),
-            false => format!(
-                "{points}, folds: {}, train: {}{}\n\n",
-                setting(Key::Folds),
-                setting(Key::Train),
-                if setting(Key::Anchored) == "true" { ", anchored" } else { "" },
-            ),
-        };
-        text += &self.runs();
-        if !validation.run.partial {
-            let rows: Vec<_> = validation.verdicts.iter().flat_map(verdict_rows).collect();
-            text += &table::aligned(&rows, 3);
-            text += "The first three test for luck. A lucky winner can pass the last three.\n\n";
-        }
-        text += &table::buy_and_hold(study, &study.ranked_metrics());
-        if let Some(replay) = self.replay_command() {
-            text += &format!("replay the winner:\n  {replay}\n");
-        }
-        text
+/// `replay` is the command that replays the winner.
+pub(super) fn table(
+    path: &str,
+    study: &Study,
+    validation: &Validation,
+    replay: &Option<String>,
+) -> String {
+    let (heading, points) = (table::heading(path, study), count(validation.run.points, "point"));
+    let mut text = format!("{heading}, rank: {}\n", study.rank().name());
+    let setting = |key| validation.settings.get(key).unwrap_or_default();
+    text += &match validation.run.partial {
+        true => format!("partial: the best of the first {points}, with no checks\n\n"),
+        false => format!(
+            "{points}, folds: {}, train: {}{}\n\n",
+            setting(Key::Folds),
+            setting(Key::Train),
+            if setting(Key::Anchored) == "true" { ", anchored" } else { "" },
+        ),
+    };
+    text += &runs(study, validation);
+    if !validation.run.partial {
+        let rows: Vec<_> = validation.verdicts.iter().flat_map(verdict_rows).collect();
+        text += &table::aligned(&rows, 3);
+        text += "The first three test for luck. A lucky winner can pass the last three.\n\n";
     }
+    text += &table::buy_and_hold(study, &study.ranked_metrics());
+    if let Some(replay) = replay {
+        text += &format!("replay the winner:\n  {replay}\n");
+    }
+    text
+}
 
-    /// The command that replays the winner, if there is one.
-    pub(super) fn replay_command(&self) -> Option<String> {
-        let Self { command, loaded, study, validation } = self;
-        let row = validation.winner.as_ref()?;
-        Some(replay_command::of(&command.strategy, &command.data, &loaded.bars, study, row))
-    }
-
-    /// The winner, and the runs to hold it against. It is empty if there are none.
-    fn runs(&self) -> String {
-        let Self { study, validation, .. } = self;
-        let metrics = study.ranked_metrics();
-        let line = |label: &str, params: &[f64], figures: &Metrics| -> Vec<String> {
-            let params = study.settings().params().enumerate().map(|(at, (_, values))| {
-                params.get(at).map_or(String::new(), |&value| number::typed_param(value, values))
-            });
-            let figures = metrics.iter().map(|&metric| number::short_metric(figures, metric));
-            [label.into()].into_iter().chain(params).chain(figures).collect()
-        };
-        let (winner, plateau) = (validation.winner.as_ref(), validation.plateau.as_ref());
-        let lines = [
-            winner.map(|row| line("winner", &row.params, &row.metrics)),
-            winner
-                .zip(validation.delay)
-                .map(|(row, late)| line("one bar late", &row.params, &late)),
-            plateau.map(|found| line("best plateau", &found.row.params, &found.row.metrics)),
-            validation.walk_forward.as_ref().map(|w| line("out of sample", &[], &w.out_of_sample)),
-        ];
-        let mut headings = records::headings(false, &study.param_names(), &metrics);
-        headings.insert(0, String::new());
-        let rows: Vec<_> = [headings].into_iter().chain(lines.into_iter().flatten()).collect();
-        if rows.len() > 1 { table::aligned(&rows, 1) + "\n" } else { String::new() }
-    }
+/// The winner, and the runs to hold it against. It is empty if there are none.
+fn runs(study: &Study, validation: &Validation) -> String {
+    const NAMES: [&str; 4] = ["winner", "one bar late", "best plateau", "out of sample"];
+    let (winner, plateau) = (validation.winner.as_ref(), validation.plateau.as_ref());
+    let runs = [
+        winner.map(|row| (row.params.clone(), row.metrics)),
+        winner.map(|row| row.params.clone()).zip(validation.delay),
+        plateau.map(|found| (found.row.params.clone(), found.row.metrics)),
+        validation.walk_forward.as_ref().map(|walk| (Vec::new(), walk.out_of_sample)),
+    ];
+    let row =
+        |(at, run): (u64, Option<_>)| run.map(|(params, metrics)| Row::new(at, params, metrics));
+    let rows: Vec<Row> = (0..).zip(runs).filter_map(row).collect();
+    let name = |row: &Row| Value::Text(NAMES[row.index as usize].into());
+    let columns = Row::columns(
+        Columns::default().with("", Unit::Text, name),
+        study.settings(),
+        &study.ranked_metrics(),
+    );
+    if rows.is_empty() { String::new() } else { table::of(&columns, &rows, |_| false) + "\n" }
 }
 
 /// The title, the grade and the sentence, which is wrapped onto further rows.

@@ -2,7 +2,7 @@
 //!
 //! `data/README.md` says where they come from.
 
-use crate::gate::Answer;
+use ladder_core::gate::Answer;
 
 const CLOSES: &[u8] = include_bytes!("../../../data/reference-close.f64");
 const ANSWERS: &str = include_str!("../../../data/reference-results.csv");

@@ -2,32 +2,25 @@
 
 use std::path::Path;
 
-use ladder::{Bars, Key, Row, Settings, Study};
+use ladder::{Command, Key, Row, Study, Unit};
 
-use crate::flags::{StrategyFlags, is_switch, without_selection};
+use super::shell::quote;
+use crate::flags::Typed;
 use crate::input::DataFile;
-use crate::output::number::typed_param;
-use crate::output::shell::quote;
 
-pub(crate) fn of(
-    flags: &StrategyFlags<true>,
-    file: &DataFile,
-    bars: &Bars,
-    study: &Study,
-    row: &Row,
-) -> String {
+pub(crate) fn of(flags: &Typed, file: &DataFile, study: &Study, row: &Row) -> String {
     let params = study.settings().params().zip(&row.params);
     let params: Vec<_> =
-        params.map(|((name, values), &value)| (name, typed_param(value, values))).collect();
-    let whole = without_selection(study.settings().clone());
+        params.map(|((name, values), &value)| (name, Unit::of_param(values).show(value))).collect();
+    let whole = study.settings().clone().for_command(Command::Replay);
     let whole = params.iter().fold(whole, |whole, (name, value)| whole.with_param(name, value));
     // Without `where`, a parameter that nothing else uses would be refused.
     let needs_where = whole.get(Key::Where).is_some()
-        && Study::new(bars, &whole.clone().without(Key::Where)).is_err();
+        && Study::new(study.bars(), &whole.clone().without(Key::Where)).is_err();
 
     let data = if file.is_stdin() { "-".into() } else { path(file.typed()) };
     let mut words = vec!["ladder".into(), "replay".into(), data];
-    let mut spelled = without_selection(flags.over(Settings::new()));
+    let mut spelled = flags.flags.clone().for_command(Command::Replay);
     match (&flags.preset, &flags.file) {
         (Some(name), _) => words.extend(["--preset".into(), quote(name)]),
         (_, Some(file)) if file.is_file() && !file.starts_with("/dev") => {
@@ -42,7 +35,7 @@ pub(crate) fn of(
     }
     for (key, text) in spelled.iter().filter(|&(key, _)| key != Key::Where || needs_where) {
         let flag = format!("--{}", key.name());
-        match (is_switch(key), text) {
+        match (key.is_switch(), text) {
             (true, "true") => words.push(flag),
             (true, _) => words.push(quote(format!("{flag}={text}"))),
             (false, _) => words.extend([flag, quote(text)]),

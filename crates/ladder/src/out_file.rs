@@ -1,30 +1,46 @@
 //! A file that appears whole or not at all: written beside its place, synced, then renamed.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::TempPath;
 
-use crate::failure::Failure;
-use crate::interrupt;
+use crate::error::Error;
 
-pub(super) struct OutFile {
+const BUFFER_BYTES: usize = 1 << 16;
+
+/// A result's file, which is claimed before a run and takes its name once it is whole. One that is
+/// dropped without a [`commit`](Self::commit) leaves nothing behind.
+#[derive(Debug)]
+pub struct OutFile {
     writer: BufWriter<File>,
-    /// Removes the file when it is dropped.
     temporary: TempPath,
     target: PathBuf,
     typed: PathBuf,
+    ending: &'static str,
 }
 
 impl OutFile {
-    pub(super) fn create<'a>(
+    /// Claims `path`, which must have one of the `endings` and be none of the `inputs`. Errors name it
+    /// with its `flag`.
+    pub fn create<'a>(
         flag: &str,
         path: &Path,
+        endings: &[&'static str],
         inputs: impl IntoIterator<Item = &'a Path>,
-        buffer_bytes: usize,
-    ) -> Result<Self, Failure> {
-        let refuse = |cause: &str| Failure::Input(format!("{flag} {}: {cause}", path.display()));
+    ) -> Result<Self, Error> {
+        let refuse =
+            |cause: &str| Error::Refused { why: format!("{flag} {}: {cause}", path.display()) };
+        let extension = path.extension().unwrap_or_default();
+        let &ending = endings
+            .iter()
+            .find(|known| extension.eq_ignore_ascii_case(known))
+            .ok_or_else(|| {
+                let last = format!(", .{}", endings.last().unwrap_or(&""));
+                let listed = endings.join(", .").replace(&last, &last.replace(',', " or"));
+                refuse(&format!("the name must end in .{listed}"))
+            })?;
         if let Some(input) = inputs.into_iter().find(|input| is_same_file(input, path)) {
             return Err(refuse(&format!("this would overwrite the input {}", input.display())));
         }
@@ -37,7 +53,7 @@ impl OutFile {
             Ok(earlier) if earlier.permissions().readonly() => {
                 return Err(refuse("this file is read-only"));
             }
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(error) if error.kind() != ErrorKind::NotFound => {
                 return Err(refuse(&error.to_string()));
             }
             earlier => earlier.ok(),
@@ -53,28 +69,44 @@ impl OutFile {
             .make_in(folder, |path| File::create_new(path));
         let (file, temporary) = made
             .map_err(|error| match error.kind() {
-                io::ErrorKind::PermissionDenied => refuse(&error.to_string()),
+                ErrorKind::PermissionDenied => refuse(&error.to_string()),
                 _ => cannot_write(path, &error),
             })?
             .into_parts();
-        interrupt::remove_on_exit(&temporary);
         if let Some(earlier) = earlier {
             // Some file systems have no permissions to set.
             let _ = file.set_permissions(earlier.permissions());
         }
-        let writer = BufWriter::with_capacity(buffer_bytes, file);
-        Ok(Self { writer, temporary, target, typed: path.into() })
+        let writer = BufWriter::with_capacity(BUFFER_BYTES, file);
+        Ok(Self { writer, temporary, target, typed: path.into(), ending })
     }
 
-    pub(super) fn write(
+    /// The one of the endings that it has.
+    pub fn ending(&self) -> &'static str {
+        self.ending
+    }
+
+    /// Where it is until it is whole, for a signal's handler to remove.
+    pub fn temporary_path(&self) -> &Path {
+        &self.temporary
+    }
+
+    /// Whether it will replace the file at `path`, as a link can make it.
+    pub fn replaces(&self, path: &Path) -> bool {
+        is_same_file(&self.target, path)
+    }
+
+    /// Has `write` add to it.
+    pub fn write(
         &mut self,
         write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), Error> {
         write(&mut self.writer).map_err(|error| cannot_write(&self.typed, &error))
     }
 
-    pub(super) fn commit(self) -> Result<(), Failure> {
-        let Self { writer, temporary, target, typed } = self;
+    /// Gives it its name.
+    pub fn commit(self) -> Result<(), Error> {
+        let Self { writer, temporary, target, typed, .. } = self;
         let rename = || -> io::Result<()> {
             writer.into_inner()?.sync_all()?;
             Ok(temporary.persist(&target)?)
@@ -86,15 +118,17 @@ impl OutFile {
     }
 }
 
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
-    Failure::Run(format!("cannot write {}, which is left as it was: {error}", path.display()))
+fn cannot_write(path: &Path, error: &io::Error) -> Error {
+    Error::Write {
+        why: format!("cannot write {}, which is left as it was: {error}", path.display()),
+    }
 }
 
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
+fn is_same_file(a: &Path, b: &Path) -> bool {
     #[cfg(unix)]
     let identity = |path: &Path| {
         use std::os::unix::fs::MetadataExt;

@@ -1,0 +1,138 @@
+//! A sweep's rows as they come, on standard output, in a file, or both.
+
+use std::io::{self, Write};
+use std::time::{Duration, Instant};
+
+use ladder::{Columns, Loaded, Metric, Row, Run, Study, Unit};
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+use crate::output::destination::Format;
+use crate::output::json;
+use crate::output::records::Records;
+use crate::output::sink::Sink;
+
+const FLUSH_PERIOD: Duration = Duration::from_millis(50);
+
+pub(super) struct Rows {
+    /// Nothing is written before the first row, so that a run that fails early leaves no output.
+    sinks: Vec<(Format, Sink, Option<Records>)>,
+    sources: Sources,
+    count: u64,
+    flushed: Instant,
+}
+
+/// The files so far.
+#[derive(Default)]
+struct Sources {
+    are_several: bool,
+    /// Those of the last file.
+    columns: Columns<'static, Row>,
+    data: Vec<Value>,
+    strategy: Value,
+}
+
+/// The file's `path` where there are several, then the parameters, then the `metrics`.
+pub(super) fn columns(
+    path: Option<String>,
+    study: &Study,
+    metrics: &[Metric],
+) -> Columns<'static, Row> {
+    let data = |path: String| {
+        Columns::default()
+            .with("data", Unit::Text, move |_| ladder::Value::Text(path.clone().into()))
+    };
+    Row::columns(path.map(data).unwrap_or_default(), study.settings(), metrics)
+}
+
+impl Rows {
+    pub(super) fn new(sinks: impl Iterator<Item = (Format, Sink)>, are_several: bool) -> Self {
+        let sinks = sinks.map(|(format, sink)| (format, sink, None)).collect();
+        Self {
+            sinks,
+            sources: Sources { are_several, ..Sources::default() },
+            count: 0,
+            flushed: Instant::now(),
+        }
+    }
+
+    pub(super) fn is_unused(&self) -> bool {
+        self.sinks.is_empty()
+    }
+
+    pub(super) fn begin_file(&mut self, path: &str, loaded: &Loaded, study: &Study) {
+        let sources = &mut self.sources;
+        sources.columns = columns(sources.are_several.then(|| path.into()), study, study.metrics());
+        sources.data.push(json::data(path, loaded, study.bars_per_year()));
+        let strategy = json!(study.settings());
+        match sources.strategy.as_object_mut() {
+            // A default such as the fill can differ from file to file.
+            Some(common) => common.retain(|key, value| strategy[key] == *value),
+            None => sources.strategy = strategy,
+        }
+    }
+
+    pub(super) fn write(&mut self, row: &Row) -> Result<(), Failure> {
+        self.count += 1;
+        self.sinks.iter_mut().try_for_each(|(format, sink, records)| {
+            sink.write(|out| {
+                let begun = records.take().map_or_else(|| self.sources.open(*format, out), Ok)?;
+                records.insert(begun).row(out, &self.sources.columns, row)
+            })
+        })
+    }
+
+    pub(super) fn flush(&mut self) -> Result<(), Failure> {
+        self.flushed = Instant::now();
+        self.sinks.iter_mut().try_for_each(|(_, sink, _)| sink.flush())
+    }
+
+    /// Keeps a slow sweep's reader supplied, and costs a fast one few system calls.
+    pub(super) fn flush_if_due(&mut self) -> Result<(), Failure> {
+        if self.flushed.elapsed() < FLUSH_PERIOD { Ok(()) } else { self.flush() }
+    }
+
+    pub(super) fn abandon_file(&mut self) {
+        self.sinks.retain(|(_, sink, _)| !sink.is_file());
+    }
+
+    /// Returns the number of rows. A partial run never replaces a file.
+    pub(super) fn finish(mut self, run: &Run) -> Result<u64, Failure> {
+        if run.partial {
+            self.abandon_file();
+        }
+        for (format, sink, records) in self.sinks {
+            sink.all(|out| {
+                records.map_or_else(|| self.sources.open(format, out), Ok)?.close(out)?;
+                if format == Format::Json { self.sources.close_json(out, run) } else { Ok(()) }
+            })?;
+        }
+        Ok(self.count)
+    }
+}
+
+impl Sources {
+    fn open(&self, format: Format, out: &mut dyn Write) -> io::Result<Records> {
+        if format == Format::Json {
+            out.write_all(json::OPENING.as_bytes())?;
+            self.write_if(!self.are_several, out)?;
+            json::key(out, "rows")?;
+        }
+        Records::open(format, out, &self.columns, "UTC")
+    }
+
+    fn close_json(&self, out: &mut dyn Write, run: &Run) -> io::Result<()> {
+        // Files are read one at a time, so they are not all known until the last has been.
+        self.write_if(self.are_several, out)?;
+        json::members(out, &json!({"run": run}))?;
+        out.write_all(json::CLOSING.as_bytes())
+    }
+
+    fn write_if(&self, is_due: bool, out: &mut dyn Write) -> io::Result<()> {
+        if is_due {
+            json::members(out, &json!({"data": self.data, "strategy": self.strategy}))
+        } else {
+            Ok(())
+        }
+    }
+}

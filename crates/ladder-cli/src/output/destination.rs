@@ -1,0 +1,93 @@
+//! `--format` and `--out`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use ladder::{OutFile, Run};
+
+use super::sink::Sink;
+use crate::failure::Failure;
+use crate::terminal::{self, count};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Table,
+    Csv,
+    Json,
+    /// Only for a file.
+    #[value(skip)]
+    Parquet,
+}
+
+#[derive(Args, Debug)]
+#[command(next_help_heading = "Output")]
+pub(crate) struct OutputFlags {
+    /// The form of standard output [default: table, or nothing with --out]
+    #[arg(long)]
+    format: Option<Format>,
+    /// Write a .csv, .json or .parquet file, whole or not at all
+    #[arg(long, value_name = "FILE")]
+    pub(super) out: Option<PathBuf>,
+    /// Whether a `--report` is still to be written if the reader of standard output leaves.
+    #[arg(skip)]
+    pub(super) has_report: bool,
+}
+
+impl OutputFlags {
+    pub(crate) const ENDINGS: &[&str] = &["csv", "json", "parquet"];
+
+    /// The form of standard output, if it is to hold anything.
+    pub(crate) fn stdout_format(&self) -> Option<Format> {
+        self.format.or(self.out.is_none().then_some(Format::Table))
+    }
+
+    /// Whether standard output may come to hold a table, as that of a run to a file does on Ctrl-C.
+    pub(crate) fn has_table(&self) -> bool {
+        matches!(self.format, None | Some(Format::Table))
+    }
+
+    pub(crate) fn stdout(&self) -> Sink {
+        Sink::stdout(self.out.is_some() || self.has_report)
+    }
+
+    /// Starts the `--out` file, which has one of the `endings` and may be none of `inputs`.
+    pub(crate) fn file<'a>(
+        &self,
+        endings: &[&'static str],
+        inputs: impl IntoIterator<Item = &'a Path>,
+    ) -> Result<Option<(Format, Sink)>, Failure> {
+        let Some(path) = &self.out else { return Ok(None) };
+        let file = OutFile::create("--out", path, endings, inputs)?;
+        let format = Format::from_str(file.ending(), false).unwrap_or(Format::Parquet);
+        Ok(Some((format, Sink::file(file))))
+    }
+
+    /// Has `write` make standard output and the `file`, each in its format.
+    pub(crate) fn write(
+        &self,
+        file: Option<(Format, Sink)>,
+        write: impl Fn(Format, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<(), Failure> {
+        let stdout = self.stdout_format().map(|format| (format, self.stdout()));
+        stdout
+            .into_iter()
+            .chain(file)
+            .try_for_each(|(format, sink)| sink.all(|out| write(format, out)))
+    }
+
+    /// Says that `what` went to the file, where the command would otherwise seem to do nothing.
+    pub(crate) fn tell_written(&self, what: &str) {
+        if let (Some(path), None) = (&self.out, self.format) {
+            terminal::wrote(what, path);
+        }
+    }
+
+    /// Says how far an interrupted `run` came, and `what` that means.
+    pub(crate) fn tell_interrupted(&self, run: &Run, what: &str) {
+        let untouched =
+            self.out.as_ref().map(|path| format!(", and {} is untouched", path.display()));
+        let (points, untouched) = (count(run.points, "point"), untouched.unwrap_or_default());
+        terminal::note(&format!("interrupted after {points}: {what}{untouched}"));
+    }
+}

@@ -1,0 +1,132 @@
+//! What a name in a rule stands for: a parameter, a let, a column or a built-in name.
+
+use ladder_core::Bars;
+
+use crate::error::{Place, RuleError};
+use crate::functions::FUNCTIONS;
+use crate::graph::{Clock, Id, Node};
+use crate::lexer;
+
+const BAR_COLUMNS: [&str; 5] = ["open", "high", "low", "close", "volume"];
+const BUILT_IN: [(&str, Node, Type); 8] = [
+    ("true", Node::Constant(1f64.to_bits()), Type::Condition),
+    ("false", Node::Constant(0), Type::Condition),
+    ("side", Node::Side, Type::Number),
+    ("hour", Node::Clock(Clock::Hour), Type::Number),
+    ("minute", Node::Clock(Clock::Minute), Type::Number),
+    ("weekday", Node::Clock(Clock::Weekday), Type::Number),
+    ("day", Node::Clock(Clock::Day), Type::Number),
+    ("month", Node::Clock(Clock::Month), Type::Number),
+];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Type {
+    Number,
+    Condition,
+}
+
+/// A checked expression.
+#[derive(Clone, Debug)]
+pub(crate) struct Value {
+    pub(crate) id: Id,
+    pub(crate) kind: Type,
+    pub(crate) place: Place,
+    pub(crate) reads_bars: bool,
+    pub(crate) reads_side: bool,
+    /// A number or parameter in it was written with `%` or `bp`.
+    pub(crate) has_unit: bool,
+}
+
+impl Value {
+    pub(crate) fn expect(self, kind: Type) -> Result<Self, RuleError> {
+        match (self.kind, kind) {
+            (Type::Number, Type::Condition) => Err(self
+                .place
+                .error("this is a number, where a condition is needed")
+                .with_help("compare it with something, as in `x > 0`")),
+            (Type::Condition, Type::Number) => Err(self
+                .place
+                .error("this is a condition, where a number is needed")
+                .with_help("`if(condition, 1, 0)` makes a number of it")),
+            _ => Ok(self),
+        }
+    }
+
+    /// Requires an expression of parameters and numbers. `what` names its use.
+    pub(crate) fn expect_fixed(self, what: &str) -> Result<Self, RuleError> {
+        if self.reads_bars || self.reads_side {
+            return Err(self.place.error(format!("{what} can use only parameters and numbers")));
+        }
+        Ok(self)
+    }
+}
+
+/// The names that a rule can use, beyond the built-in ones.
+pub(crate) struct Scope<'a> {
+    pub(crate) bars: &'a Bars,
+    /// Parameters and lets, or a function's arguments inside its definition.
+    pub(crate) values: Vec<(&'a str, Value)>,
+}
+
+impl<'a> Scope<'a> {
+    pub(crate) fn new(bars: &'a Bars) -> Self {
+        Self { bars, values: Vec::new() }
+    }
+
+    /// Names a parameter or a let, which `flag` brought.
+    pub(crate) fn define(
+        &mut self,
+        flag: &str,
+        name: &'a str,
+        value: Value,
+    ) -> Result<(), RuleError> {
+        let fault = if !lexer::is_name(name) {
+            "is not a name: use letters, digits and `_`, no digit first, and not `and`, `or` or `not`"
+        } else if BAR_COLUMNS.contains(&name) {
+            "would hide the bar column of that name"
+        } else if self.values.iter().any(|(earlier, _)| *earlier == name) {
+            "is defined twice"
+        } else {
+            self.values.push((name, value));
+            return Ok(());
+        };
+        Err(Place::new(flag, name).error(format!("`{name}` {fault}")))
+    }
+
+    /// The parameter, let or argument of this name.
+    pub(crate) fn value(&self, name: &str) -> Option<&Value> {
+        self.values.iter().find(|(defined, _)| *defined == name).map(|(_, value)| value)
+    }
+
+    /// The column or the built-in of this name.
+    pub(crate) fn node(&self, name: &str, place: &Place) -> Result<(Node, Type), RuleError> {
+        if let Some(at) = self.bars.columns().iter().position(|column| column.name() == name) {
+            return Ok((Node::Column(at), Type::Number));
+        }
+        match BUILT_IN.iter().find(|(built_in, ..)| *built_in == name) {
+            Some((_, Node::Clock(_), _)) if self.bars.times().is_none() => {
+                Err(place.error(format!("`{name}` needs times, and the bars have none")))
+            }
+            Some(&(_, node, kind)) => Ok((node, kind)),
+            None => Err(self.unknown_name(name, place)),
+        }
+    }
+
+    fn unknown_name(&self, name: &str, place: &Place) -> RuleError {
+        let columns: Vec<&str> = self.bars.columns().iter().map(|column| column.name()).collect();
+        if BAR_COLUMNS.contains(&name) {
+            let error =
+                place.error(format!("this needs the column `{name}`, which the bars do not have"));
+            return error.with_help(format!("the columns are {}", columns.join(", ")));
+        }
+        let error = place.error(format!("unknown name `{name}`"));
+        if let Some(function) = FUNCTIONS.iter().find(|function| function.name() == name) {
+            return error.with_help(format!("it is a function: `{}`", function.signature));
+        }
+        let defined = self.values.iter().map(|(name, _)| *name);
+        let known = defined.chain(columns).chain(BUILT_IN.map(|(name, ..)| name));
+        error
+            .with_help(format!("if it is a parameter, add `--param {name}=…`"))
+            .suggest(name, known)
+    }
+}

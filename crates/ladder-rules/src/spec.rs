@@ -1,0 +1,193 @@
+//! The table of settings. Flags, strategy files, Python's keywords and the docs' table all come from
+//! it, and so does [`Spec`], which has each setting as a typed and checked value.
+
+use jiff::civil::Time;
+use jiff::tz::TimeZone;
+use ladder_core::{Fill, Metric};
+
+use crate::error::{Place, RuleError};
+use crate::param::Param;
+use crate::values::{self, Placed, Shard};
+
+/// A way to use some settings. Each takes only some of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Command {
+    /// Reading a price file.
+    Inspect,
+    /// Running one point.
+    Replay,
+    /// Running a grid.
+    Sweep,
+    /// Checking a grid's winner for luck.
+    Validate,
+}
+
+/// Some settings' heading, and the commands that take them.
+type Group = (&'static str, &'static [Command]);
+
+use Command::{Inspect, Replay, Sweep, Validate};
+const STRATEGY: Group = ("Strategy", &[Replay, Sweep, Validate]);
+const EXECUTION: Group = ("Execution", STRATEGY.1);
+const ROWS: Group = ("Points and rows", &[Sweep, Validate]);
+const CHECKS: Group = ("Checks", &[Validate]);
+const READING: Group = ("Reading", &[Inspect, Replay, Sweep, Validate]);
+
+/// The type of a field of [`Spec`]. One with a default always has a value.
+macro_rules! field {
+    ($type:ty) => { Option<$type> };
+    ($type:ty, $default:literal) => { $type };
+}
+
+macro_rules! settings {
+    ($($key:ident, $name:literal $value:literal $(= $default:literal)?, $group:ident,
+        $field:ident: $type:ty = $parse:ident, $help:literal;)*) => {
+        /// A setting, by the name of its flag.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Key {
+            $(#[doc = $help] $key,)*
+        }
+
+        impl Key {
+            /// Every setting.
+            pub const ALL: &[Key] = &[$(Key::$key,)*];
+
+            /// The flag's name, without `--`. A strategy file uses the same.
+            pub fn name(self) -> &'static str {
+                [$($name),*][self as usize]
+            }
+
+            /// What stands for its value in help, such as `RULE` or `N`. A switch has `BOOL`.
+            pub fn value_name(self) -> &'static str {
+                [$($value),*][self as usize]
+            }
+
+            /// What it does, in one line.
+            pub fn help(self) -> &'static str {
+                [$($help),*][self as usize]
+            }
+
+            /// The text that stands for it while it is not set, if any does.
+            pub fn default_text(self) -> Option<&'static str> {
+                [$(None$(.or(Some($default)))?),*][self as usize]
+            }
+
+            fn group(self) -> Group {
+                [$($group),*][self as usize]
+            }
+        }
+
+        /// Settings as typed values. A rule stays text with its place, since it is read against the bars.
+        #[derive(Clone, Debug)]
+        pub struct Spec {
+            $(#[doc = $help] pub $field: field!($type $(, $default)?),)*
+            pub(crate) lets: Vec<(String, Place)>,
+            pub(crate) params: Vec<Param>,
+        }
+
+        impl Spec {
+            /// With no lets or parameters yet. `place` has every setting that has a default.
+            pub(crate) fn parse(place: impl Fn(Key) -> Option<Place>) -> Result<Self, RuleError> {
+                Ok(Self {
+                    $($field: place(Key::$key).map(values::$parse).transpose()?
+                        $(.expect(concat!("the default is ", $default)))?,)*
+                    lets: Vec::new(),
+                    params: Vec::new(),
+                })
+            }
+        }
+    };
+}
+
+// The key, the flag with its value and default, the group, the field of `Spec` with the function
+// of `values` that reads it, and the help. Results list them in this order, so a new one goes last.
+settings! {
+    Long, "long" "RULE", STRATEGY, long: Place = rule,
+        "When to be long, such as 'close > sma(close, n)'";
+    Short, "short" "RULE", STRATEGY, short: Place = rule, "When to be short";
+    ExitLong, "exit-long" "RULE", STRATEGY, exit_long: Place = rule, "When to leave a long";
+    ExitShort, "exit-short" "RULE", STRATEGY, exit_short: Place = rule, "When to leave a short";
+    Fill, "fill" "FILL", EXECUTION, fill: Placed<Fill> = fill,
+        "next-open, next-close or close. Unless set it is next-open, if there are opens";
+    StopLoss, "stop-loss" "EXPR", EXECUTION, stop_loss: Place = rule,
+        "Stop as a fraction of the entry price: 2%, '2 * atr(14) / close'";
+    TakeProfit, "take-profit" "EXPR", EXECUTION, take_profit: Place = rule,
+        "Target as a fraction of the entry price";
+    Trail, "trail" "EXPR", EXECUTION, trail: Place = rule,
+        "Trailing stop as a fraction of the best price since the entry";
+    MaxBars, "max-bars" "EXPR", EXECUTION, max_bars: Place = rule,
+        "Leave a position after this many bars";
+    FlatAt, "flat-at" "HH:MM", EXECUTION, flat_at: Placed<Time> = time_of_day,
+        "Be flat by this time of each day";
+    CloseAtEnd, "close-at-end" "BOOL", EXECUTION, close_at_end: bool = switch,
+        "Close the last position at the last close";
+    Fee, "fee" "EXPR" = "0", EXECUTION, fee: Place = rule, "Fee on each side, such as 0.05% or 5bp";
+    Slippage, "slippage" "EXPR" = "0", EXECUTION, slippage: Place = rule,
+        "How far each fill moves against you, as a fraction of the price";
+    Size, "size" "EXPR" = "1", EXECUTION, size: Place = rule, "Fraction of equity in each trade";
+    Start, "start" "WHEN", EXECUTION, start: Place = rule, "First date, time or bar number to trade";
+    End, "end" "WHEN", EXECUTION, end: Place = rule, "Last date, time or bar number to trade";
+    Tz, "tz" "ZONE", READING, tz: Placed<TimeZone> = zone,
+        "The clock of the rules and of --resample, such as America/New_York, in place of the file's";
+    BarsPerYear, "bars-per-year" "N", EXECUTION, bars_per_year: f64 = positive,
+        "For annual figures, in place of what the file's times give";
+    Where, "where" "RULE", STRATEGY, only_where: Place = rule,
+        "Keep only the points that meet this, such as 'fast < slow'";
+    Sample, "sample" "N", ROWS, sample: u64 = count, "Run N distinct points drawn from the grid";
+    Seed, "seed" "N", ROWS, seed: u64 = whole, "Seed of that draw, which is 0 unless set";
+    Shard, "shard" "I/N", ROWS, shard: Shard = shard,
+        "Run the I-th of N even parts of the grid, counted from 1";
+    Rank, "rank" "METRIC" = "sharpe", ROWS, rank: Metric = metric, "Sort by this metric, best first";
+    Top, "top" "N", ROWS, top: u64 = count,
+        "Keep the N best rows. Without it a table shows 20, and any other output has all";
+    MinTrades, "min-trades" "N", ROWS, min_trades: u64 = whole, "Drop rows with fewer closed trades";
+    Metrics, "metrics" "LIST" = "trades,pnl_pp,total_return,sharpe,max_drawdown", ROWS,
+        metrics: Vec<Metric> = metrics, "Names with commas, or all";
+    Folds, "folds" "N" = "12", CHECKS, folds: u64 = blocks,
+        "Test blocks, each traded by the best point of the blocks before it";
+    Train, "train" "N" = "3", CHECKS, train: u64 = blocks,
+        "Blocks that each fold chooses its point on";
+    Anchored, "anchored" "BOOL" = "false", CHECKS, anchored: bool = switch,
+        "Choose on every block from the first";
+    Columns, "columns" "ROLES", READING, columns: String = text,
+        "Columns by name or position from 1: time=Datum,close=5";
+    DateOrder, "date-order" "ORDER", READING, date_order: String = text,
+        "dmy or mdy, where the dates do not show which";
+    Decimal, "decimal" "MARK", READING, decimal: String = text,
+        "The decimal mark, . or , where the numbers do not show which";
+    FileTz, "file-tz" "ZONE", READING, file_tz: String = text,
+        "The zone of times that name none, in place of UTC";
+    Symbol, "symbol" "NAME", READING, symbol: String = text,
+        "The symbol to read, from a file with several";
+    Adjusted, "adjusted" "BOOL", READING, adjusted: bool = switch,
+        "Scale the prices to the adjusted close";
+    SkipBadRows, "skip-bad-rows" "BOOL", READING, skip_bad_rows: bool = switch,
+        "Drop faulty rows, and count them in a note";
+    Holes, "holes" "HOW", READING, holes: String = text,
+        "hold or zero, to fill holes in the other columns";
+    Resample, "resample" "SPAN", READING, resample: String = text,
+        "Build coarser bars, such as 15m, 1h, 1d, 1w or 1mo";
+}
+
+impl Key {
+    /// The setting of this [name](Self::name).
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.iter().copied().find(|key| key.name() == name)
+    }
+
+    /// The heading that help lists it under.
+    pub fn heading(self) -> &'static str {
+        self.group().0
+    }
+
+    /// Whether `command` takes it.
+    pub fn is_for(self, command: Command) -> bool {
+        self.group().1.contains(&command)
+    }
+
+    /// Whether it is `true` or `false`, and so is on where its flag stands alone.
+    pub fn is_switch(self) -> bool {
+        self.value_name() == "BOOL"
+    }
+}
