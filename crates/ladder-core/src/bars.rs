@@ -80,8 +80,8 @@ impl Column {
         self.first_bar
     }
 
-    /// The first bar after [`first_bar`](Self::first_bar) whose value is missing.
-    #[doc(hidden)]
+    /// The first bar after [`first_bar`](Self::first_bar) whose value is missing. A late start is no
+    /// hole, so a column without one can be read at every bar from its first.
     pub fn first_hole(&self) -> Option<usize> {
         self.holes.first().copied()
     }

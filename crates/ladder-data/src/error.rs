@@ -2,6 +2,17 @@
 
 use std::{fmt, io};
 
+use crate::notation::cell::text;
+
+/// The most names that an error lists.
+pub(crate) const MAX_LISTED: usize = 40;
+
+/// A [`ReadError`] whose cause is formatted.
+macro_rules! refusal {
+    ($($cause:tt)+) => { ReadError::new(format!($($cause)+)) };
+}
+pub(crate) use refusal;
+
 /// A refusal that names the file, the cause and, where there is one, the line and column.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct ReadError {
@@ -36,7 +47,7 @@ impl ReadError {
     }
 
     pub(crate) fn in_column(self, column: &str) -> Self {
-        Self { column: Some(quoted(column.as_bytes())), ..self }
+        Self { column: Some(quoted(column)), ..self }
     }
 
     /// The line or row at fault, counted from 1.
@@ -68,11 +79,17 @@ impl fmt::Display for ReadError {
 impl std::error::Error for ReadError {}
 
 /// A cell as an error shows it: short, and with nothing that a terminal would act on.
-pub(crate) fn quoted(cell: &[u8]) -> String {
+pub(crate) fn quoted(cell: impl AsRef<[u8]>) -> String {
     const SHOWN_CHARS: usize = 60;
-    let text = crate::cell::text(cell);
+    let text = text(cell.as_ref());
     let printable = |c: char| if c.is_control() { '\u{fffd}' } else { c };
     let shown: String = text.chars().take(SHOWN_CHARS).map(printable).collect();
     let more = if text.chars().nth(SHOWN_CHARS).is_some() { "…" } else { "" };
     format!("`{shown}{more}`")
+}
+
+pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<[u8]>>) -> String {
+    let mut names = names.into_iter();
+    let shown: Vec<String> = names.by_ref().take(MAX_LISTED).map(quoted).collect();
+    shown.join(", ") + names.next().map_or("", |_| " and more")
 }

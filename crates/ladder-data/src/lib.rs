@@ -1,21 +1,34 @@
-//! Reads price files into [`Bars`], as vendors, spreadsheets and data frames save them.
+//! Reads price files into [`Bars`](ladder_core::Bars), as vendors, spreadsheets and data frames save them.
 //!
-//! Every container becomes rows of text cells (`source`). The first rows show where the header is and
-//! what each column holds (`layout`). Each row then goes into columns (`table`), by the rules for
-//! numbers and times in `cell`. What the first rows leave open is settled by the later ones, and what
-//! the whole file leaves open is an error that names the option to settle it.
+//! A file goes through five stages, each of which knows only those before it.
 //!
-//! That plain path defines the result. After the first rows, a quick one (`batch`) takes over every row
-//! that it is sure of.
+//! | stage | makes |
+//! |---|---|
+//! | `bytes` | text or a binary format, with its packing and encoding taken off |
+//! | `table` | rows of text cells, whatever holds them |
+//! | `roles` | the header and each column's role, from the first rows |
+//! | `cells` | columns of times and numbers. What one cell leaves open is settled by the others. |
+//! | `bars` | bars in time order, mended and resampled |
+//!
+//! All of them read numbers, times and names by the rules in `notation`. What the whole file leaves
+//! open is an error that names the option to settle it.
+//!
+//! Reading a row at a time is the plain path, and defines the result. After the first rows, `quick`
+//! takes over every row that it is sure of.
 
-mod batch;
-mod cell;
+mod bars;
+mod bytes;
+mod cells;
 mod error;
-mod layout;
+mod limits;
+mod notation;
 mod options;
-mod resample;
-mod source;
+mod quick;
+mod report;
+mod roles;
+mod symbols;
 mod table;
+mod unwind;
 
 use std::fs::File;
 use std::io::Read;
@@ -23,33 +36,15 @@ use std::path::Path;
 
 #[cfg(feature = "columnar")]
 pub use arrow_array::RecordBatch;
-pub use cell::time::format_time;
 pub use error::ReadError;
-use ladder_core::Bars;
+pub use limits::{MAX_BARS, MAX_COLUMNS, MAX_LINE_BYTES};
+pub use notation::calendar::format_time;
 pub use options::{ReadOptions, ReadProgress, Trial};
+pub use report::Loaded;
+pub use unwind::is_panic_caught;
 
-use crate::layout::Layout;
-use crate::source::{Input, Source};
-use crate::table::Table;
-
-/// The most bars that a file may hold.
-pub const MAX_BARS: usize = 200_000_000;
-/// The most columns that a file may hold.
-pub const MAX_COLUMNS: usize = 1_000;
-/// The longest line, or JSON row, that a file may hold.
-pub const MAX_LINE_BYTES: usize = 1 << 20;
-
-/// A file as it was read.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Loaded {
-    /// Its bars, in time order.
-    pub bars: Bars,
-    /// Everything that was changed or left out on the way, in words for the user.
-    pub notes: Vec<String>,
-    /// How the file was understood, as pairs of a topic and a finding, in words for the user.
-    pub layout: Vec<(String, String)>,
-}
+use crate::bytes::Input;
+use crate::report::Report;
 
 /// Reads the file at `path`. Its content decides how, and not its name.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
@@ -80,32 +75,14 @@ pub fn read_frame(
 }
 
 fn load(input: Input, options: &ReadOptions) -> Result<Loaded, ReadError> {
-    let choices = options.checked()?;
-    let mut source = Source::open(input, options.progress, options.pace())?;
-    let unit = source.unit();
-    let mut read = || {
-        let sample = source.sample()?;
-        let layout = Layout::find(&sample, source.has_header(), &choices)?;
-        let mut table = Table::new(&layout, &choices, &sample, source.decimal(), unit);
-        for row in &sample[layout.first_row..] {
-            table.push(&row.cells, row.line)?;
-        }
-        let mut cells = csv::ByteRecord::new();
-        loop {
-            match options.trial.map(|trial| trial.quick_rows) {
-                None => _ = table.take_from(&mut source),
-                Some(Some(rows)) => rows.set(rows.get() + table.take_from(&mut source)),
-                Some(None) => {}
-            }
-            let Some(line) = source.next(&mut cells)? else { break };
-            table.push(&cells, line)?;
-        }
-        source.cut_off().map_or(Ok(()), |line| table.cut_off(line))?;
-        table.finish(source.findings())
+    let (choices, mut report) = (options.checked()?, Report::default());
+    let read = || {
+        let content = bytes::unpack(input, &choices, &mut report)?;
+        let mut table = table::open(content, &choices, &mut report)?;
+        let layout = roles::find(&table, &choices, &mut report)?;
+        let columns = cells::read(&mut table, &layout, &choices, &mut report)?;
+        bars::build(columns, &choices, &mut report)
     };
-    let mut loaded = read().map_err(|error| error.counted_in(unit))?;
-    if let Some(period) = choices.resample {
-        resample::apply(&mut loaded, period, &choices)?;
-    }
-    Ok(loaded)
+    let bars = read().map_err(|error| error.counted_in(report.unit()))?;
+    Ok(Loaded { bars, notes: report.notes, layout: report.layout })
 }

@@ -6,12 +6,12 @@ use std::num::NonZeroUsize;
 use jiff::tz::TimeZone;
 use ladder_core::clock::zone;
 
-use crate::cell::number::Decimal;
-use crate::cell::time::DateOrder;
-use crate::error::quoted;
-use crate::layout::Role;
-use crate::resample::Period;
-use crate::{MAX_BARS, ReadError};
+use crate::error::{ReadError, quoted, refusal};
+use crate::limits::MAX_BARS;
+use crate::notation::names::Role;
+use crate::notation::number::Decimal;
+use crate::notation::period::Period;
+use crate::notation::time::DateOrder;
 
 /// How to read a file. Each text is in the syntax of the flag of the same name, and is checked when
 /// the file is read.
@@ -44,29 +44,22 @@ pub struct ReadOptions<'a> {
     pub progress: Option<&'a dyn Fn(ReadProgress)>,
     /// The most threads to use. All cores by default.
     pub threads: Option<NonZeroUsize>,
-    #[doc(hidden)]
+    /// Reads in other steps than usual.
     pub trial: Option<Trial<'a>>,
 }
 
 /// For tests and fuzzing, which hold the quick path against the plain one on small files.
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub struct Trial<'a> {
+    /// The rows that the layout is found from.
     pub sample_rows: usize,
+    /// How much text is read at once.
     pub chunk_bytes: usize,
     /// Counts the rows that the quick path takes. Without it, that path is off.
     pub quick_rows: Option<&'a Cell<usize>>,
 }
 
-/// How much is read at once.
-#[derive(Clone, Copy)]
-pub(crate) struct Pace {
-    /// The rows that the layout is found from.
-    pub(crate) sample_rows: usize,
-    /// Small enough to stay in cache, and under the limit on a line, which the quick path does not check.
-    pub(crate) chunk_bytes: usize,
-    pub(crate) threads: usize,
-}
+pub(crate) type Progress<'a> = Option<&'a dyn Fn(ReadProgress)>;
 
 /// How far a read has come, in bytes or in rows.
 #[derive(Clone, Copy, Debug)]
@@ -86,6 +79,8 @@ pub(crate) enum Holes {
 
 /// The options, checked.
 pub(crate) struct Choices<'a> {
+    /// For those that need no check.
+    pub(crate) given: ReadOptions<'a>,
     pub(crate) columns: Vec<(Role, &'a str)>,
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) decimal: Option<Decimal>,
@@ -94,61 +89,27 @@ pub(crate) struct Choices<'a> {
     pub(crate) holes: Option<Holes>,
     pub(crate) resample: Option<Period>,
     pub(crate) clock: Option<TimeZone>,
-    pub(crate) skip_bad_rows: bool,
-    pub(crate) adjusted: bool,
     pub(crate) max_bars: usize,
 }
 
 impl<'a> ReadOptions<'a> {
-    pub(crate) fn pace(&self) -> Pace {
-        let threads = self.threads.or_else(|| std::thread::available_parallelism().ok());
-        Pace {
-            sample_rows: self.trial.map_or(1_000, |trial| trial.sample_rows),
-            chunk_bytes: self.trial.map_or(128 << 10, |trial| trial.chunk_bytes),
-            threads: threads.map_or(1, NonZeroUsize::get),
-        }
-    }
-
     pub(crate) fn checked(&self) -> Result<Choices<'a>, ReadError> {
         const ZONE: &str = "a zone such as America/New_York, or an offset such as -05:00";
+        const PERIOD: &str = "a whole number and s, m, h, d, w or mo, such as 15m";
         let roles = Role::ALL.map(Role::name).join(", ");
+        let pairs = format!("ROLE=COLUMN pairs, each role once, from {roles}");
+        let orders = [("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
+        let marks = [(".", Decimal::Point), (",", Decimal::Comma)];
         Ok(Choices {
-            columns: check(
-                "columns",
-                self.columns,
-                &format!("ROLE=COLUMN pairs, each role once, from {roles}"),
-                columns,
-            )?
-            .unwrap_or_default(),
-            date_order: check(
-                "date-order",
-                self.date_order,
-                "`dmy` or `mdy`",
-                one_of([("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)]),
-            )?,
-            decimal: check(
-                "decimal",
-                self.decimal,
-                "`.` or `,`",
-                one_of([(".", Decimal::Point), (",", Decimal::Comma)]),
-            )?,
+            given: *self,
+            columns: check("columns", self.columns, &pairs, columns)?.unwrap_or_default(),
+            date_order: one_of("date-order", self.date_order, &orders)?,
+            decimal: one_of("decimal", self.decimal, &marks)?,
             file_zone: check("file-tz", self.file_tz, ZONE, zone)?,
             symbol: self.symbol.map(str::trim),
-            holes: check(
-                "holes",
-                self.holes,
-                "`hold` or `zero`",
-                one_of([("hold", Holes::Hold), ("zero", Holes::Zero)]),
-            )?,
-            resample: check(
-                "resample",
-                self.resample,
-                "a whole number and s, m, h, d, w or mo, such as 15m",
-                Period::parse,
-            )?,
+            holes: one_of("holes", self.holes, &[("hold", Holes::Hold), ("zero", Holes::Zero)])?,
+            resample: check("resample", self.resample, PERIOD, Period::parse)?,
             clock: check("tz", self.resample.and(self.tz), ZONE, zone)?,
-            skip_bad_rows: self.skip_bad_rows,
-            adjusted: self.adjusted,
             max_bars: self.max_bars.unwrap_or(MAX_BARS).min(MAX_BARS),
         })
     }
@@ -160,16 +121,18 @@ fn check<'a, T>(
     wanted: &str,
     parse: impl Fn(&'a str) -> Option<T>,
 ) -> Result<Option<T>, ReadError> {
-    let refuse = |text: &str| {
-        ReadError::new(format!("--{flag} must be {wanted}, and is {}", quoted(text.as_bytes())))
-    };
+    let refuse = |text: &str| refusal!("--{flag} must be {wanted}, and is {}", quoted(text));
     text.map(|text| parse(text.trim()).ok_or_else(|| refuse(text))).transpose()
 }
 
-fn one_of<T: Copy>(choices: [(&'static str, T); 2]) -> impl Fn(&str) -> Option<T> {
-    move |text| {
-        choices.iter().find(|(name, _)| text.eq_ignore_ascii_case(name)).map(|&(_, choice)| choice)
-    }
+fn one_of<T: Copy>(
+    flag: &str,
+    text: Option<&str>,
+    of: &[(&str, T)],
+) -> Result<Option<T>, ReadError> {
+    let names: Vec<String> = of.iter().map(|(name, _)| quoted(name)).collect();
+    let find = |text: &str| Some(of.iter().find(|(name, _)| text.eq_ignore_ascii_case(name))?.1);
+    check(flag, text, &names.join(" or "), find)
 }
 
 fn columns(text: &str) -> Option<Vec<(Role, &str)>> {

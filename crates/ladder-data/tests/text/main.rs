@@ -2,13 +2,13 @@
 
 mod containers;
 mod dialects;
+mod exports;
 mod headers;
 mod layouts;
 mod limits;
 mod mutations;
 mod numbers;
 mod quick;
-mod real_files;
 mod resample;
 mod rows;
 mod support;

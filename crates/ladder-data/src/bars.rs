@@ -1,0 +1,40 @@
+//! From the columns as they were read to bars, with a note on all that is changed.
+
+mod mend;
+mod order;
+mod resample;
+
+use ladder_core::{Bars, Column, Times};
+
+use crate::cells::columns::{Columns, Series};
+use crate::error::ReadError;
+use crate::options::Choices;
+use crate::report::Report;
+
+pub(crate) fn build(
+    mut columns: Columns,
+    choices: &Choices,
+    report: &mut Report,
+) -> Result<Bars, ReadError> {
+    order::put_in_order(&mut columns, report)?;
+    let Columns { mut times, mut series, dropped, .. } = columns;
+    if series[0].values.is_empty() {
+        let fault = dropped.bad.map(|(error, _)| error.advise("no other row is sound"));
+        return Err(fault.unwrap_or(ReadError::new("no row has prices")));
+    }
+    dropped.note(report);
+    mend::adjust(&mut series, choices, report);
+    mend::cover_open_and_close(&mut series, report);
+    series.retain_mut(|series| mend::is_kept(series, choices, report));
+    if let Some(period) = choices.resample {
+        let fine = times.ok_or(ReadError::new("--resample needs times, and the bars have none"))?;
+        times = Some(resample::apply(&fine, &mut series, period, choices, report)?);
+    }
+    let column = |Series { name, mut values, .. }| {
+        values.shrink_to_fit();
+        Column::new(name, values)
+    };
+    let times = times.map(|times| Times::with_offsets(times.epoch_ns, times.offsets));
+    let bars = Bars::new(times, series.into_iter().map(column).collect());
+    bars.map_err(|error| ReadError::new(error.to_string()))
+}

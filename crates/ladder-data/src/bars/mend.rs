@@ -1,0 +1,77 @@
+//! Changes to values: adjusted prices, highs and lows that fall short, and holes.
+
+use crate::cells::columns::Series;
+use crate::notation::names::Role;
+use crate::options::{Choices, Holes};
+use crate::report::Report;
+
+/// The values of the columns that have these two roles.
+fn both(series: &mut [Series], roles: [Role; 2]) -> Option<[&mut Vec<f64>; 2]> {
+    let [a, b] = roles.map(|role| series.iter().position(|series| series.role == Some(role)));
+    Some(series.get_disjoint_mut([a?, b?]).ok()?.map(|series| &mut series.values))
+}
+
+pub(super) fn adjust(series: &mut [Series], choices: &Choices, report: &mut Report) {
+    let Some([close, adjusted]) = both(series, [Role::Close, Role::AdjClose]) else { return };
+    if !choices.given.adjusted {
+        let note =
+            "the close is used, and not the adjusted close; --adjusted scales the bars to that";
+        return report.note(note);
+    }
+    report.note("prices scaled to the adjusted close");
+    let (close, adjusted) = (close.clone(), adjusted.clone());
+    for series in series.iter_mut().filter(|series| series.is_price()) {
+        for (price, (close, adjusted)) in series.values.iter_mut().zip(close.iter().zip(&adjusted))
+        {
+            // So that a price that was the close is the adjusted close, to the last bit.
+            *price = *price / close * adjusted;
+        }
+    }
+}
+
+/// Vendors round each price on its own, so a high can fall just short of its close.
+pub(super) fn cover_open_and_close(series: &mut [Series], report: &mut Report) {
+    let mut widened = Vec::new();
+    for (edge, sign) in [(Role::High, 1.0), (Role::Low, -1.0)] {
+        for body in [Role::Open, Role::Close] {
+            let Some([edge, body]) = both(series, [edge, body]) else { continue };
+            let is_short = |edge: f64, price: f64| sign * (price - edge) > 0.0;
+            // Mostly there is none, which a pass without a branch shows much sooner.
+            if edge.iter().zip(&*body).fold(false, |any, (&a, &b)| any | is_short(a, b)) {
+                widened.resize(edge.len(), false);
+                for bar in 0..edge.len() {
+                    if is_short(edge[bar], body[bar]) {
+                        (edge[bar], widened[bar]) = (body[bar], true);
+                    }
+                }
+            }
+        }
+    }
+    let count = widened.into_iter().filter(|&widened| widened).count();
+    report.count("high or low widened to cover the open and close", count, " of the bars");
+}
+
+/// Whether a column has numbers. Its holes are then filled, if the user asked.
+pub(super) fn is_kept(series: &mut Series, choices: &Choices, report: &mut Report) -> bool {
+    let Series { name, values, fault, .. } = series;
+    if !values.iter().any(|value| value.is_finite()) {
+        let fault = fault.as_deref().unwrap_or("it has no values");
+        report.note(format!("column `{name}` left out: {fault}"));
+        return false;
+    }
+    let filled = choices.holes.map_or(0, |holes| fill_holes(values, holes));
+    report.count(format!("holes filled in `{name}`"), filled, "");
+    true
+}
+
+/// Fills the missing values after the first that is there, and returns how many.
+fn fill_holes(values: &mut [f64], holes: Holes) -> usize {
+    let (mut last, mut filled) = (None, 0);
+    for value in values {
+        if let Some(last) = last.filter(|_| !value.is_finite()) {
+            (*value, filled) = (if holes == Holes::Hold { last } else { 0.0 }, filled + 1);
+        }
+        last = Some(*value).filter(|value| value.is_finite());
+    }
+    filled
+}

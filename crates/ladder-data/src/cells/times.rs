@@ -1,0 +1,253 @@
+//! The column of times, and the order of day and month that its cells share.
+//!
+//! Until a cell proves that order, each is kept as read day first. Each run of bars also keeps
+//! how far the other reading lies from that one.
+
+use std::collections::TryReserveError;
+use std::ops::Range;
+
+use jiff::tz::{AmbiguousOffset, TimeZone};
+
+use super::columns::{Instants, LineMap};
+use crate::error::{ReadError, refusal};
+use crate::limits::{reserve, try_push};
+use crate::notation::calendar::{DAY_NS, OUT_OF_RANGE, SECOND_NS, civil};
+use crate::notation::spelled::padded_time_of_day;
+use crate::notation::time::{DateOrder, TimeColumns, TimeForm, TimeReader};
+use crate::options::Choices;
+use crate::quick::Batch;
+use crate::report::Report;
+
+/// The offset of a time that names none.
+const NO_OFFSET: i32 = i32::MIN;
+
+pub(super) const OTHER_ORDER: &str =
+    "has day and month in another order than the file's, which --date-order sets";
+
+pub(super) struct Times {
+    columns: TimeColumns,
+    pub(super) reader: TimeReader,
+    pub(super) order: Option<DateOrder>,
+    /// On each bar's own clock.
+    times_ns: Vec<i64>,
+    /// It ends early where the last one holds for all later bars, as in most files the first does.
+    offsets: Vec<i32>,
+    /// The runs of bars whose day and month are open, each with the step to its other reading.
+    open: Vec<(Range<usize>, i64)>,
+    open_line: u64,
+    pub(super) has_short_years: bool,
+    /// The row being read: its time, its offset, the step to its other reading, and the order that it proves.
+    next: (i64, i32, i64, Option<DateOrder>),
+}
+
+impl Times {
+    pub(super) fn new(columns: TimeColumns, order: Option<DateOrder>) -> Self {
+        let reader = TimeReader::new(columns.form);
+        Self {
+            columns,
+            reader,
+            order,
+            times_ns: Vec::new(),
+            offsets: Vec::new(),
+            open: Vec::new(),
+            open_line: 0,
+            has_short_years: false,
+            next: (0, 0, 0, None),
+        }
+    }
+
+    /// Reads a row. The error is a column, and what is wrong with its cell.
+    #[inline]
+    pub(super) fn read<'a>(
+        &mut self,
+        cell: impl Fn(usize) -> &'a [u8],
+    ) -> Result<(), (usize, &'static str)> {
+        let column = self.columns.date;
+        let written = self.reader.read(cell(column)).map_err(|cause| (column, cause))?;
+        let (mut local_ns, step_ns, proves) = match (written.local_ns, self.order) {
+            (readings, Some(order)) => {
+                (readings[order as usize].ok_or((column, OTHER_ORDER))?, 0, None)
+            }
+            ([Some(day_first), Some(month_first)], None) => {
+                (day_first, month_first - day_first, None)
+            }
+            ([Some(day_first), None], None) => (day_first, 0, Some(DateOrder::DayFirst)),
+            _ => (written.any(), 0, Some(DateOrder::MonthFirst)),
+        };
+        let mut offset = written.offset_seconds;
+        if let Some((column, digits)) = self.columns.clock {
+            let clock =
+                padded_time_of_day(cell(column), digits).ok_or((column, "is not a time of day"))?;
+            (local_ns, offset) = (local_ns + clock.any(), clock.offset_seconds.or(offset));
+        }
+        self.has_short_years |= written.has_short_year;
+        self.next = (local_ns, offset.unwrap_or(NO_OFFSET), step_ns, proves);
+        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn keep(&mut self, line: u64) -> Result<(), TryReserveError> {
+        let ((local_ns, offset, step_ns, proves), bar) = (self.next, self.times_ns.len());
+        self.order = self.order.or(proves);
+        match self.open.last_mut() {
+            _ if step_ns == 0 => {}
+            Some((run, step)) if run.end == bar && *step == step_ns => run.end += 1,
+            last => {
+                self.open_line = if last.is_none() { line } else { self.open_line };
+                try_push(&mut self.open, (bar..bar + 1, step_ns))?;
+            }
+        }
+        self.keep_offset(bar, offset)?;
+        try_push(&mut self.times_ns, local_ns)
+    }
+
+    #[inline]
+    fn keep_offset(&mut self, bar: usize, offset: i32) -> Result<(), TryReserveError> {
+        if self.offsets.last() != Some(&offset) {
+            let more = bar + 1 - self.offsets.len();
+            reserve(&mut self.offsets, more)?;
+            self.fill_offsets(bar);
+            self.offsets.push(offset);
+        }
+        Ok(())
+    }
+
+    /// Gives each of the first `bars` its own offset.
+    fn fill_offsets(&mut self, bars: usize) {
+        self.offsets.resize(bars, self.offsets.last().copied().unwrap_or_default());
+    }
+
+    /// Keeps all of `rows`, or none.
+    pub(super) fn keep_all(
+        &mut self,
+        batch: &Batch,
+        rows: Range<usize>,
+    ) -> Result<(), TryReserveError> {
+        reserve(&mut self.times_ns, rows.len())?;
+        let known = self.offsets.len();
+        let mut offsets = (self.times_ns.len()..).zip(&batch.times.offsets[rows.clone()]);
+        offsets
+            .try_for_each(|(bar, offset)| self.keep_offset(bar, offset.unwrap_or(NO_OFFSET)))
+            .inspect_err(|_| self.offsets.truncate(known))?;
+        self.times_ns.extend_from_slice(&batch.times.times_ns[rows]);
+        Ok(())
+    }
+
+    /// Settles day and month, says how the times were read, and turns them into UTC.
+    pub(super) fn settle(
+        mut self,
+        choices: &Choices,
+        lines: &LineMap,
+        title: impl Fn(usize) -> String,
+        report: &mut Report,
+    ) -> Result<Instants, ReadError> {
+        self.settle_order(report)?;
+        let form = match (self.columns.form, self.order) {
+            (TimeForm::Epoch, _) => "epoch times",
+            (TimeForm::Serial, _) => "a spreadsheet's day numbers",
+            (TimeForm::Calendar, Some(DateOrder::DayFirst)) => "dates, day first",
+            (TimeForm::Calendar, Some(DateOrder::MonthFirst)) => "dates, month first",
+            (TimeForm::Calendar, None) => "dates",
+        };
+        let clock = self.columns.clock.map(|(at, _)| format!("; {}, times of day", title(at)));
+        let date = title(self.columns.date);
+        report.found("time", format!("{date}, {form}{}", clock.unwrap_or_default()));
+        if choices.file_zone.is_some() && !self.offsets.contains(&NO_OFFSET) {
+            report.note("--file-tz changes nothing, since the times have their own zone");
+        }
+        self.place_in(choices.file_zone.as_ref(), lines)?;
+        Ok(Instants { epoch_ns: self.times_ns, offsets: self.offsets })
+    }
+
+    fn settle_order(&mut self, report: &mut Report) -> Result<(), ReadError> {
+        if self.order.is_none() && !self.open.is_empty() {
+            // Where only one reading has the rows in order, that is the one.
+            let day_first = is_in_order(&self.times_ns);
+            self.swap_open();
+            let month_first = is_in_order(&self.times_ns);
+            self.swap_open();
+            if day_first == month_first {
+                let error = refusal!(
+                    "the dates could be day first or month first, and no row settles it; say \
+                     which with --date-order dmy or --date-order mdy"
+                );
+                return Err(error.at_line(self.open_line));
+            }
+            self.order = Some(if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+            let first = if day_first { "day" } else { "month" };
+            report.note(format!("dates read {first} first, since only that has the rows in order"));
+        }
+        if self.order == Some(DateOrder::MonthFirst) {
+            self.swap_open();
+        }
+        if self.has_short_years && !is_in_order(&self.times_ns) {
+            return Err(refusal!(
+                "the years have two digits and the rows are not in order, so which number is the \
+                 year cannot be told; save the dates with whole years"
+            ));
+        }
+        if self.has_short_years {
+            report.note("the years have two digits: read as the last number of each date, from 1969 to 2068");
+        }
+        Ok(())
+    }
+
+    fn swap_open(&mut self) {
+        for (run, step_ns) in &mut self.open {
+            self.times_ns[run.clone()].iter_mut().for_each(|ns| *ns += *step_ns);
+            *step_ns = -*step_ns;
+        }
+    }
+
+    /// Leaves an offset for each bar, or none if all are 0.
+    fn place_in(&mut self, zone: Option<&TimeZone>, lines: &LineMap) -> Result<(), ReadError> {
+        let (bars, mut last_ns) = (self.times_ns.len(), i64::MIN);
+        if let ([0], _) | ([NO_OFFSET], None) = (&self.offsets[..], zone) {
+            self.offsets.clear();
+            return Ok(());
+        }
+        self.fill_offsets(bars);
+        let is_newest_first = self.times_ns.first() > self.times_ns.last();
+        for bar in (0..bars).map(|at| if is_newest_first { bars - 1 - at } else { at }) {
+            let (local_ns, at_line) = (self.times_ns[bar], |e: ReadError| e.at_line(lines.of(bar)));
+            let offset = match (self.offsets[bar], zone) {
+                (NO_OFFSET, None) => 0,
+                (NO_OFFSET, Some(zone)) => offset_in(zone, local_ns, last_ns).map_err(at_line)?,
+                (offset, _) => offset,
+            };
+            last_ns = in_utc(local_ns, offset)
+                .ok_or_else(|| at_line(refusal!("this time {OUT_OF_RANGE}")))?;
+            (self.times_ns[bar], self.offsets[bar]) = (last_ns, offset);
+        }
+        Ok(())
+    }
+}
+
+fn in_utc(local_ns: i64, offset: i32) -> Option<i64> {
+    local_ns.checked_sub(i64::from(offset) * SECOND_NS)
+}
+
+/// The offset of a time on the clock of `zone`, which comes after the instant `last_ns`.
+fn offset_in(zone: &TimeZone, local_ns: i64, last_ns: i64) -> Result<i32, ReadError> {
+    match zone.to_ambiguous_timestamp(civil(local_ns)).offset() {
+        AmbiguousOffset::Unambiguous { offset } => Ok(offset.seconds()),
+        // The clock goes through this hour twice, and the row before says which pass this is.
+        AmbiguousOffset::Fold { before, after } => {
+            let is_first = in_utc(local_ns, before.seconds()) > Some(last_ns);
+            Ok(if is_first { before } else { after }.seconds())
+        }
+        // Some days have no midnight, and still have a bar.
+        AmbiguousOffset::Gap { before, .. } if local_ns % DAY_NS == 0 => Ok(before.seconds()),
+        AmbiguousOffset::Gap { .. } => Err(refusal!(
+            "the clocks of --file-tz skip {}; if the file keeps one offset all year, give that, \
+             as in --file-tz=-05:00",
+            civil(local_ns)
+        )),
+    }
+}
+
+/// By the day, since a local clock can step back within one.
+fn is_in_order(times_ns: &[i64]) -> bool {
+    let days = times_ns.iter().map(|ns| ns.div_euclid(DAY_NS));
+    days.clone().is_sorted() || days.rev().is_sorted()
+}

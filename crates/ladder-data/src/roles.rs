@@ -1,0 +1,32 @@
+//! Where a file's header and bars start, and what each column is for, from its first rows.
+
+mod assign;
+mod by_content;
+mod column;
+mod header;
+pub(crate) mod layout;
+mod sheet;
+mod times;
+
+use self::layout::Layout;
+use self::sheet::Sheet;
+use crate::error::ReadError;
+use crate::options::Choices;
+use crate::report::Report;
+use crate::table::Table;
+
+pub(crate) fn find(
+    table: &Table,
+    choices: &Choices,
+    report: &mut Report,
+) -> Result<Layout, ReadError> {
+    let sheet = Sheet::of(&table.sample)?;
+    report.count("rows of titles skipped", sheet.header.skipped_rows, "");
+    let place = match sheet.header.row {
+        Some((0, _)) => "the file's schema".into(),
+        Some((line, _)) => format!("line {line}"),
+        None => "none".into(),
+    };
+    report.found("header", place);
+    assign::assign(&sheet, choices, report)
+}
