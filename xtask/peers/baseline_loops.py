@@ -9,8 +9,8 @@ from collections.abc import Callable
 from functools import cache
 
 from baseline_rules import STRATEGIES, Numbers, Series
-from job import FEE, HMA_FEE, Floats, Prices
 from numba import njit, uint64
+from request import FEE, HMA_FEE, Floats, Prices
 
 METRICS = ("trades", "pnl_pp", "total_return", "sharpe", "max_drawdown")
 Figures = tuple[float, float, float, float, float]

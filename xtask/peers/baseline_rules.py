@@ -8,8 +8,8 @@ every comparison with it is false until then.
 from collections.abc import Callable
 from typing import NamedTuple
 
-from job import Floats
 from numba import njit
+from request import Floats
 
 Series = tuple[Floats, Floats, Floats, Floats]
 Numbers = tuple[float, float]

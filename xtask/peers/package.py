@@ -1,6 +1,6 @@
 """Times Ladder's Python package on workload B, for `cargo xtask python`.
 
-Usage: package.py FOLDER. The folder has the bars' columns, their times and job.json.
+Usage: package.py FOLDER. The folder has the bars' columns, their times and request.json.
 """
 
 import json
@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 import suite_baseline
 from baseline_loops import METRICS, Figures, compile_loop
-from job import Indicators, Prices
+from request import Indicators, Prices
 
 import ladder
 
@@ -80,7 +80,7 @@ def time_points(frame: pd.DataFrame, given: dict[str, Any]) -> dict[str, Any]:
 
 def main(folder_name: str) -> None:
     folder = Path(folder_name)
-    given = json.loads((folder / "job.json").read_text())
+    given = json.loads((folder / "request.json").read_text())
     columns = {name: np.fromfile(folder / name) for name in PRICES}
     frame = pd.DataFrame(columns, index=np.fromfile(folder / "time", "M8[ns]"))
     calls = [time_calls(frame, given, threads) for threads in given["threads"]]

@@ -1,6 +1,6 @@
 """Times one peer on sweeps of `cargo xtask bench --suite`.
 
-Usage: suite.py baseline|vectorbt FOLDER... Each folder has a sweep's columns and job.json.
+Usage: suite.py baseline|vectorbt FOLDER... Each folder has a sweep's columns and request.json.
 """
 
 import json
@@ -13,24 +13,24 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from job import Request, Prices
+from request import Prices, Request
 
 WARM_UP_POINTS = 2
 
 
 def time_sweep(peer: ModuleType, folder: Path) -> dict[str, Any]:
-    given = json.loads((folder / "job.json").read_text())
+    given = json.loads((folder / "request.json").read_text())
     runs = given.pop("runs")
     files = (folder / name for name in Prices._fields)
     prices = Prices(*(np.fromfile(file) if file.exists() else np.empty(0) for file in files))
-    job = Request(**given | {"points": np.array(given["points"], float), "prices": prices})
-    indices = peer.choose_points(job)
-    job = job._replace(points=job.points[indices])
-    peer.sweep(job._replace(points=job.points[:WARM_UP_POINTS]))
+    request = Request(**given | {"points": np.array(given["points"], float), "prices": prices})
+    indices = peer.choose_points(request)
+    request = request._replace(points=request.points[indices])
+    peer.sweep(request._replace(points=request.points[:WARM_UP_POINTS]))
     seconds = []
     for _ in range(runs):
         began = time.perf_counter()
-        kept, metrics = peer.sweep(job)
+        kept, metrics = peer.sweep(request)
         seconds.append(time.perf_counter() - began)
     rows = [
         (int(index), [float(value) if math.isfinite(value) else None for value in values])

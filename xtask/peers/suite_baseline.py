@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from baseline_loops import METRICS, compile_hull_loop, compile_loop
 from baseline_rules import STRATEGIES
-from job import Floats, Indicators, Indices, Request, Prices, Result
 from numba import njit
 from numba.typed import List
+from request import Floats, Indicators, Indices, Prices, Request, Result
 
 NAME = f"TA-Lib {version('TA-Lib')} + Numba {version('numba')}"
 STOP_ATR_BARS = 14
 
 
-def choose_points(job: Request) -> Indices:
-    return np.arange(len(job.points))
+def choose_points(request: Request) -> Indices:
+    return np.arange(len(request.points))
 
 
 @cache
@@ -40,13 +40,13 @@ def compile_grid(name: str, drawdown: bool) -> Callable[..., Floats]:
     return grid
 
 
-def run(job: Request, of: Indicators, points: Floats, drawdown: bool) -> Floats:
+def run(request: Request, of: Indicators, points: Floats, drawdown: bool) -> Floats:
     """A row of `METRICS` for each point."""
-    if job.strategy == "hma-cross":
-        loop, longest = compile_hull_loop("sharpe" in job.metrics), points.max()
-        return np.array([loop(job.prices.close, *of.hulls(n, longest)) for (n,) in points])
+    if request.strategy == "hma-cross":
+        loop, longest = compile_hull_loop("sharpe" in request.metrics), points.max()
+        return np.array([loop(request.prices.close, *of.hulls(n, longest)) for (n,) in points])
 
-    strategy = STRATEGIES[job.strategy]
+    strategy = STRATEGIES[request.strategy]
     series, columns = strategy.inputs(of, *points.T)
     distinct = List()
     picks, numbers = np.zeros((len(points), 4), np.intp), np.zeros((len(points), 2))
@@ -58,14 +58,14 @@ def run(job: Request, of: Indicators, points: Floats, drawdown: bool) -> Floats:
     for at, column in enumerate(columns):
         numbers[:, at] = column
     atr = of.atr(STOP_ATR_BARS) if strategy.stop_in_atrs else np.empty(0)
-    return compile_grid(job.strategy, drawdown)(job.prices, atr, distinct, picks, numbers)
+    return compile_grid(request.strategy, drawdown)(request.prices, atr, distinct, picks, numbers)
 
 
-def sweep(job: Request) -> Result:
-    of, kept = Indicators(job.prices), np.arange(len(job.points))
-    if job.top is not None:
-        sharpe = run(job, of, job.points, False)[:, METRICS.index("sharpe")]
-        kept = np.argsort(-sharpe, kind="stable")[: job.top]
-    metrics = dict(zip(METRICS, run(job, of, job.points[kept], True).T, strict=True))
-    metrics["sharpe"] *= math.sqrt(job.bars_per_year)
-    return kept, {name: metrics[name] for name in job.metrics}
+def sweep(request: Request) -> Result:
+    of, kept = Indicators(request.prices), np.arange(len(request.points))
+    if request.top is not None:
+        sharpe = run(request, of, request.points, False)[:, METRICS.index("sharpe")]
+        kept = np.argsort(-sharpe, kind="stable")[: request.top]
+    metrics = dict(zip(METRICS, run(request, of, request.points[kept], True).T, strict=True))
+    metrics["sharpe"] *= math.sqrt(request.bars_per_year)
+    return kept, {name: metrics[name] for name in request.metrics}

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import vectorbt as vbt
-from job import FEE, HMA_FEE, Floats, Indicators, Indices, Request, Result
+from request import FEE, HMA_FEE, Floats, Indicators, Indices, Request, Result
 
 NAME = f"vectorbt {version('vectorbt')}"
 MEMORY_BYTES = 8 << 30
@@ -14,16 +14,16 @@ MEMORY_BYTES = 8 << 30
 BYTES_PER_CELL = 160
 
 
-def choose_points(job: Request) -> Indices:
+def choose_points(request: Request) -> Indices:
     """Spread over the grid, by an odd stride so that every axis varies."""
-    fitting = MEMORY_BYTES // (BYTES_PER_CELL * len(job.prices.close))
-    stride = -(-len(job.points) // max(fitting, 1))
-    return np.arange(0, len(job.points), stride | 1)
+    fitting = MEMORY_BYTES // (BYTES_PER_CELL * len(request.prices.close))
+    stride = -(-len(request.points) // max(fitting, 1))
+    return np.arange(0, len(request.points), stride | 1)
 
 
-def sweep(job: Request) -> Result:
-    of, axes = Indicators(job.prices), job.points.T
-    open_, high, low, close, _ = (column[:, None] for column in job.prices)
+def sweep(request: Request) -> Result:
+    of, axes = Indicators(request.prices), request.points.T
+    open_, high, low, close, _ = (column[:, None] for column in request.prices)
 
     def frame(columns: list[Floats]) -> pd.DataFrame:
         return pd.DataFrame(np.array(columns).T)
@@ -33,14 +33,14 @@ def sweep(job: Request) -> Result:
 
     orders: dict[str, Any] = {"price": open_, "fees": FEE}
     stops = {"open": open_, "high": high, "low": low}
-    if job.strategy == "hma-cross":
+    if request.strategy == "hma-cross":
         hulls = (of.hulls(length, axes[0].max()) for length in axes[0])
         hma, hma3 = map(frame, map(list, zip(*hulls, strict=True)))
         orders = {"entries": hma < hma3, "short_entries": hma >= hma3, "fees": HMA_FEE}
-    elif job.strategy == "rsi-reversion":
+    elif request.strategy == "rsi-reversion":
         rsi = frame([of.rsi(n) for n in axes[0]])
         orders |= {"entries": next_bar(rsi < axes[1]), "exits": next_bar(rsi > axes[2])}
-    elif job.strategy == "bollinger-trail":
+    elif request.strategy == "bollinger-trail":
         mean, std = frame([of.sma(n) for n in axes[0]]), frame([of.std(n) for n in axes[0]])
         lower = mean - axes[1] * std
         orders |= {"entries": next_bar(lower - close > 0), "exits": next_bar(mean - close < 0)}
@@ -48,7 +48,7 @@ def sweep(job: Request) -> Result:
     else:
         fast, slow = (frame([of.sma(n) for n in axis]) for axis in axes[:2])
         orders["entries"] = next_bar(fast.vbt.crossed_above(slow))
-        if job.strategy == "stop-target":
+        if request.strategy == "stop-target":
             orders |= stops | {"sl_stop": axes[2:3], "tp_stop": axes[3:4]}
             orders["stop_entry_price"] = "fillprice"
         else:
@@ -56,11 +56,11 @@ def sweep(job: Request) -> Result:
 
     portfolio = vbt.Portfolio.from_signals(close, freq="1min", **orders)
     metrics = {"trades": portfolio.trades.closed.count()}
-    if "sharpe" in job.metrics:
+    if "sharpe" in request.metrics:
         metrics["sharpe"] = portfolio.sharpe_ratio(
-            year_freq=pd.Timedelta(minutes=job.bars_per_year)
+            year_freq=pd.Timedelta(minutes=request.bars_per_year)
         )
-    if "total_return" in job.metrics and job.top is None:
+    if "total_return" in request.metrics and request.top is None:
         metrics["total_return"] = portfolio.total_return()
         metrics["max_drawdown"] = -portfolio.max_drawdown()
-    return np.arange(len(job.points)), {name: np.asarray(v) for name, v in metrics.items()}
+    return np.arange(len(request.points)), {name: np.asarray(v) for name, v in metrics.items()}

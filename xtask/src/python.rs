@@ -67,7 +67,7 @@ pub(crate) fn run(bars: usize) -> Result<PythonReport> {
     })?;
     let mut threads = vec![1, machine::cores().get()];
     threads.dedup();
-    let job = json!({
+    let request = json!({
         "settings": settings,
         "rows": rows,
         "bars_per_year": prices.bars_per_year(),
@@ -81,7 +81,7 @@ pub(crate) fn run(bars: usize) -> Result<PythonReport> {
         write(column.name(), bytemuck::cast_slice(column.values()))?;
     }
     write("time", bytemuck::cast_slice(prices.times().context("B has times")?.epoch_ns()))?;
-    write("job.json", job.to_string().as_bytes())?;
+    write("request.json", request.to_string().as_bytes())?;
     let timed = python.run("package.py", &[folder.path().as_os_str()])?;
     Ok(PythonReport { schema: 1, machine: Machine::detect(None), bars, points: rows.len(), timed })
 }

@@ -28,11 +28,16 @@ pub(crate) struct Typed {
     pub(crate) preset: Option<String>,
     pub(crate) file: Option<PathBuf>,
     pub(crate) flags: Settings,
+    /// A parameter or a let that was given twice, with its flag.
+    repeated: Option<String>,
 }
 
 impl Typed {
     /// The preset or file, with the flags laid over it.
     pub(crate) fn settings(&self) -> Result<Settings, Failure> {
+        if let Some(flag) = &self.repeated {
+            return Err(Failure::Input(format!("`{flag}` is given twice")));
+        }
         let base = match (&self.preset, &self.file) {
             (Some(name), _) => Settings::preset(name)?,
             (_, Some(path)) => Settings::from_file(path)?,
@@ -100,17 +105,14 @@ impl<const COMMAND: usize> FromArgMatches for SettingFlags<COMMAND> {
         let values = keys_of(command).filter_map(|key| Some((key, text(key.name())?)));
         let mut flags = values.fold(Settings::new(), |all, (key, text)| all.with(key, text));
         if !Key::Long.is_for(command) {
-            return Ok(Self(Typed { command, preset: None, file: None, flags }));
+            return Ok(Self(Typed { command, preset: None, file: None, flags, repeated: None }));
         }
+        let mut repeated = None;
         for flag in ["param", "let"] {
             let mut seen = std::collections::HashSet::new();
             for (name, text) in matches.get_many::<(String, String)>(flag).into_iter().flatten() {
                 if !seen.insert(name) {
-                    let message = format!("`--{flag} {name}` is given twice");
-                    return Err(clap::Error::raw(
-                        clap::error::ErrorKind::ArgumentConflict,
-                        message,
-                    ));
+                    repeated.get_or_insert(format!("--{flag} {name}"));
                 }
                 flags = if flag == "let" {
                     flags.with_let(name, text)
@@ -120,7 +122,7 @@ impl<const COMMAND: usize> FromArgMatches for SettingFlags<COMMAND> {
             }
         }
         let (preset, file) = (text("preset").cloned(), matches.get_one("strategy").cloned());
-        Ok(Self(Typed { command, preset, file, flags }))
+        Ok(Self(Typed { command, preset, file, flags, repeated }))
     }
 
     fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {

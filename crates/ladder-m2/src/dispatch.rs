@@ -1,4 +1,4 @@
-//! The ways into the generic code. pulp compiles each job here once for every SIMD level.
+//! The ways into the generic code. pulp compiles each kernel here once for every SIMD level.
 
 use ladder_core::kernel::Windows;
 use pulp::{Simd, WithSimd};

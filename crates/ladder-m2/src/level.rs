@@ -37,7 +37,7 @@ impl Level {
         self.name
     }
 
-    pub(crate) fn dispatch<Job: WithSimd>(self, job: Job) -> Job::Output {
-        self.arch.dispatch(job)
+    pub(crate) fn dispatch<Kernel: WithSimd>(self, kernel: Kernel) -> Kernel::Output {
+        self.arch.dispatch(kernel)
     }
 }

@@ -38,16 +38,16 @@ impl Drivers {
         drivers
     }
 
-    /// Runs `job` once for each worker, on its thread, and keeps watch until all have ended.
+    /// Runs `work` once for each worker, on its thread, and keeps watch until all have ended.
     pub(crate) fn on_every_worker<T: Send + 'static>(
         &mut self,
-        job: impl Fn(&mut Worker) -> Result<T, PoolError> + Send + Sync + 'static,
+        work: impl Fn(&mut Worker) -> Result<T, PoolError> + Send + Sync + 'static,
     ) -> Result<Vec<T>, PoolError> {
-        let (job, (done, ended)) = (Arc::new(job), mpsc::channel());
+        let (work, (done, ended)) = (Arc::new(work), mpsc::channel());
         for inbox in &self.inboxes {
-            let (job, done) = (Arc::clone(&job), done.clone());
+            let (work, done) = (Arc::clone(&work), done.clone());
             // A thread that is gone shows below, as an outcome that never comes.
-            let _ = inbox.send(Box::new(move |worker| _ = done.send(job(worker))));
+            let _ = inbox.send(Box::new(move |worker| _ = done.send(work(worker))));
         }
         drop(done);
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Cost {
-    /// Rounding the closes to f32, and sending them and the jobs to the device.
+    /// Rounding the closes to f32, and sending them and the convolutions to the device.
     pub upload: Duration,
     /// The convolutions and comparisons, up to the proof that every workgroup finished.
     pub shaders: Duration,

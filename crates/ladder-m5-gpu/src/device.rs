@@ -13,7 +13,7 @@ use crate::tiles::{self, BLOCK_BARS, Tile};
 /// A card may bind far more than it has free. This also keeps every index within a `u32`.
 const MAX_BUFFER_BYTES: u64 = 512 << 20;
 
-/// The twin of `Shape` in `shaders/jobs.wgsl`.
+/// The twin of `Shape` in `shaders/convolutions.wgsl`.
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 struct Shape {
@@ -39,7 +39,7 @@ pub(crate) struct Device {
     gpu: Gpu,
     row_kernels: RowKernels,
     compare: Kernel,
-    jobs: KeptBuffer,
+    convolutions: KeptBuffer,
     closes: KeptBuffer,
     rows: KeptBuffer,
     sides: KeptBuffer,
@@ -56,8 +56,8 @@ impl Device {
             },
         };
         let compare = gpu.compile(&shaders::sides(), "compare")?;
-        let [jobs, closes, rows, sides] = Default::default();
-        Ok(Self { gpu: gpu.clone(), row_kernels, compare, jobs, closes, rows, sides })
+        let [convolutions, closes, rows, sides] = Default::default();
+        Ok(Self { gpu: gpu.clone(), row_kernels, compare, convolutions, closes, rows, sides })
     }
 
     /// How many rows of `bars` bars fit on the device at once.
@@ -79,17 +79,21 @@ impl Device {
 
     pub(crate) fn upload(&mut self, plan: &Plan, closes: &[f32]) -> Result<(), GpuError> {
         let (gpu, row_bars) = (&self.gpu, closes.len().next_multiple_of(BLOCK_BARS));
-        gpu.write(self.jobs.with_room::<Convolution>(gpu, plan.jobs.len())?, &plan.jobs)?;
+        gpu.write(
+            self.convolutions.with_room::<Convolution>(gpu, plan.convolutions.len())?,
+            &plan.convolutions,
+        )?;
         gpu.write(self.closes.with_room::<f32>(gpu, row_bars)?, closes)
     }
 
     /// Makes the rows of the uploaded tile, then its sides, and waits for both.
     pub(crate) fn run(&mut self, plan: &Plan, tile: Tile) -> Result<(), GpuError> {
         let (gpu, row_bars) = (&self.gpu, tile.blocks * BLOCK_BARS);
-        let jobs = self.jobs.with_room::<Convolution>(gpu, plan.jobs.len())?;
+        let convolutions =
+            self.convolutions.with_room::<Convolution>(gpu, plan.convolutions.len())?;
         let closes = self.closes.with_room::<f32>(gpu, row_bars)?;
         let rows = self.rows.with_room::<f32>(gpu, plan.rows * row_bars)?;
-        let (row_jobs, hull_jobs) = plan.jobs.split_at(plan.rows);
+        let (row_convolutions, hull_convolutions) = plan.convolutions.split_at(plan.rows);
         let shape = Shape {
             rows: plan.rows as u32,
             lengths: plan.lengths as u32,
@@ -110,9 +114,9 @@ impl Device {
                 queue(
                     average,
                     shape,
-                    &[jobs, closes, rows],
+                    &[convolutions, closes, rows],
                     row_blocks,
-                    steps(row_jobs) / plan.rows,
+                    steps(row_convolutions) / plan.rows,
                 )?;
             }
             RowKernels::PrefixSum { scan, difference, sums } => {
@@ -120,13 +124,13 @@ impl Device {
                 for scan_from_bar in (0..row_bars as u32).step_by(SCAN_BARS) {
                     queue(scan, Shape { scan_from_bar, ..shape }, &[closes, sums], 1, SCAN_BARS)?;
                 }
-                queue(difference, shape, &[closes, sums, jobs, rows], row_blocks, 4)?;
+                queue(difference, shape, &[closes, sums, convolutions, rows], row_blocks, 4)?;
             }
         }
-        if let Some(steps) = steps(hull_jobs).checked_div(plan.lengths) {
+        if let Some(steps) = steps(hull_convolutions).checked_div(plan.lengths) {
             let blocks = plan.lengths * tile.blocks;
             let sides = self.sides.with_room::<u32>(gpu, blocks * BLOCK_WORDS)?;
-            queue(&self.compare, shape, &[jobs, rows, sides], blocks, steps)?;
+            queue(&self.compare, shape, &[convolutions, rows, sides], blocks, steps)?;
         }
         stream.drain()
     }
@@ -164,8 +168,8 @@ impl Device {
     }
 }
 
-/// What one invocation spends on all of `jobs`, in a [`Task`]'s steps of some thirty instructions.
+/// What one invocation spends on all of `convolutions`, in a [`Task`]'s steps of some thirty instructions.
 /// A weight takes about ten, and loading and storing a few steps more.
-fn steps(jobs: &[Convolution]) -> usize {
-    jobs.iter().map(|job| 4 + job.window_bars as usize / 3).sum()
+fn steps(convolutions: &[Convolution]) -> usize {
+    convolutions.iter().map(|convolution| 4 + convolution.window_bars as usize / 3).sum()
 }

@@ -1,11 +1,11 @@
-//! The WMAs that a batch of lengths needs, as jobs for the shaders.
+//! The WMAs that a batch of lengths needs, as convolutions for the shaders.
 
 use std::collections::BTreeSet;
 
 use bytemuck::{Pod, Zeroable};
 use ladder_core::kernel::Windows;
 
-/// One WMA. Its twin is `Convolution` in `shaders/jobs.wgsl`, which describes the fields.
+/// One WMA. Its twin is `Convolution` in `shaders/convolutions.wgsl`, which describes the fields.
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
 #[repr(C)]
 pub(crate) struct Convolution {
@@ -24,7 +24,7 @@ impl Convolution {
 #[derive(Debug)]
 pub(crate) struct Plan {
     /// One for each row, and then `hma` and `hma3` of each length.
-    pub(crate) jobs: Vec<Convolution>,
+    pub(crate) convolutions: Vec<Convolution>,
     /// The distinct WMAs of the closes. They are the only series that the device stores.
     pub(crate) rows: usize,
     pub(crate) lengths: usize,
@@ -35,8 +35,8 @@ pub(crate) struct Plan {
 impl Plan {
     /// One row, and no lengths.
     pub(crate) fn wma(window_bars: usize) -> Self {
-        let jobs = vec![Convolution::new([0; 3], window_bars)];
-        Self { jobs, rows: 1, lengths: 0, warm_up_bars: window_bars - 1 }
+        let convolutions = vec![Convolution::new([0; 3], window_bars)];
+        Self { convolutions, rows: 1, lengths: 0, warm_up_bars: window_bars - 1 }
     }
 
     pub(crate) fn hulls(batch: &[Windows]) -> Self {
@@ -44,15 +44,15 @@ impl Plan {
         let distinct = Vec::from_iter(distinct);
         let row = |window_bars| distinct.partition_point(|&other| other < window_bars) as u32;
 
-        let mut jobs: Vec<Convolution> =
+        let mut convolutions: Vec<Convolution> =
             distinct.iter().map(|&p| Convolution::new([0; 3], p)).collect();
         for w in batch {
             // A blend is 3a − b − c, so hma's 2a − b is the blend of a, b and a.
-            jobs.push(Convolution::new([w.half, w.full, w.half].map(row), w.root));
-            jobs.push(Convolution::new([w.sixth, w.quarter, w.half].map(row), w.half));
+            convolutions.push(Convolution::new([w.half, w.full, w.half].map(row), w.root));
+            convolutions.push(Convolution::new([w.sixth, w.quarter, w.half].map(row), w.half));
         }
         let warm_up_bars = batch.iter().map(Windows::first_bar).max().unwrap_or(0);
-        Self { jobs, rows: distinct.len(), lengths: batch.len(), warm_up_bars }
+        Self { convolutions, rows: distinct.len(), lengths: batch.len(), warm_up_bars }
     }
 }
 
@@ -61,7 +61,7 @@ fn windows_of_closes(w: &Windows) -> [usize; 4] {
 }
 
 /// Cuts `lengths` into runs whose plans have at most `max_rows` rows, and as many lengths. A length's
-/// jobs and sides are smaller than a row, so they then fit too. A length that needs more rows by
+/// convolutions and sides are smaller than a row, so they then fit too. A length that needs more rows by
 /// itself is a run of one.
 pub(crate) fn batches(
     mut lengths: &[Windows],

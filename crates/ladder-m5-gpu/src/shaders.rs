@@ -1,4 +1,4 @@
-//! The shaders' sources. Each starts with the host's constants and the layout in `jobs.wgsl`.
+//! The shaders' sources. Each starts with the host's constants and the layout in `convolutions.wgsl`.
 
 use crate::sides::{BLOCK_WORDS, WORD_BARS};
 use crate::tiles::BLOCK_BARS;
@@ -35,7 +35,7 @@ fn source(files: &[&str]) -> String {
         "const BLOCK_BARS = {BLOCK_BARS}u; const BLOCK_WORDS = {BLOCK_WORDS}u;\n\
          const WORD_BARS = {WORD_BARS}u; const SCAN_BARS = {SCAN_BARS}u;"
     );
-    [&[&constants, include_str!("shaders/jobs.wgsl")], files].concat().join("\n")
+    [&[&constants, include_str!("shaders/convolutions.wgsl")], files].concat().join("\n")
 }
 
 #[test]

@@ -111,7 +111,8 @@ fn an_average_that_decays_to_nothing_is_flushed_as_the_reference_does() {
     let column = |name, value: fn(usize) -> f64| Column::new(name, (0..2_100).map(value).collect());
     let columns = vec![column("close", |_| 1.0), column("pulse", |bar| f64::from(bar == 5))];
     let settings = flips("ema(pulse, n) > 0").with_param("n", "2,3,4");
-    assert_eq!(agreed(Bars::new(None, columns).unwrap(), settings), 8);
+    // Each is short, long from the pulse, and short again once 0.6 or less to the power of its age underflows.
+    assert_eq!(agreed(Bars::new(None, columns).unwrap(), settings), 9);
 }
 
 #[test]

@@ -52,8 +52,12 @@ fn averages_are_settled_on_prices_that_defeat_running_sums() {
             "hma(close, n) < hma3(close, n)",
             "rsi(close, n) > 50",
         ] {
-            positions +=
-                settled(device, bars(prices, 1, 8_193), longs(rule).with_param("n", "2,9,40"));
+            let (bars, settings) = (bars(prices, 1, 8_193), longs(rule).with_param("n", "2,9,40"));
+            positions += match prices {
+                // Its jumps undo each other to within a tie, which only the CPU can settle.
+                Prices::NearRuin => agreed_on(device, bars, settings, Metric::Sharpe).positions,
+                _ => settled(device, bars, settings),
+            };
         }
         assert_eq!(positions == 0, prices == Prices::Flat, "{prices:?}: {positions}");
         let bands = longs("close < bb_upper(close, n, 1)").with_param("n", "2,9,40");

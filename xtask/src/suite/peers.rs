@@ -66,7 +66,7 @@ pub(super) fn time(
     let mut folders = Vec::new();
     for (sweep, every_row) in sweeps {
         let folder = tempfile::tempdir()?;
-        write_job(folder.path(), strategy, sweep, every_row, runs)?;
+        write_request(folder.path(), strategy, sweep, every_row, runs)?;
         folders.push(folder);
     }
     let mut args = vec![OsStr::new(name)];
@@ -79,7 +79,7 @@ pub(super) fn time(
         .collect())
 }
 
-fn write_job(
+fn write_request(
     folder: &Path,
     strategy: &Strategy,
     Sweep { bars, settings, .. }: &Sweep,
@@ -90,7 +90,7 @@ fn write_job(
         std::fs::write(folder.join(column.name()), bytemuck::cast_slice(column.values()))?;
     }
     let study = Study::new(bars, settings)?;
-    let job = json!({
+    let request = json!({
         "strategy": strategy.name,
         "points": every_row.iter().map(|row| &row.params).collect::<Vec<_>>(),
         "metrics": study.metrics().iter().map(|metric| metric.name()).collect::<Vec<_>>(),
@@ -98,7 +98,7 @@ fn write_job(
         "bars_per_year": study.bars_per_year(),
         "runs": runs,
     });
-    Ok(std::fs::write(folder.join("job.json"), job.to_string())?)
+    Ok(std::fs::write(folder.join("request.json"), request.to_string())?)
 }
 
 /// `kept` are the rows that the sweep returns, which under `top` are fewer than `every_row`.

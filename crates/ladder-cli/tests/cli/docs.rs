@@ -20,7 +20,7 @@ fn blocks(page: &str) -> Vec<(&str, String)> {
 
 fn commands(block: &str) -> Vec<String> {
     let command = |line: &str| {
-        let starts = ["ladder ", "cargo run --release -- "];
+        let starts = ["ladder ", "cargo quick "];
         let rest = starts.iter().find_map(|start| line.trim_start().strip_prefix(start))?;
         Some(format!("ladder {rest}"))
     };
@@ -81,7 +81,7 @@ fn every_command_in_the_docs_runs_and_prints_what_they_show() {
 #[test]
 fn a_failing_command_and_a_stale_line_are_both_caught() {
     let page = "```sh\nladder presets \\\n  absent | cat\n```\n\
-        ```sh\ncargo run --release -- synth --bars 1\n```\n```text\ntime,close\n```\n";
+        ```sh\ncargo quick synth --bars 1\n```\n```text\ntime,close\n```\n";
     let (count, faults) = check(page);
     assert_eq!((count, faults.len()), (2, 2), "{faults:?}");
 }

@@ -10,6 +10,7 @@ mod inspect;
 mod out_file;
 mod parquet;
 mod reading;
+mod released;
 mod replay;
 mod report;
 mod signals;

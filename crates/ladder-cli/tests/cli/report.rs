@@ -28,7 +28,7 @@ fn a_bad_name_is_refused_before_the_run() {
     let commands = COMMANDS.map(|command| format!("ladder {command} data/example.csv {RULE}"));
     for command in commands.iter().map(String::as_str).chain([ENDLESS]) {
         for (flags, cause) in [
-            ("page.pdf", "the name must end in .html"),
+            ("page.pdf", "the name must end in .html or .htm"),
             ("input.html", "this would overwrite the input data/example.csv"),
             ("rows.html --out rows.csv", "this is the same file as --out"),
             ("absent/page.html", "there is no folder absent"),

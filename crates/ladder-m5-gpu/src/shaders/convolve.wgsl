@@ -11,27 +11,27 @@
 var<workgroup> staged: array<vec4f, 2u * WORKGROUP_SIZE>;
 
 // The WMA at the bars of `quad`. A whole workgroup must call it together, on one block.
-fn convolve(job: Convolution, quad: u32, lane: u32) -> vec4f {
-    let newest = input(job, quad);
+fn convolve(convolution: Convolution, quad: u32, lane: u32) -> vec4f {
+    let newest = input(convolution, quad);
     var newer = newest;
     var sum = vec4f();
     // Of the next four older bars, in units of `unit_weight`.
-    var weights = f32(job.window_bars) - vec4f(1.0, 2.0, 3.0, 4.0);
+    var weights = f32(convolution.window_bars) - vec4f(1.0, 2.0, 3.0, 4.0);
 
-    let older_quads = (job.window_bars + 2u) / 4u;
+    let older_quads = (convolution.window_bars + 2u) / 4u;
     for (var done = 0u; done < older_quads; done += WORKGROUP_SIZE) {
         let steps = min(older_quads - done, WORKGROUP_SIZE);
         workgroupBarrier();
         staged[WORKGROUP_SIZE + lane] = newer;
         if lane + steps >= WORKGROUP_SIZE {
-            staged[lane] = input(job, quad - min(quad, done + WORKGROUP_SIZE));
+            staged[lane] = input(convolution, quad - min(quad, done + WORKGROUP_SIZE));
         }
         workgroupBarrier();
 
         for (var back = 1u; back <= steps; back++) {
             let older = staged[WORKGROUP_SIZE + lane - back];
             // The last quad may reach past the window, where a bar weighs nothing.
-            let weight = max(weights, vec4f()) * job.unit_weight;
+            let weight = max(weights, vec4f()) * convolution.unit_weight;
             sum += weight.x * (vec4f(older.w, newer.xyz) - newest);
             sum += weight.y * (vec4f(older.zw, newer.xy) - newest);
             sum += weight.z * (vec4f(older.yzw, newer.x) - newest);

@@ -11,7 +11,7 @@ struct Sums {
 
 @group(0) @binding(1) var<storage, read> closes: array<f32>;
 @group(0) @binding(2) var<storage, read_write> sums: array<Sums>;
-@group(0) @binding(3) var<storage, read> jobs: array<Convolution>;
+@group(0) @binding(3) var<storage, read> convolutions: array<Convolution>;
 @group(0) @binding(4) var<storage, read_write> rows: array<vec4f>;
 
 fn sums_before(bar: u32) -> Sums {
@@ -35,25 +35,25 @@ fn scan(@builtin(local_invocation_index) lane: u32) {
     finish();
 }
 
-fn wma(job: Convolution, bar: u32) -> f32 {
-    if bar + 1u < job.window_bars {
+fn wma(convolution: Convolution, bar: u32) -> f32 {
+    if bar + 1u < convolution.window_bars {
         return closes[bar];
     }
-    let oldest = bar + 1u - job.window_bars;
+    let oldest = bar + 1u - convolution.window_bars;
     let before = sums_before(oldest);
     let after = sums[bar];
     // Bar j weighs j − (oldest − 1).
     let weighted = (after.s2 - before.s2) - (f32(oldest) - 1.0) * (after.s1 - before.s1);
-    return weighted * job.unit_weight;
+    return weighted * convolution.unit_weight;
 }
 
 @compute @workgroup_size(WORKGROUP_SIZE)
 fn difference(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let place = place_of(id, shape.rows);
-    let job = jobs[place.item];
+    let convolution = convolutions[place.item];
     let quad = place.block * WORKGROUP_SIZE + lane;
     let bar = 4u * quad;
     rows[quad_at(place.item, quad)] =
-        vec4f(wma(job, bar), wma(job, bar + 1u), wma(job, bar + 2u), wma(job, bar + 3u));
+        vec4f(wma(convolution, bar), wma(convolution, bar + 1u), wma(convolution, bar + 2u), wma(convolution, bar + 3u));
     finish();
 }

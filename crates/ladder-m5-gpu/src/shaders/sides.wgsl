@@ -1,7 +1,7 @@
 // The second stage: `hma` and `hma3` of each length, compared into one bit a bar. Neither they nor
 // the blends that they smooth ever leave the workgroup.
 
-@group(0) @binding(1) var<storage, read> jobs: array<Convolution>;
+@group(0) @binding(1) var<storage, read> convolutions: array<Convolution>;
 @group(0) @binding(2) var<storage, read> rows: array<vec4f>;
 @group(0) @binding(3) var<storage, read_write> sides: array<u32>;
 
@@ -13,10 +13,10 @@ fn opaque_quad(x: vec4f) -> vec4f {
 
 // 3a − b − c. 3a would round. In this form, which fast math cannot regroup, three equal inputs give
 // exactly a.
-fn input(job: Convolution, quad: u32) -> vec4f {
-    let a = rows[quad_at(job.a, quad)];
-    let over_b = opaque_quad(a - rows[quad_at(job.b, quad)]);
-    let over_c = opaque_quad(a - rows[quad_at(job.c, quad)]);
+fn input(convolution: Convolution, quad: u32) -> vec4f {
+    let a = rows[quad_at(convolution.a, quad)];
+    let over_b = opaque_quad(a - rows[quad_at(convolution.b, quad)]);
+    let over_c = opaque_quad(a - rows[quad_at(convolution.c, quad)]);
     return a + (over_b + over_c);
 }
 
@@ -24,9 +24,9 @@ fn input(job: Convolution, quad: u32) -> vec4f {
 fn compare(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) lane: u32) {
     let place = place_of(id, shape.lengths);
     let quad = place.block * WORKGROUP_SIZE + lane;
-    let first_job = shape.rows + 2u * place.item;
-    let hma = convolve(jobs[first_job], quad, lane);
-    let hma3 = convolve(jobs[first_job + 1u], quad, lane);
+    let first_convolution = shape.rows + 2u * place.item;
+    let hma = convolve(convolutions[first_convolution], quad, lane);
+    let hma3 = convolve(convolutions[first_convolution + 1u], quad, lane);
 
     // Unequal f32 values are further apart than the tie rule's 1e-12, so `<` is that rule.
     let bits = select(vec4u(), vec4u(1u, 2u, 4u, 8u), hma < hma3);

@@ -36,7 +36,7 @@ class Strategy(Running, ReplayFlags, total=False):
     strategy: Path | None
     params: Mapping[str, Values] | None
     let: Mapping[str, str | float] | None
-    
+
 
 class Sweeping(Strategy, SweepFlags, total=False):
     pass

@@ -63,7 +63,9 @@ class Replay(Result):
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row for each trade. Prices are after slippage, and bars count from 0 in time order."""
-        columns = {name: pd.Index(cells, dtype=kind) for (name, kind), cells in self._found.trades()}
+        columns = {
+            name: pd.Index(cells, dtype=kind) for (name, kind), cells in self._found.trades()
+        }
         times = {name: cells for name, cells in columns.items() if cells.dtype.kind == "M"}
         return pd.DataFrame(columns | {name: self._prices.on_clock(times[name]) for name in times})
 

@@ -13,6 +13,7 @@ mod grid;
 mod indicators;
 mod money;
 mod orders;
+mod parts;
 mod peers;
 mod properties;
 mod recipes;

@@ -1,11 +1,10 @@
-//! Trades and figures that other backtesters gave on real prices, which cannot be shipped here.
+//! Trades and figures that other backtesters gave.
 //!
-//! `LADDER_PEER_CASES` names a folder with the price files and a `cases.json`: a list of
+//! A folder has the price files and a `cases.json`: a list of
 //! `{"name", "file", "args": [flags], "metrics": {name: value}, "trades": [closed trades]}`, each
 //! trade being `[side, entry_bar, exit_bar, entry_price, exit_price]`.
 
-use std::io::Write;
-use std::path::PathBuf;
+use std::path::Path;
 
 use ladder::{Metric, Reason};
 use serde_json::{Value, from_value};
@@ -14,13 +13,19 @@ use crate::support::*;
 
 const TOLERANCE: f64 = 1e-8;
 
+/// `tests/peers/make.py` wrote these.
 #[test]
-fn peer_cases_give_the_same_trades_and_figures() {
-    let Some(folder) = std::env::var_os("LADDER_PEER_CASES").map(PathBuf::from) else {
-        // The test harness would swallow `eprintln!`.
-        writeln!(std::io::stderr(), "peer cases skipped: LADDER_PEER_CASES is not set").unwrap();
-        return;
-    };
+fn the_peers_give_the_same_trades_and_figures_on_the_example() {
+    check(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/peers"));
+}
+
+#[test]
+#[ignore = "needs real prices, which are not shipped, in the folder that LADDER_PEER_CASES names"]
+fn the_peers_give_the_same_trades_and_figures_on_real_prices() {
+    check(Path::new(&std::env::var_os("LADDER_PEER_CASES").expect("LADDER_PEER_CASES is set")));
+}
+
+fn check(folder: &Path) {
     let text = std::fs::read(folder.join("cases.json")).unwrap();
     let cases: Vec<Value> = serde_json::from_slice(&text).unwrap();
     assert!(!cases.is_empty());
