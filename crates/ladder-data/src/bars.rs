@@ -1,12 +1,13 @@
 //! From the columns as they were read to bars, with a note on all that is changed.
 
+mod doubts;
 mod mend;
 mod order;
 mod resample;
 
-use ladder_core::{Bars, Column, Times};
+use ladder_core::{Bars, Column};
 
-use crate::cells::columns::{Columns, Series};
+use crate::cells::columns::{Columns, Instants, Series};
 use crate::error::ReadError;
 use crate::options::Choices;
 use crate::report::Report;
@@ -17,7 +18,7 @@ pub(crate) fn build(
     report: &mut Report,
 ) -> Result<Bars, ReadError> {
     order::put_in_order(&mut columns, report)?;
-    let Columns { mut times, mut series, dropped, .. } = columns;
+    let Columns { times, mut series, dropped, .. } = columns;
     if series[0].values.is_empty() {
         let fault = dropped.bad.map(|(error, _)| error.advise("no other row is sound"));
         return Err(fault.unwrap_or(ReadError::new("no row has prices")));
@@ -26,15 +27,17 @@ pub(crate) fn build(
     mend::adjust(&mut series, choices, report);
     mend::cover_open_and_close(&mut series, report);
     series.retain_mut(|series| mend::is_kept(series, choices, report));
+    let mut times = times.map(Instants::into_times);
+    times.as_ref().inspect(|times| doubts::note_shifted_clock(times, choices, report));
+    doubts::note_jumps(&series, times.as_ref(), choices, report);
     if let Some(period) = choices.resample {
         let fine = times.ok_or(ReadError::new("--resample needs times, and the bars have none"))?;
-        times = Some(resample::apply(&fine, &mut series, period, choices, report)?);
+        times = Some(resample::apply(&fine, &mut series, period, choices, report)?.into_times());
     }
     let column = |Series { name, mut values, .. }| {
         values.shrink_to_fit();
         Column::new(name, values)
     };
-    let times = times.map(|times| Times::with_offsets(times.epoch_ns, times.offsets));
     let bars = Bars::new(times, series.into_iter().map(column).collect());
     bars.map_err(|error| ReadError::new(error.to_string()))
 }

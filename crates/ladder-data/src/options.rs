@@ -32,7 +32,7 @@ pub struct ReadOptions<'a> {
     pub holes: Option<&'a str>,
     /// The period of coarser bars to build, such as `1h`.
     pub resample: Option<&'a str>,
-    /// The zone of the clock that those are aligned on. The file's own by default.
+    /// The zone of the run's clock, which those are aligned on. The file's own by default.
     pub tz: Option<&'a str>,
     /// Drop faulty rows, and count them in a note.
     pub skip_bad_rows: bool,

@@ -1,7 +1,7 @@
 //! Coarser bars, aligned to the epoch on the run's clock and labelled by their start.
 
 use jiff::tz::TimeZone;
-use ladder_core::clock::instant;
+use ladder_core::{Times, clock};
 
 use crate::cells::columns::{Instants, Series};
 use crate::error::{ReadError, refusal};
@@ -12,7 +12,7 @@ use crate::report::Report;
 
 /// Merges the values of each period, and returns the periods' starts.
 pub(super) fn apply(
-    times: &Instants,
+    times: &Times,
     series: &mut [Series],
     period: Period,
     choices: &Choices,
@@ -20,14 +20,14 @@ pub(super) fn apply(
 ) -> Result<Instants, ReadError> {
     // The file's zone knows the offset at a period's start, which its bars do not.
     let is_their_clock = |zone: &&TimeZone| {
-        let mut bars = times.epoch_ns.iter().enumerate();
-        bars.all(|(bar, &ns)| zone.to_offset(instant(ns)).seconds() == times.offset(bar))
+        let offset = |bar| clock::offset(times, bar, Some(zone)).seconds();
+        (0..times.epoch_ns().len()).all(|bar| offset(bar) == times.offset_seconds(bar))
     };
     let zone = choices.clock.as_ref().or_else(|| choices.file_zone.as_ref().filter(is_their_clock));
     let (mut firsts, labels) = periods(times, period, zone)
         .ok_or(refusal!("the start of a --resample period {OUT_OF_RANGE}"))?;
-    report.note(format!("resampled from {} bars to {}", times.epoch_ns.len(), firsts.len()));
-    firsts.push(times.epoch_ns.len());
+    report.note(format!("resampled from {} bars to {}", times.epoch_ns().len(), firsts.len()));
+    firsts.push(times.epoch_ns().len());
     for Series { name, values, .. } in series {
         let merged = firsts.windows(2).map(|span| {
             let mut values = values[span[0]..span[1]].iter().copied().filter(|v| v.is_finite());
@@ -46,16 +46,17 @@ pub(super) fn apply(
 
 /// The first bar of each period that has one, and the period's start.
 fn periods(
-    times: &Instants,
+    times: &Times,
     period: Period,
     zone: Option<&TimeZone>,
 ) -> Option<(Vec<usize>, Instants)> {
     // The hour that a clock repeats is two hours of short bars, but lies within one longer bar.
-    let is_short = matches!(period, Period::Fixed { ns, .. } if ns <= HOUR_NS);
-    let (mut firsts, mut labels, mut last_start) = (Vec::new(), Instants::default(), i64::MIN);
-    for (bar, &epoch_ns) in times.epoch_ns.iter().enumerate() {
-        let mut offset =
-            zone.map_or(times.offset(bar), |zone| zone.to_offset(instant(epoch_ns)).seconds());
+    let is_short =
+        matches!(period, Period::Fixed { ns, .. } if ns <= HOUR_NS) && !times.are_dates();
+    let (mut firsts, mut last_start) = (Vec::new(), i64::MIN);
+    let mut labels = Instants { names_no_zone: times.names_no_zone(), ..Instants::default() };
+    for (bar, &epoch_ns) in times.epoch_ns().iter().enumerate() {
+        let mut offset = clock::offset(times, bar, zone).seconds();
         let start = period.start(epoch_ns.checked_add(i64::from(offset) * SECOND_NS)?)?;
         if !is_short && start <= last_start {
             continue;

@@ -1,5 +1,7 @@
 //! A file's values in the file's order, and an account of the rows that gave none.
 
+use ladder_core::Times;
+
 use crate::error::ReadError;
 use crate::notation::names::Role;
 use crate::report::Report;
@@ -19,11 +21,13 @@ pub(crate) struct Instants {
     pub(crate) epoch_ns: Vec<i64>,
     /// How many seconds each one's clock is ahead of UTC. Empty if all are 0.
     pub(crate) offsets: Vec<i32>,
+    pub(crate) names_no_zone: bool,
 }
 
 impl Instants {
-    pub(crate) fn offset(&self, bar: usize) -> i32 {
-        self.offsets.get(bar).copied().unwrap_or(0)
+    pub(crate) fn into_times(self) -> Times {
+        let times = Times::with_offsets(self.epoch_ns, self.offsets);
+        if self.names_no_zone { times.without_zone() } else { times }
     }
 }
 

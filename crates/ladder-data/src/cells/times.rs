@@ -155,8 +155,9 @@ impl Times {
         if choices.file_zone.is_some() && !self.offsets.contains(&NO_OFFSET) {
             report.note("--file-tz changes nothing, since the times have their own zone");
         }
+        let names_no_zone = self.offsets.iter().all(|&offset| offset == NO_OFFSET);
         self.place_in(choices.file_zone.as_ref(), lines)?;
-        Ok(Instants { epoch_ns: self.times_ns, offsets: self.offsets })
+        Ok(Instants { epoch_ns: self.times_ns, offsets: self.offsets, names_no_zone })
     }
 
     fn settle_order(&mut self, report: &mut Report) -> Result<(), ReadError> {

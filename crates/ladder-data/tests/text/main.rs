@@ -2,6 +2,7 @@
 
 mod containers;
 mod dialects;
+mod doubts;
 mod exports;
 mod headers;
 mod layouts;

@@ -77,3 +77,16 @@ fn it_needs_times_and_a_period() {
         assert_refused("close\n1\n", &format!("--resample {period}"), &["--resample must be"]);
     }
 }
+
+#[test]
+fn a_bare_date_keeps_its_day_on_any_clock() {
+    let (dates, tz) = (["2024-02-04", "2024-02-05"], "--tz America/New_York");
+    let days = ["2024-02-04T05:00 1", "2024-02-05T05:00 1"];
+    assert_eq!(counts(&dates, &format!("--resample 1d {tz}")), days);
+    assert_eq!(counts(&dates, &format!("--resample 1d {tz} --file-tz Asia/Tokyo")), days);
+    let weeks = ["2024-01-29T05:00 1", "2024-02-05T05:00 1"];
+    assert_eq!(counts(&dates, &format!("--resample 1w {tz}")), weeks);
+    for flags in ["", "--file-tz Asia/Tokyo", "--resample 1w --tz America/New_York"] {
+        assert!(read("date,close\n2024-02-05,1\n", flags).bars.times().unwrap().are_dates());
+    }
+}
