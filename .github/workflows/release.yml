@@ -22,24 +22,34 @@ jobs:
       fail-fast: false
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
           - { os: macos-15-intel, target: x86_64-apple-darwin }
           - { os: macos-15, target: aarch64-apple-darwin }
           - { os: windows-2025, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - run: rustup toolchain install "$RUSTUP_TOOLCHAIN" --profile minimal
 
-      - name: Build and try the binary
+      # Zig links against an old C library. A static musl build could not load a Vulkan driver.
+      - name: Build the binary for glibc 2.17
+        if: runner.os == 'Linux'
         run: |
-          cargo build --release --locked --package ladder-cli
-          target/release/ladder sweep data/example.csv --preset sma-cross --top 3
+          python -m pip install cargo-zigbuild ziglang
+          cargo zigbuild --release --locked --package ladder-cli --target ${{ matrix.target }}.2.17
+          cp target/${{ matrix.target }}/release/ladder target/release
+          newest=$(objdump -T target/release/ladder | grep -o 'GLIBC_[0-9.]*' | sort -V | tail -1)
+          printf '%s\n' "$newest" GLIBC_2.17 | sort -C -V
+      - name: Build the binary
+        if: runner.os != 'Linux'
+        run: cargo build --release --locked --package ladder-cli
+      - name: Try it
+        run: target/release/ladder sweep data/example.csv --preset sma-cross --top 3
       - name: Pack it
         env:
           NAME: ladder-${{ matrix.target }}
@@ -54,7 +64,7 @@ jobs:
             tar -czf "dist/$NAME.tar.gz" "$NAME"
           fi
 
-      # On Linux this builds in a container, against an older C library than the binary's.
+      # On Linux this builds in a container, against an old C library.
       - uses: PyO3/maturin-action@v1
         with:
           target: ${{ matrix.target }}
@@ -67,7 +77,7 @@ jobs:
           ladder sweep data/example.csv --preset sma-cross --top 3
           python -c 'import ladder; print(ladder.sweep("data/example.csv", preset="sma-cross", top=3))'
 
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         with:
           name: ${{ matrix.target }}
           path: dist
@@ -81,7 +91,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v7
         with:
           path: dist
           merge-multiple: true

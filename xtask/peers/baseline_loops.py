@@ -40,7 +40,7 @@ def add_close(score: Score, equity: float, drawdown: bool) -> Score:
 
 @njit(inline="always")
 def add_ruin(score: Score) -> Score:
-    """The first close without equity returns -1, and the later ones 0."""
+    """The first bar without equity returns -1, and the later ones 0."""
     last, total, squares, peak, _ = score
     loss = 1.0 if last > 0 else 0.0
     return 0.0, total - loss, squares + loss, peak, 0.0
@@ -55,17 +55,19 @@ def figures(trades: float, pnl: float, score: Score, bars: int) -> Figures:
 
 
 @cache
-def compile_hull_loop(money: bool) -> Callable[[Floats, Floats, Floats], Figures]:
+def compile_hull_loop(money: bool) -> Callable[[Floats, Floats, Floats, Floats], Figures]:
     """`hma-cross`, which always holds a side and fills at the close that decides."""
 
     @njit(**FAST)
-    def loop(close: Floats, hma: Floats, hma3: Floats) -> Figures:
+    def loop(close: Floats, high: Floats, hma: Floats, hma3: Floats) -> Figures:
         trades = pnl = side = entry = units = 0.0
         cash, score, bars, first = 1.0, UNTRADED, len(close), 0
         while first < bars and math.isnan(hma[first] + hma3[first]):
             first += 1
-        close, hma, hma3 = close[first:], hma[first:], hma3[first:]
+        close, high, hma, hma3 = close[first:], high[first:], hma[first:], hma3[first:]
         for bar in range(len(close)):
+            if money and cash + units * high[bar] <= 0:
+                cash = units = 0.0
             wanted = 1.0 if hma[bar] < hma3[bar] else -1.0
             if wanted != side:
                 price = close[bar]
@@ -145,7 +147,8 @@ def compile_loop(name: str, drawdown: bool) -> Loop:
                         trades, pnl = trades + 1, pnl + side * (price - entry) / entry - 2 * FEE
                         side = units = 0.0
                 equity = cash + units * close[bar]
-                if may_be_ruined and equity <= 0:
+                worst = low[bar] if sized and side > 0 else high[bar]
+                if may_be_ruined and cash + units * worst <= 0:
                     score, cash, units = add_ruin(score), 0.0, 0.0
                 else:
                     score = add_close(score, equity, drawdown)

@@ -44,7 +44,8 @@ def run(request: Request, of: Indicators, points: Floats, drawdown: bool) -> Flo
     """A row of `METRICS` for each point."""
     if request.strategy == "hma-cross":
         loop, longest = compile_hull_loop("sharpe" in request.metrics), points.max()
-        return np.array([loop(request.prices.close, *of.hulls(n, longest)) for (n,) in points])
+        close, high = request.prices.close, request.prices.high
+        return np.array([loop(close, high, *of.hulls(n, longest)) for (n,) in points])
 
     strategy = STRATEGIES[request.strategy]
     series, columns = strategy.inputs(of, *points.T)

@@ -21,10 +21,16 @@ pub fn metric_mismatch(want: &Metrics, got: &Metrics, wanted: &[Metric]) -> Opti
                 (want - got).abs() <= ladder_core::gate::EXACT_PNL_PP
             }
             (Some(want), Some(got)) => (want - got).abs() <= METRIC_TOLERANCE * want.abs().max(1.0),
-            (want, got) => want == got,
+            (None, None) => want.is_unbounded(metric) == got.is_unbounded(metric),
+            _ => false,
         };
         (!agree).then(|| {
-            format!("{} is {:?}, expected {:?}", metric.name(), got.get(metric), want.get(metric))
+            format!(
+                "{} is {:?}, expected {:?}",
+                metric.name(),
+                got.number(metric),
+                want.number(metric)
+            )
         })
     })
 }

@@ -3,6 +3,7 @@
 
 use std::ops::AddAssign;
 
+use ladder_core::ranking::Standing;
 use ladder_core::{Metric, Metrics, Position};
 use ladder_m7_gpu::{Device, Listed, M7, Outcome, PointQueue, Wanted, f32_bound};
 use ladder_reference::Backtest;
@@ -90,11 +91,11 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
 
     let top = 1 + case.bars.count() % 3;
     let screened = run(Wanted::Best { rank: metric, top }, false)?;
-    let mut ranked: Vec<(f64, usize)> = (0..)
+    let mut ranked: Vec<(Standing, usize)> = (0..)
         .zip(&wants)
-        .filter_map(|(at, want)| Some((badness(&want.as_ref()?.metrics, metric), at)))
+        .filter_map(|(at, want)| Some((Standing::of(metric, &want.as_ref()?.metrics), at)))
         .collect();
-    ranked.sort_by(|a, b| a.0.total_cmp(&b.0));
+    ranked.sort();
     let at_faults = (0..points.len()).filter(|&at| wants[at].is_none());
     if let Some(at) = ranked
         .iter()
@@ -140,11 +141,6 @@ pub fn sweep(mut m7: M7, points: &[Vec<f64>]) -> Result<SweepOutcome, String> {
         all.batches += 1;
     }
     Ok(all)
-}
-
-fn badness(metrics: &Metrics, rank: Metric) -> f64 {
-    let value = metrics.get(rank).filter(|_| metrics.held_a_position());
-    value.map_or(f64::INFINITY, |value| if rank.lower_is_better() { value } else { 0.0 - value })
 }
 
 fn position_mismatch(want: &[Position], got: &[Listed]) -> Option<String> {

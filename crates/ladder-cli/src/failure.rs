@@ -32,7 +32,9 @@ impl Failure {
     /// Names the file that a message is about.
     pub(crate) fn in_file(self, name: &str) -> Self {
         match self {
-            Self::Input(message) => Self::Input(format!("{name}: {message}")),
+            Self::Input(message) if !message.starts_with(name) => {
+                Self::Input(format!("{name}: {message}"))
+            }
             other => other,
         }
     }

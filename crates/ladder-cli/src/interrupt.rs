@@ -1,27 +1,37 @@
-//! Ctrl-C. It ends the process at once, unless a sweep has asked to wind down first.
+//! Ctrl-C, SIGTERM and SIGHUP. Each ends the process at once, unless a sweep has asked to wind down first.
 
 use std::path::{Path, PathBuf};
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicI32, Ordering::SeqCst};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
 use crate::failure::{Failure, INTERRUPTED};
+use crate::system;
 
 const POLL_PERIOD: Duration = Duration::from_millis(20);
 
 static DEFERRED: AtomicBool = AtomicBool::new(false);
 static PRESSED: AtomicBool = AtomicBool::new(false);
+static SIGNAL: AtomicI32 = AtomicI32::new(0);
 /// Exiting runs no destructors, so the handler has to remove these itself.
 static TEMPORARY_FILES: Mutex<Vec<PathBuf>> = Mutex::new(Vec::new());
 
 pub(crate) fn install() {
     static ONCE: Once = Once::new();
-    // Without a handler Ctrl-C still ends the process, so a refusal is no reason to stop.
-    ONCE.call_once(|| drop(ctrlc::set_handler(handle)));
+    ONCE.call_once(|| {
+        system::quiet_gpu_probe();
+        system::on_ending_signals(handle);
+    });
 }
 
-fn handle() {
+/// Ends the process by the signal that it wound down for, if that was not Ctrl-C.
+pub(crate) fn pass_on() {
+    system::end_by(SIGNAL.load(SeqCst));
+}
+
+fn handle(signal: i32) {
+    SIGNAL.store(signal, SeqCst);
     if DEFERRED.load(SeqCst) && !PRESSED.swap(true, SeqCst) {
         return;
     }
@@ -29,6 +39,7 @@ fn handle() {
     for file in files.iter() {
         let _ = std::fs::remove_file(file);
     }
+    pass_on();
     std::process::exit(INTERRUPTED.into());
 }
 

@@ -7,6 +7,7 @@ mod input;
 mod interrupt;
 mod output;
 mod progress;
+mod system;
 mod terminal;
 
 use std::ffi::OsString;
@@ -20,7 +21,7 @@ use crate::failure::Failure;
 
 /// Runs a command line, whose first word is the program's name, and returns the exit code.
 ///
-/// It takes over the process's handling of Ctrl-C and of panics.
+/// It takes over the process's handling of signals and of panics, and must be called before any thread is started.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     // The library turns the panic of a decoder or a driver into an error, so one is told only if it gets here.
     static PANICS: Mutex<Vec<String>> = Mutex::new(Vec::new());
@@ -48,5 +49,7 @@ fn run_words(words: &[OsString]) -> u8 {
         }
         Err(help) => help.print().map_err(Failure::of_stdout),
     };
-    outcome.map_or_else(Failure::report, |()| 0)
+    let code = outcome.map_or_else(Failure::report, |()| 0);
+    interrupt::pass_on();
+    code
 }

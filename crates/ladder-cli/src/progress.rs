@@ -36,6 +36,10 @@ impl Bar {
         Self(bar.with_style(style).with_finish(ProgressFinish::AndClear))
     }
 
+    pub(crate) fn note(&self, note: &str) {
+        self.0.suspend(|| crate::terminal::note(note));
+    }
+
     pub(crate) fn show(&self, progress: Progress) {
         if !self.0.is_hidden() {
             self.0.update(|state| {

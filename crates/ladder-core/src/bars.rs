@@ -91,6 +91,11 @@ impl Column {
         &self.name
     }
 
+    /// Whether it is the open, the high, the low or the close.
+    pub fn is_price(&self) -> bool {
+        PRICE_COLUMNS.contains(&self.name())
+    }
+
     /// One value a bar. A missing one is 0.
     pub fn values(&self) -> &[f64] {
         &self.values

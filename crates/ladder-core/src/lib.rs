@@ -9,6 +9,7 @@ mod execution;
 pub mod gate;
 pub mod kernel;
 mod metrics;
+pub mod ranking;
 pub mod synth;
 pub mod ties;
 mod trade;

@@ -30,6 +30,14 @@ impl Needs {
     }
 }
 
+/// Which value of a metric ranks first.
+enum Best {
+    Lowest,
+    Highest,
+    /// It divides by losses, and a gain with none beats every value.
+    HighestOverLosses,
+}
+
 macro_rules! metrics {
     ($($(#[$doc:meta])* $variant:ident: $name:literal, $label:literal, $unit:ident, $best:ident, $needs:ident;)*) => {
         /// One figure of a backtest.
@@ -66,12 +74,14 @@ macro_rules! metrics {
 
             /// Whether the lowest value ranks first.
             pub fn lower_is_better(self) -> bool {
-                const LOWEST: bool = true;
-                const HIGHEST: bool = false;
-                [$($best),*][self as usize]
-            }
+                [$(matches!(Best::$best, Best::Lowest)),*][self as usize]
+}
 
-            /// Whether it is a figure of equity alone, and so means something for buy and hold.
+fn is_over_losses(self) -> bool {
+[$(matches!(Best::$best, Best::HighestOverLosses)),*][self as usize]
+}
+
+/// Whether it is a figure of equity alone, and so means something for buy and hold.
             pub fn is_of_equity(self) -> bool {
                 Needs::of(self) >= Needs::Equity && self != Metric::Ruined
             }
@@ -96,54 +106,78 @@ macro_rules! metrics {
 // The name, the label, the unit, which value is best, and what it needs. A new one goes last.
 metrics! {
     /// Closed trades.
-    Trades: "trades", "Trades", Count, HIGHEST, Trades;
+    Trades: "trades", "Trades", Count, Highest, Trades;
     /// The sum of the closed trades' returns after costs, in percentage points, with no compounding.
-    PnlPp: "pnl_pp", "Profit and loss", Points, HIGHEST, Moves;
+    PnlPp: "pnl_pp", "Profit and loss", Points, Highest, Moves;
     /// Final equity, less 1.
-    TotalReturn: "total_return", "Total return", Fraction, HIGHEST, Equity;
+    TotalReturn: "total_return", "Total return", Fraction, Highest, Equity;
     /// The compound annual growth rate.
-    Cagr: "cagr", "Compound growth", AnnualFraction, HIGHEST, Equity;
+    Cagr: "cagr", "Compound growth", AnnualFraction, Highest, Equity;
     /// The annual Sharpe ratio of the per-bar returns, with no risk-free rate.
-    Sharpe: "sharpe", "Sharpe ratio", AnnualRatio, HIGHEST, Returns;
+    Sharpe: "sharpe", "Sharpe ratio", AnnualRatio, Highest, Returns;
     /// The annual Sortino ratio of the per-bar returns.
-    Sortino: "sortino", "Sortino ratio", AnnualRatio, HIGHEST, Downside;
+    Sortino: "sortino", "Sortino ratio", AnnualRatio, HighestOverLosses, Downside;
     /// The largest fall of closing equity from its peak, as a positive fraction.
-    MaxDrawdown: "max_drawdown", "Max drawdown", Fraction, LOWEST, Drawdown;
+    MaxDrawdown: "max_drawdown", "Max drawdown", Fraction, Lowest, Drawdown;
     /// `cagr / max_drawdown`.
-    Calmar: "calmar", "Calmar ratio", AnnualRatio, HIGHEST, Drawdown;
+    Calmar: "calmar", "Calmar ratio", AnnualRatio, HighestOverLosses, Drawdown;
     /// The share of closed trades that left equity higher.
-    WinRate: "win_rate", "Win rate", Fraction, HIGHEST, TradeReturns;
+    WinRate: "win_rate", "Win rate", Fraction, Highest, TradeReturns;
     /// The winning trades' returns over the losing trades' returns.
-    ProfitFactor: "profit_factor", "Profit factor", Ratio, HIGHEST, TradeReturns;
+    ProfitFactor: "profit_factor", "Profit factor", Ratio, HighestOverLosses, TradeReturns;
     /// The share of bars at whose close a position is held.
-    Exposure: "exposure", "Exposure", Fraction, HIGHEST, Counts;
+    Exposure: "exposure", "Exposure", Fraction, Highest, Counts;
     /// Exits on a bar that touched both stop and target.
-    Ambiguous: "ambiguous", "Ambiguous exits", Count, LOWEST, Counts;
+    Ambiguous: "ambiguous", "Ambiguous exits", Count, Lowest, Counts;
     /// 1 if equity fell to 0 or less, and otherwise 0.
-    Ruined: "ruined", "Ruined", Flag, LOWEST, Equity;
+    Ruined: "ruined", "Ruined", Flag, Lowest, Equity;
 }
 
 /// A backtest's figures. One that is undefined, overflows or was not asked for has no value.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug)]
 pub struct Metrics {
-    values: [Option<f64>; Metric::ALL.len()],
+    /// NaN for none, and +∞ for one that is unbounded.
+    values: [f64; Metric::ALL.len()],
     held_a_position: bool,
+    is_ruined: bool,
+}
+
+/// Two are equal if their values are, and both or neither held a position.
+impl PartialEq for Metrics {
+    fn eq(&self, other: &Self) -> bool {
+        self.held_a_position == other.held_a_position
+            && Metric::ALL.iter().all(|&metric| self.get(metric) == other.get(metric))
+    }
 }
 
 impl Metrics {
-    /// The `wanted` metrics, each from `value`. A value that is not finite becomes none.
+    /// The `wanted` metrics, each from `value`. A value that is not finite becomes none, and +∞ makes a
+    /// ratio over losses [unbounded](Self::is_unbounded).
     pub fn new(held_a_position: bool, wanted: &[Metric], value: impl Fn(Metric) -> f64) -> Self {
-        let mut values = [None; Metric::ALL.len()];
+        let mut values = [f64::NAN; Metric::ALL.len()];
         for &metric in wanted {
             // Adding 0 turns −0 into 0.
-            values[metric as usize] = Some(value(metric) + 0.0).filter(|value| value.is_finite());
+            let value = value(metric) + 0.0;
+            if value.is_finite() || value == f64::INFINITY && metric.is_over_losses() {
+                values[metric as usize] = value;
+            }
         }
-        Self { values, held_a_position }
+        Self { values, held_a_position, is_ruined: values[Metric::Ruined as usize] > 0.0 }
     }
 
     /// The value of `metric`, which is finite.
     pub fn get(&self, metric: Metric) -> Option<f64> {
+        Some(self.values[metric as usize]).filter(|value| value.is_finite())
+    }
+
+    /// The same as [`new`](Self::new) takes it: NaN for none, and +∞ where it is unbounded.
+    pub fn number(&self, metric: Metric) -> f64 {
         self.values[metric as usize]
+    }
+
+    /// Whether `metric` has no value only because the run gained and never lost. It then ranks first.
+    pub fn is_unbounded(&self, metric: Metric) -> bool {
+        self.number(metric) == f64::INFINITY
     }
 
     /// Whether any position was ever opened. A row that opened none ranks last.
@@ -151,9 +185,16 @@ impl Metrics {
         self.held_a_position
     }
 
+    /// Whether equity is known to have reached 0. That is known of a ranked row and of one with any figure
+    /// of equity, whether or not [`Metric::Ruined`] was asked for.
+    pub fn is_ruined(&self) -> bool {
+        self.is_ruined
+    }
+
     /// The same figures, with only those `wanted`.
     #[must_use]
     pub fn only(&self, wanted: &[Metric]) -> Self {
-        Self::new(self.held_a_position, wanted, |metric| self.get(metric).unwrap_or(f64::NAN))
+        let only = Self::new(self.held_a_position, wanted, |metric| self.number(metric));
+        Self { is_ruined: self.is_ruined, ..only }
     }
 }

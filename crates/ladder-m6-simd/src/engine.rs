@@ -72,9 +72,11 @@ impl<'a> M6<'a> {
     ) -> Result<(), RuleError> {
         let fast = |graph: &Graph, points: &[Point]| self.score(graph, points, wanted, stop);
         let plain = |graph: &Graph, point: &Point| {
-            Ok(ladder_reference::backtest(self.market, graph, point)?.metrics.only(wanted))
+            Ok(ladder_reference::backtest_until(self.market, graph, point, stop)?
+                .metrics
+                .only(wanted))
         };
-        self.in_batches(points, BATCH_POINTS, fast, plain, metrics)
+        self.in_batches(points, (BATCH_POINTS, stop), fast, plain, metrics)
     }
 
     /// As [`evaluate`](Self::evaluate), for all that `split` asks. A range's metrics are bit for bit
@@ -97,9 +99,9 @@ impl<'a> M6<'a> {
             [self.market].into_iter().chain(split.parts).chain(&prefixes).collect();
         self.in_batches(
             points,
-            (MOST_RESULTS / markets.len()).max(1),
+            ((MOST_RESULTS / markets.len()).max(1), stop),
             |graph, points| self.score_split(graph, points, (split, &markets), stop, &keep),
-            |graph, point| split.run(self.market, graph, point).map(&keep),
+            |graph, point| split.run(self.market, graph, point, stop).map(&keep),
             kept,
         )
     }
@@ -122,7 +124,7 @@ impl<'a> M6<'a> {
     fn in_batches<T>(
         &self,
         mut points: &[Vec<f64>],
-        most: usize,
+        (most, stop): (usize, &dyn Fn() -> bool),
         fast: impl Fn(&Graph, &[Point]) -> Result<Vec<T>, Halt>,
         plain: impl Fn(&Graph, &Point) -> Result<T, RuleError>,
         results: &mut Vec<T>,
@@ -151,10 +153,12 @@ impl<'a> M6<'a> {
                     count = bound.len() / 2;
                     continue;
                 }
-                Err(_) => results.push(
-                    plain(binder.graph(), &bound[0])
-                        .map_err(|error| self.strategy.grid().at_point(error, &points[0]))?,
-                ),
+                Err(_) => match plain(binder.graph(), &bound[0]) {
+                    _ if stop() => break,
+                    found => results.push(
+                        found.map_err(|error| self.strategy.grid().at_point(error, &points[0]))?,
+                    ),
+                },
             }
             // Batches grow again, so that one costly point holds back only its neighbours.
             (points, count) = (&points[bound.len()..], most.min(2 * count));

@@ -1,6 +1,6 @@
 //! From fills to results, with a grid point in each lane.
 //!
-//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `equity` and `spans`, and `totals` makes
+//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `equity`, `spans` and `worst`, and `totals` makes
 //! the metrics of those. `listing` keeps the positions instead.
 
 mod account;
@@ -11,6 +11,7 @@ mod listing;
 mod spans;
 mod totals;
 mod trades;
+mod worst;
 
 pub(crate) use self::account::Account;
 pub(crate) use self::ledger::{Ledger, Stretch};

@@ -24,7 +24,7 @@ use self::bounded::Steep;
 use self::compare::Comparer;
 use self::exact::Definitions;
 use self::gap::Rounded;
-use self::needs::{numbers, operands_start, warm_up_bars};
+use self::needs::{numbers, operands_start};
 pub(crate) use self::plan::Plan;
 use self::plan::{Rounding, Step};
 use self::recursive::{GROUP, Group, State};
@@ -164,7 +164,7 @@ impl<'a, S: Lanes> Series<'a, S> {
                     let holds = |bar: &usize| bit(store.condition(condition), bar - tile.start);
                     (start.max(tile.start)..tile.end).find(holds).unwrap_or(NOT_STARTED)
                 }
-                _ => start + warm_up_bars(self.plan.graph, node),
+                _ => start + self.plan.graph.warm_up_bars(node),
             };
         }
     }
@@ -254,7 +254,7 @@ impl<'a, S: Lanes> Series<'a, S> {
             None => steep.operator(self.simd, node, &self.store),
             Some(at) => {
                 let table = (&self.plan.tables[at], &self.extents[at]);
-                steep.deviation(self.simd, &self.store, table, warm_up_bars(graph, node) + 1)
+                steep.deviation(self.simd, &self.store, table, graph.warm_up_bars(node) + 1)
             }
         }
         let mut last = self.last_values[id];

@@ -18,7 +18,7 @@ fn agreed(bars: &Bars, settings: &Settings, ranges: &[[usize; 2]], wanted: &[Met
     let plain = |values: Vec<f64>| {
         let mut graph = Graph::default();
         let point = strategy.bind(&values, &mut graph).ok()?;
-        Some((values, split.run(market, &graph, &point).ok()?))
+        Some((values, split.run(market, &graph, &point, &|| false).ok()?))
     };
     let grid = strategy.grid();
     let (points, want): (Vec<_>, Vec<_>) =

@@ -74,6 +74,7 @@ pub(crate) fn estimate(market: &Market, tally: Tally, metric: Metric) -> Option<
         }
         Metric::PnlPp => sums.bounded(Field::Moves, Field::MovesError).map(|moves| 100.0 * moves),
         Metric::TotalReturn => sums.log_equity().map(f64::exp_m1),
+        Metric::Cagr | Metric::Calmar if sums.bars == 1.0 => return None,
         Metric::Cagr => sums.cagr(),
         Metric::Sharpe => sums.sharpe()?,
         Metric::Sortino => sums.sortino()?,
@@ -166,7 +167,7 @@ impl Sums<'_> {
     }
 
     fn cagr(self) -> Estimate {
-        self.log_equity().map(|log| (log * self.year / self.bars).exp_m1())
+        self.log_equity().map(|log| (log * self.year / (self.bars - 1.0)).exp_m1())
     }
 
     fn drawdown(self) -> Estimate {

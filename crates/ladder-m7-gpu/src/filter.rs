@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::ops::Range;
 
+use ladder_core::ranking::rounded;
 use ladder_core::{Metric, Metrics};
 use ladder_rules::{Market, Point};
 
@@ -147,6 +148,7 @@ impl<'a> Filter<'a> {
     }
 
     /// The best and the worst that a point can rank. None if it is dropped whatever it scores.
+    /// One that the device settled is solvent.
     fn badness(&self, tally: Option<Tally>, rank: Metric) -> Option<[f64; 2]> {
         const ANY: [f64; 2] = [f64::NEG_INFINITY, f64::NAN];
         const LAST: [f64; 2] = [f64::INFINITY; 2];
@@ -159,8 +161,8 @@ impl<'a> Filter<'a> {
         Some(match estimate(self.market, tally, rank) {
             None => ANY,
             Some(Estimate { value, .. }) if value.is_nan() => LAST,
-            Some(Estimate { low, high, .. }) if rank.lower_is_better() => [low, high],
-            Some(Estimate { low, high, .. }) => [-high, -low],
+            Some(Estimate { low, high, .. }) if rank.lower_is_better() => [low, high].map(rounded),
+            Some(Estimate { low, high, .. }) => [-high, -low].map(rounded),
         })
     }
 

@@ -26,13 +26,16 @@ impl Bars {
     #[new]
     fn new(
         columns: Vec<(String, Bound<PyAny>)>,
-        times: Option<(Bound<PyAny>, Bound<PyAny>)>,
+        times: Option<(Bound<PyAny>, Bound<PyAny>, bool)>,
     ) -> PyResult<Self> {
         let column =
             |(name, values): (String, Bound<PyAny>)| Ok(Column::new(name, copied(&values)?));
         let columns = columns.into_iter().map(column).collect::<PyResult<_>>()?;
         let times = match times {
-            Some((ns, offsets)) => Some(Times::with_offsets(copied(&ns)?, copied(&offsets)?)),
+            Some((ns, offsets, are_dates)) => {
+                let times = Times::with_offsets(copied(&ns)?, copied(&offsets)?);
+                Some(if are_dates { times.without_zone() } else { times })
+            }
             None => None,
         };
         let bars = ladder::Bars::new(times, columns);
@@ -79,11 +82,11 @@ impl Bars {
         columns.map(|column| (column.name().into(), buffer(py, &values(column)))).collect()
     }
 
-    /// Each bar's i64 nanoseconds since 1970, and its source's i32 seconds ahead of UTC.
-    fn times<'py>(&self, py: Python<'py>) -> Option<(Buffer<'py>, Buffer<'py>)> {
+    /// Each bar's i64 nanoseconds since 1970, its source's i32 seconds ahead of UTC, and whether they are bare dates.
+    fn times<'py>(&self, py: Python<'py>) -> Option<(Buffer<'py>, Buffer<'py>, bool)> {
         let times = self.bars.times()?;
         let offsets: Vec<_> = (0..self.bars.count()).map(|bar| times.offset_seconds(bar)).collect();
-        Some((buffer(py, times.epoch_ns()), buffer(py, &offsets)))
+        Some((buffer(py, times.epoch_ns()), buffer(py, &offsets), times.are_dates()))
     }
 }
 

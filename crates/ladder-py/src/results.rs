@@ -73,6 +73,16 @@ impl Replay {
         Metric::ALL.iter().map(|&metric| self.replay.metrics.get(metric)).collect()
     }
 
+    #[getter]
+    fn open_return(&self) -> Option<f64> {
+        self.replay.open_return()
+    }
+
+    #[getter]
+    fn notes(&self) -> Vec<String> {
+        Vec::from_iter(self.replay.open_loss_note(Metric::ALL))
+    }
+
     fn trades(&self, py: Python) -> PyResult<Table> {
         table(py, &Trade::columns(self.study.borrow_owner()), &self.replay.trades)
     }
@@ -101,6 +111,11 @@ impl Validation {
     #[getter]
     fn texts(&self) -> Texts {
         Texts::of(&self.validation.settings)
+    }
+
+    #[getter]
+    fn notes(&self) -> &[String] {
+        &self.validation.run.notes
     }
 
     /// The winner's parameters.

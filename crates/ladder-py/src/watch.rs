@@ -2,9 +2,9 @@
 //!
 //! Python runs signal handlers only on its main thread, and only when asked.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use ladder::{Progress, RunOptions};
@@ -24,6 +24,8 @@ pub(crate) struct Watch {
     cancel: AtomicBool,
     done: AtomicU64,
     total: AtomicU64,
+    /// Those that the user has yet to hear.
+    notes: Mutex<Vec<String>>,
 }
 
 impl Watch {
@@ -35,7 +37,12 @@ impl Watch {
     /// Calls `run` with `options` that report to this watch, and stop when it does.
     pub(crate) fn over<T>(&self, options: &Options, run: impl FnOnce(RunOptions) -> T) -> T {
         let show = |progress: Progress| self.show(progress.done, progress.total);
-        run(options.get().cancel_on(&self.cancel).on_progress(&show))
+        let tell = |note: &str| self.notes().push(note.into());
+        run(options.get().cancel_on(&self.cancel).on_progress(&show).on_note(&tell))
+    }
+
+    fn notes(&self) -> MutexGuard<'_, Vec<String>> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -65,6 +72,10 @@ impl<T: Send + 'static> Background<T> {
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(RunError::new_err("a thread ended without its result"));
                 }
+            }
+            let notes = std::mem::take(&mut *self.watch.notes());
+            if !notes.is_empty() {
+                py.import("ladder._errors")?.call_method1("tell", (notes,))?;
             }
             if let Some(watcher) = watcher {
                 watcher.call1((self.watch.done.load(Relaxed), self.watch.total.load(Relaxed)))?;

@@ -24,7 +24,17 @@ pub struct Backtest {
 
 /// Runs one point, which was bound into `graph`. It fails only where a value overflows.
 pub fn backtest(market: &Market, graph: &Graph, point: &Point) -> Result<Backtest, RuleError> {
-    let series = series::evaluate(market, graph, &point.roots().collect::<Vec<_>>())?;
+    backtest_until(market, graph, point, &|| false)
+}
+
+/// The same, but once `stop` says so it ends soon, and what it gives means nothing.
+pub fn backtest_until(
+    market: &Market,
+    graph: &Graph,
+    point: &Point,
+    stop: &dyn Fn() -> bool,
+) -> Result<Backtest, RuleError> {
+    let series = series::evaluate(market, graph, &point.roots().collect::<Vec<_>>(), stop)?;
     let positions = positions::walk(market, point, &series);
     let metrics = money::metrics(market, point, &positions);
     Ok(Backtest { positions, metrics })

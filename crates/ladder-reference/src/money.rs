@@ -3,7 +3,7 @@
 //! Each trade is worked out for an equity of 1 before its entry, and the trades are then chained.
 //! A bar's return is so a ratio within one trade, and stays right when the chain underflows.
 
-use ladder_core::{Formula, Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
+use ladder_core::{Fill, Formula, Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
 use ladder_rules::{Market, Point};
 
 /// One position's money, for an equity of 1 before its entry.
@@ -89,7 +89,7 @@ impl Curve {
 pub fn curve(market: &Market, point: &Point, positions: &[Position]) -> Curve {
     let (close, start, bars) = (market.bars.close(), market.range.start, market.range.len());
     let mut curve = Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars] };
-    let (mut log_equity, mut flat_from) = (0.0, 0);
+    let (mut log_equity, mut flat_from, stop_prices) = (0.0, 0, market.stop_prices());
     for position in positions {
         curve.log_equity[flat_from..position.entry_bar - start].fill(log_equity);
         let account = Account::new(point, position);
@@ -99,7 +99,8 @@ pub fn curve(market: &Market, point: &Point, positions: &[Position]) -> Curve {
         {
             let price = if bar == position.exit_bar { account.exit_basis() } else { close };
             let (at, equity) = (bar - start, account.equity_at(price));
-            if equity <= 0.0 {
+            let worst = worst_price((market.fill, stop_prices), position, bar);
+            if equity <= 0.0 || worst.is_some_and(|worst| account.equity_at(worst) <= 0.0) {
                 curve.returns[at] = -1.0;
                 curve.log_equity[at..].fill(f64::NEG_INFINITY);
                 return curve;
@@ -115,6 +116,26 @@ pub fn curve(market: &Market, point: &Point, positions: &[Position]) -> Curve {
     }
     curve.log_equity[flat_from..].fill(log_equity);
     curve
+}
+
+/// The low of `bar` for a long and its high for a short, if the position lived through that. A stop comes
+/// before the worst price, and a target within the bar is taken to come after it.
+fn worst_price(
+    (fill, [open, high, low]): (Fill, [&[f64]; 3]),
+    position: &Position,
+    bar: usize,
+) -> Option<f64> {
+    let at_open = fill == Fill::NextOpen;
+    let has_left = bar == position.exit_bar
+        && match position.reason {
+            Reason::StopLoss | Reason::Trail => true,
+            Reason::TakeProfit => position.exit_price == open[bar],
+            Reason::Signal | Reason::Time => at_open,
+            _ => false,
+        };
+    let has_entered = at_open || bar > position.entry_bar;
+    (has_entered && !has_left)
+        .then(|| if position.side == Side::Long { low[bar] } else { high[bar] })
 }
 
 /// Every metric of these positions.
@@ -139,7 +160,7 @@ pub fn metrics_of<'a>(
     let held_bars = |p: &Position| p.exit_bar - p.entry_bar + usize::from(p.reason == Reason::Open);
 
     let final_log = log_equity[log_equity.len() - 1];
-    let cagr = (final_log * year / bars).exp_m1();
+    let cagr = if bars > 1.0 { (final_log * year / (bars - 1.0)).exp_m1() } else { f64::NAN };
     let mean = returns.iter().sum::<f64>() / bars;
     // Returns that are all one, but for rounding, have no spread.
     let steady = returns.iter().all(|r| ties::equal(1.0 + r, 1.0 + returns[0]));
@@ -150,8 +171,10 @@ pub fn metrics_of<'a>(
     };
     let downside = returns.iter().map(|r| r.min(0.0).powi(2)).sum::<f64>() / bars;
     let max_drawdown = max_drawdown(log_equity);
-    // A divisor that overflowed would make a figure of 0.
-    let ratio = |a: f64, b: f64| if b.is_finite() { a / b } else { f64::NAN };
+    // Only a gain over no loss is +∞. What overflows has no value, and nor has a figure divided by that.
+    let ratio = |a: f64, b: f64| {
+        if b == 0.0 || b.is_finite() && (a / b).is_finite() { a / b } else { f64::NAN }
+    };
 
     Metrics::new(positions.clone().next().is_some(), Metric::ALL, |metric| {
         match Formula::of(metric) {
@@ -162,7 +185,7 @@ pub fn metrics_of<'a>(
             Formula::Sharpe => ratio(mean, variance.sqrt()) * year.sqrt(),
             Formula::Sortino => ratio(mean, downside.sqrt()) * year.sqrt(),
             Formula::MaxDrawdown => max_drawdown,
-            Formula::Calmar => cagr / max_drawdown,
+            Formula::Calmar => ratio(cagr, max_drawdown),
             Formula::WinRate => trade_returns.clone().filter(|&r| r > 0.0).count() as f64 / trades,
             Formula::ProfitFactor => {
                 let sum =

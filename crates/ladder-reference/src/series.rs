@@ -12,6 +12,11 @@ pub struct Series {
 }
 
 impl Series {
+    /// The first bar with a value, or the end of the range.
+    pub fn first_bar(&self) -> usize {
+        self.first_bar
+    }
+
     /// The value at `bar`, or none while it is warming up.
     pub fn at(&self, bar: usize) -> Option<f64> {
         self.values.get(bar.checked_sub(self.first_bar)?).copied()
@@ -19,7 +24,13 @@ impl Series {
 }
 
 /// A series for each node of `graph`. Only those of `roots` are kept; the others are empty.
-pub fn evaluate(market: &Market, graph: &Graph, roots: &[Id]) -> Result<Vec<Series>, RuleError> {
+/// Once `stop` says so it ends soon, and what it gives means nothing.
+pub fn evaluate(
+    market: &Market,
+    graph: &Graph,
+    roots: &[Id],
+    stop: &dyn Fn() -> bool,
+) -> Result<Vec<Series>, RuleError> {
     let needed = graph.needed_by(roots.iter().copied());
     let mut last_reader = vec![0; graph.nodes().len()];
     for &id in &needed {
@@ -28,7 +39,7 @@ pub fn evaluate(market: &Market, graph: &Graph, roots: &[Id]) -> Result<Vec<Seri
     let mut all = vec![Series::default(); graph.nodes().len()];
     for id in needed {
         let node = graph.nodes()[id];
-        let series = one(market, graph, node, &all);
+        let series = one(market, graph, node, &all, stop);
         if let Some(at) = series.values.iter().position(|value| !value.is_finite()) {
             return Err(graph.overflow(id, series.first_bar + at));
         }
@@ -42,14 +53,23 @@ pub fn evaluate(market: &Market, graph: &Graph, roots: &[Id]) -> Result<Vec<Seri
     Ok(all)
 }
 
-fn one(market: &Market, graph: &Graph, node: Node, all: &[Series]) -> Series {
+fn one(
+    market: &Market,
+    graph: &Graph,
+    node: Node,
+    all: &[Series],
+    stop: &dyn Fn() -> bool,
+) -> Series {
     let start = node.operands().iter().map(|&id| all[id].first_bar).max().unwrap_or(0);
     let at = |id: Id, bar: usize| all[id].values[bar - all[id].first_bar];
     let holds = |id: Id, bar: usize| at(id, bar) != 0.0;
     // A node is asked for each bar from where all its operands have started. It answers none
     // during its own warm-up, and never after it.
     let each_bar = |value: &mut dyn FnMut(usize) -> Option<f64>| {
-        let values: Vec<f64> = (start..market.range.end).filter_map(value).collect();
+        let values: Vec<f64> = (start..market.range.end)
+            .take_while(|bar| bar % 64 != 0 || !stop())
+            .filter_map(value)
+            .collect();
         Series { first_bar: market.range.end - values.len(), values }
     };
     match node {

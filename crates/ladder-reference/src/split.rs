@@ -3,7 +3,7 @@
 use ladder_core::{Metric, Metrics};
 use ladder_rules::{Graph, Market, Point, RuleError};
 
-use crate::{backtest, money};
+use crate::{backtest_until, money};
 
 /// What to find out about each point, besides its metrics on the whole range.
 #[derive(Clone, Copy, Debug)]
@@ -34,10 +34,16 @@ impl Split<'_> {
         [self.wanted, &[Metric::Sharpe]].concat()
     }
 
-    /// Runs one point, which was bound into `graph`.
-    pub fn run(&self, market: &Market, graph: &Graph, point: &Point) -> Result<Pieces, RuleError> {
-        let whole = backtest(market, graph, point)?;
-        let part = |part| Ok(backtest(part, graph, point)?.metrics.only(self.wanted));
+    /// Runs one point, which was bound into `graph`, as [`backtest_until`] does.
+    pub fn run(
+        &self,
+        market: &Market,
+        graph: &Graph,
+        point: &Point,
+        stop: &dyn Fn() -> bool,
+    ) -> Result<Pieces, RuleError> {
+        let whole = backtest_until(market, graph, point, stop)?;
+        let part = |part| Ok(backtest_until(part, graph, point, stop)?.metrics.only(self.wanted));
         Ok(Pieces {
             whole: whole.metrics.only(&self.wanted_of_whole()),
             parts: self.parts.iter().map(part).collect::<Result<_, _>>()?,

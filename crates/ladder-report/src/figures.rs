@@ -1,6 +1,6 @@
 //! Metrics and parameters, as a page names and lists them.
 
-use ladder::{Key, Metric, Metrics, Row, Study, Unit};
+use ladder::{Key, Metric, Metrics, Replay, Row, Study, Unit};
 use serde::Serialize;
 
 /// Stands for a figure that has no value.
@@ -64,6 +64,7 @@ pub(crate) fn text(metrics: &Metrics, metric: Metric) -> String {
 fn why_none(metrics: &Metrics, metric: Metric) -> &'static str {
     use Metric::{Calmar, MaxDrawdown, ProfitFactor, Sharpe, Sortino, Trades, WinRate};
     match metric {
+        _ if metrics.is_unbounded(metric) => "it gained and never lost",
         _ if !metrics.held_a_position() => "no position was held",
         WinRate | ProfitFactor if metrics.get(Trades) == Some(0.0) => "no trade was closed",
         Calmar | Sortino if metrics.get(MaxDrawdown) == Some(0.0) => "equity never fell",
@@ -106,9 +107,9 @@ pub(crate) struct Tile {
 }
 
 /// The `shown` metrics, with buy-and-hold's beside those that need no closed trade.
-pub(crate) fn tiles(metrics: &Metrics, hold: Option<&Metrics>, shown: &[Metric]) -> Vec<Tile> {
+pub(crate) fn tiles(metrics: &Metrics, hold: &Metrics, shown: &[Metric]) -> Vec<Tile> {
     let tile = |&metric: &Metric| {
-        let hold = hold.filter(|_| metric.is_of_equity());
+        let hold = Some(hold).filter(|_| metric.is_of_equity());
         let aside = match (metrics.get(metric), hold) {
             (None, _) => why_none(metrics, metric).into(),
             (_, Some(hold)) => format!("buy and hold {}", text(hold, metric)),
@@ -117,6 +118,18 @@ pub(crate) fn tiles(metrics: &Metrics, hold: Option<&Metrics>, shown: &[Metric])
         Tile { label: metric.label(), value: text(metrics, metric), aside }
     };
     shown.iter().map(tile).collect()
+}
+
+/// The same, with the trade that is still open beside the figures that leave it out.
+pub(crate) fn tiles_of(replay: &Replay, hold: &Metrics, shown: &[Metric]) -> Vec<Tile> {
+    let mut tiles = tiles(&replay.metrics, hold, shown);
+    for (tile, metric) in tiles.iter_mut().zip(shown) {
+        if let (Metric::WinRate | Metric::ProfitFactor, Some(open)) = (metric, replay.open_return())
+        {
+            tile.aside = format!("without the open trade, at {}", Unit::Fraction.show(open));
+        }
+    }
+    tiles
 }
 
 /// What a reader must be told before trusting one run's figures.
@@ -169,7 +182,11 @@ impl Cell {
     }
 
     pub(crate) fn row(study: &Study, row: &Row, shown: &[Metric]) -> Vec<Self> {
-        let metrics = shown.iter().map(|&metric| Self::metric(&row.metrics, metric));
+        let mut metrics: Vec<_> =
+            shown.iter().map(|&metric| Self::metric(&row.metrics, metric)).collect();
+        if let Some(first) = metrics.first_mut().filter(|_| row.metrics.is_ruined()) {
+            first.text.insert_str(0, "ruined · ");
+        }
         Self::params(study, &row.params).into_iter().chain(metrics).collect()
     }
 }

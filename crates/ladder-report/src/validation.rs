@@ -20,7 +20,8 @@ const MOST_FOLDS: usize = 500;
 #[template(path = "validation.html")]
 struct Page<'a> {
     head: Head,
-    verdicts: &'a [Verdict],
+    verdict: &'a ladder::Conclusion,
+    verdicts: Vec<&'a Verdict>,
     /// The winner's parameters and figures.
     winner: Option<(String, Vec<Tile>)>,
     replay_command: Option<&'a str>,
@@ -56,9 +57,10 @@ pub fn validation(about: &About, study: &Study, validation: &Validation) -> Stri
     let hold = study.buy_and_hold();
     page::render(&Page {
         head: Head::new("Validation", about, study, None).of_run(run),
-        verdicts: &validation.verdicts,
+        verdict: &validation.verdict,
+        verdicts: validation.verdicts_in_reading_order().collect(),
         winner: winner.as_ref().filter(|row| row.metrics.held_a_position()).map(|row| {
-            (figures::point(study, &row.params), figures::tiles(&row.metrics, Some(&hold), &shown))
+            (figures::point(study, &row.params), figures::tiles(&row.metrics, &hold, &shown))
         }),
         replay_command: about.replay_command.as_deref(),
         variants: variants(study, validation, &shown),
@@ -137,7 +139,7 @@ impl Walk {
         let rows = kept.iter().map(row).collect();
         Self {
             warning: figures::warning(&walk.out_of_sample),
-            tiles: figures::tiles(&walk.out_of_sample, None, shown),
+            tiles: figures::tiles(&walk.out_of_sample, &walk.buy_and_hold, shown),
             timeline,
             folds: Table { headings, rows },
             caption,

@@ -10,5 +10,7 @@ pub fn compile<'a>(
     bars: &'a Bars,
 ) -> Result<(Strategy, Market<'a>), RuleError> {
     let spec = Spec::new(settings, Command::Sweep)?;
-    Ok((Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?))
+    let (strategy, market) = (Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?);
+    strategy.check_holes(&market)?;
+    Ok((strategy, market))
 }

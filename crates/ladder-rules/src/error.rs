@@ -47,6 +47,11 @@ impl Place {
         })
     }
 
+    /// What the whole text is called, such as `--long`.
+    pub fn source_name(&self) -> &str {
+        &self.source.name
+    }
+
     /// Those bytes.
     pub fn text(&self) -> &str {
         &self.source.text[self.span.clone()]

@@ -90,7 +90,8 @@ pub(crate) const FUNCTIONS: &[Function] = &[
     rule("atr(n)", "rma(_true_range(), n)"),
     rule("macd(x, fast, slow)", "ema(x, fast) - ema(x, slow)"),
     rule("macd_signal(x, fast, slow, signal)", "ema(macd(x, fast, slow), signal)"),
-    rule("stoch(n)", "100 * (close - lowest(low, n)) / (highest(high, n) - lowest(low, n))"),
+    rule("stoch(n)", "_stoch(close, lowest(low, n), highest(high, n))"),
+    rule("_stoch(x, bottom, top)", "if(top == bottom, 50, 100 * (x - bottom) / (top - bottom))"),
     rule(
         "adx(n)",
         "_adx(_move(high - high[1], low[1] - low), _move(low[1] - low, high - high[1]), _true_range(), close, n)",

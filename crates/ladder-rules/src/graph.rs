@@ -181,12 +181,26 @@ impl Graph {
         (self.constant(id).expect("a bound window is a constant") as usize).min(i32::MAX as usize)
     }
 
+    /// The bars from the start of the last of a bound node's operands to its own first bar. `value_when` and
+    /// `sum_since` also wait for their first event.
+    #[inline]
+    pub fn warm_up_bars(&self, node: Node) -> usize {
+        match node {
+            Node::Lag([_, lag]) => self.bars(lag),
+            Node::Window(_, [_, n]) | Node::Recursive(_, [_, n]) => self.bars(n) - 1,
+            Node::Adx([.., n]) => 2 * self.bars(n) - 2,
+            Node::Cross(_) => 1,
+            _ => 0,
+        }
+    }
+
     /// The error for a value of `id` that is too large for f64.
     pub fn overflow(&self, id: Id, bar: usize) -> RuleError {
         self.place(id).error(format!("this value overflows at bar {bar}"))
     }
 
-    pub(crate) fn place(&self, id: Id) -> &Place {
+    /// The part of a rule that first made `id`.
+    pub fn place(&self, id: Id) -> &Place {
         &self.places[self.place_of[id] as usize]
     }
 

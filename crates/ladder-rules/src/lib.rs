@@ -57,5 +57,7 @@ pub const MAX_PARAMS: usize = 32;
 pub const MAX_GRID_POINTS: u64 = 1_000_000_000_000;
 /// The most points in a sample, whose indices are held in memory to put them in grid order.
 pub const MAX_SAMPLE_POINTS: u64 = 50_000_000;
+/// The most points in a row that a sample draws and `where` drops.
+pub const MAX_SAMPLE_MISSES: u64 = 50_000_000;
 /// The most folds, and the most training blocks, of a walk-forward check.
 pub const MAX_FOLDS: u64 = 1_000;

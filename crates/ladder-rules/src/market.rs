@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::{Offset, TimeZone};
-use ladder_core::clock::instant;
+use ladder_core::clock::{self, instant};
 use ladder_core::{Bars, Column, Fill, Times};
 
 use crate::error::{Place, RuleError};
@@ -56,7 +56,7 @@ impl<'a> Market<'a> {
             sessions: None,
             clock_fields: Arc::default(),
         };
-        let (start, end) = (spec.start.as_ref(), spec.end.as_ref());
+        let (start, end) = (spec.start.as_ref().filter(|_| !spec.starts_warm()), spec.end.as_ref());
         let first = start.map_or(Ok(0), |place| Ok(market.bars_at(place)?.start))?;
         let past_last = end.map_or(Ok(bars.count()), |place| Ok(market.bars_at(place)?.end))?;
         market.range = first..past_last;
@@ -76,6 +76,11 @@ impl<'a> Market<'a> {
     #[must_use]
     pub fn on(&self, range: Range<usize>, close_at_end: bool) -> Self {
         Self { range, close_at_end, ..self.clone() }
+    }
+
+    /// The same market on other `bars`, which have the same times and columns.
+    pub fn with_bars(&self, bars: &'a Bars) -> Self {
+        Self { bars, ..self.clone() }
     }
 
     /// The open, high and low that stops see. Without all three they see closes only.
@@ -119,14 +124,20 @@ impl<'a> Market<'a> {
 
     /// How far ahead of UTC the run's clock is at `bar`.
     pub fn offset(&self, times: &Times, bar: usize) -> Offset {
-        let written = || Offset::from_seconds(times.offset_seconds(bar)).unwrap_or(Offset::UTC);
-        self.zone
-            .as_ref()
-            .map_or_else(written, |zone| zone.to_offset(instant(times.epoch_ns()[bar])))
+        clock::offset(times, bar, self.zone.as_ref())
     }
 
     fn local(&self, times: &Times, bar: usize) -> DateTime {
-        self.offset(times, bar).to_datetime(instant(times.epoch_ns()[bar]))
+        clock::local(times, bar, self.zone.as_ref())
+    }
+
+    /// What `--start` and `--end` take for `bar`: its number, its date, or its time.
+    pub fn label(&self, bar: usize) -> String {
+        match self.bars.times() {
+            None => bar.to_string(),
+            Some(times) if times.are_dates() => self.local(times, bar).date().to_string(),
+            Some(times) => instant(times.epoch_ns()[bar]).to_string(),
+        }
     }
 
     /// From the first bar at or after a `start` or `end`, to one past the last bar at or before it.

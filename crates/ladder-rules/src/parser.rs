@@ -196,6 +196,7 @@ impl<'a> Parser<'a> {
             Body::Rule(text) => {
                 let scope = Scope {
                     bars: self.scope.bars,
+                    lets: &[],
                     values: names.into_iter().zip(arguments).collect(),
                 };
                 let definition = Place::new(function.signature, text);

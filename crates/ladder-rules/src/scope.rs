@@ -66,11 +66,13 @@ pub(crate) struct Scope<'a> {
     pub(crate) bars: &'a Bars,
     /// Parameters and lets, or a function's arguments inside its definition.
     pub(crate) values: Vec<(&'a str, Value)>,
+    /// Every let, those that are not yet defined included.
+    pub(crate) lets: &'a [(String, Place)],
 }
 
 impl<'a> Scope<'a> {
-    pub(crate) fn new(bars: &'a Bars) -> Self {
-        Self { bars, values: Vec::new() }
+    pub(crate) fn new(bars: &'a Bars, lets: &'a [(String, Place)]) -> Self {
+        Self { bars, values: Vec::new(), lets }
     }
 
     /// Names a parameter or a let, which `flag` brought.
@@ -123,10 +125,20 @@ impl<'a> Scope<'a> {
         if let Some(function) = FUNCTIONS.iter().find(|function| function.name() == name) {
             return error.with_help(format!("it is a function: `{}`", function.signature));
         }
+        if self.lets.iter().any(|(later, _)| later == name) {
+            return error.with_help("a let can use only those before it");
+        }
+        // A value that this place would take.
+        let example = match place.source.name.as_str() {
+            "--fee" | "--slippage" => "0.05%",
+            "--stop-loss" | "--take-profit" | "--trail" if !place.source.text.contains('(') => "2%",
+            "--stop-loss" | "--take-profit" | "--trail" | "--size" => "2",
+            _ => "10",
+        };
         let defined = self.values.iter().map(|(name, _)| *name);
         let known = defined.chain(columns).chain(BUILT_IN.map(|(name, ..)| name));
-        error
-            .with_help(format!("if it is a parameter, add `--param {name}=…`"))
-            .suggest(name, known)
+        let hint =
+            format!("if it is a parameter, give it values, as in `--param {name}={example}`");
+        error.with_help(hint).suggest(name, known)
     }
 }

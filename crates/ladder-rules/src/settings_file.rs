@@ -112,9 +112,13 @@ impl Serialize for Settings {
             }
         }
         let mut map = serializer.serialize_map(None)?;
-        self.iter().try_for_each(|(key, text)| map.serialize_entry(key.name(), text))?;
+        // Keys keep their places from one release to the next, so the later ones follow the tables.
+        let (first, later): (Vec<_>, Vec<_>) =
+            self.iter().partition(|&(key, _)| key <= Key::Resample);
+        first.iter().try_for_each(|(key, text)| map.serialize_entry(key.name(), text))?;
         map.serialize_entry("let", &Table(self.lets().collect()))?;
         map.serialize_entry("params", &Table(self.params().collect()))?;
+        later.iter().try_for_each(|(key, text)| map.serialize_entry(key.name(), text))?;
         map.end()
     }
 }

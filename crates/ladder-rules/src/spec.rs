@@ -126,7 +126,8 @@ settings! {
     Slippage, "slippage" "EXPR" = "0", EXECUTION, slippage: Place = rule,
         "How far each fill moves against you, as a fraction of the price";
     Size, "size" "EXPR" = "1", EXECUTION, size: Place = rule, "Fraction of equity in each trade";
-    Start, "start" "WHEN", EXECUTION, start: Place = rule, "First date, time or bar number to trade";
+    Start, "start" "WHEN", EXECUTION, start: Place = rule,
+        "First date, time or bar number to trade, or warm for the first at which every point is ready";
     End, "end" "WHEN", EXECUTION, end: Place = rule, "Last date, time or bar number to trade";
     Tz, "tz" "ZONE", READING, tz: Placed<TimeZone> = zone,
         "The clock of the rules and of --resample, such as America/New_York, in place of the file's";
@@ -135,7 +136,7 @@ settings! {
     Where, "where" "RULE", STRATEGY, only_where: Place = rule,
         "Keep only the points that meet this, such as 'fast < slow'";
     Sample, "sample" "N", ROWS, sample: u64 = count, "Run N distinct points drawn from the grid";
-    Seed, "seed" "N", ROWS, seed: u64 = whole, "Seed of that draw, which is 0 unless set";
+    Seed, "seed" "N", ROWS, seed: u64 = whole, "Seed of that draw and of the shuffles, which is 0 unless set";
     Shard, "shard" "I/N", ROWS, shard: Shard = shard,
         "Run the I-th of N even parts of the grid, counted from 1";
     Rank, "rank" "METRIC" = "sharpe", ROWS, rank: Metric = metric, "Sort by this metric, best first";
@@ -168,6 +169,15 @@ settings! {
         "hold or zero, to fill holes in the other columns";
     Resample, "resample" "SPAN", READING, resample: String = text,
         "Build coarser bars, such as 15m, 1h, 1d, 1w or 1mo";
+    Shuffles, "shuffles" "N" = "199", CHECKS, shuffles: u64 = whole,
+        "The most times to repeat the sweep on the bars in a random order, or 0 for none";
+}
+
+impl Spec {
+    /// Whether `start` is `warm`, which only the whole grid can give a bar to.
+    pub fn starts_warm(&self) -> bool {
+        self.start.as_ref().is_some_and(|place| place.text().trim() == "warm")
+    }
 }
 
 impl Key {

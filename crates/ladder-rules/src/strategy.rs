@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use ladder_core::Bars;
+use ladder_core::{Bars, Column};
 
 use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
 use crate::grid::Grid;
+use crate::market::Market;
 use crate::param::Param;
 use crate::parser::parse;
 use crate::scope::{Scope, Type, Value};
@@ -34,7 +35,7 @@ impl Strategy {
     /// Parses and checks every rule of `spec`.
     pub fn compile(spec: &Spec, bars: &Bars) -> Result<Self, RuleError> {
         let mut grid = Grid::new(spec)?;
-        let (mut template, mut scope) = (Graph::default(), Scope::new(bars));
+        let (mut template, mut scope) = (Graph::default(), Scope::new(bars, &spec.lets));
         // Parameters come first, so that each one's id is its position.
         for (at, Param { name, place, has_unit, .. }) in spec.params.iter().enumerate() {
             let (id, place) = (template.add(Node::Param(at), place), place.clone());
@@ -84,17 +85,6 @@ impl Strategy {
         {
             return Err(place.error(format!("no rule uses the parameter `{name}`")));
         }
-        for &id in &used {
-            if let Node::Column(at) = template.nodes()[id]
-                && let Some(bar) = bars.columns()[at].first_hole()
-            {
-                let name = bars.columns()[at].name();
-                return Err(template
-                    .place(id)
-                    .error(format!("the column `{name}` has no value at bar {bar}"))
-                    .with_help("--holes hold or --holes zero fills such gaps"));
-            }
-        }
         if let Some(Value { id, place, .. }) = rules.remove(&Key::Where) {
             grid.keep_where(&template, id, place);
         }
@@ -105,6 +95,34 @@ impl Strategy {
     /// The points to run.
     pub fn grid(&self) -> &Grid {
         &self.grid
+    }
+
+    /// The columns that the rules read, each with its node in the template.
+    pub fn columns<'a>(&self, bars: &'a Bars) -> impl Iterator<Item = (Id, &'a Column)> {
+        self.steps.iter().filter_map(|&id| match self.template.nodes()[id] {
+            Node::Column(at) => Some((id, &bars.columns()[at])),
+            _ => None,
+        })
+    }
+
+    /// Fails if one of those has a hole before the range's end.
+    pub fn check_holes(&self, market: &Market) -> Result<(), RuleError> {
+        for (id, column) in self.columns(market.bars) {
+            if let Some(bar) = column.first_hole().filter(|&bar| bar < market.range.end) {
+                let fault = format!("the column `{}` has no value at bar {bar}", column.name());
+                return Err(self
+                    .template
+                    .place(id)
+                    .error(fault)
+                    .with_help("--holes hold or --holes zero fills such gaps"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The node of the rule under `key` in the template, and its text.
+    pub fn rule(&self, key: Key) -> Option<(Id, &str)> {
+        self.rules.get(&key).map(|value| (value.id, value.place.source.text.trim()))
     }
 
     /// Whether any stop or target is set.

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::MAX_SAMPLE_MISSES;
 use crate::error::RuleError;
 use crate::grid::{Filter, Grid, mix};
 
@@ -34,10 +35,11 @@ pub struct Walk<'a> {
 }
 
 impl Grid {
-    /// The points of the sample and the shard. Drawing a sample ends early once `cancelled` says so.
-    pub fn subset(&self, cancelled: impl Fn() -> bool) -> Result<Subset, RuleError> {
+    /// The points of the sample and the shard. Now and then `watch` hears what share of a sample's
+    /// draw is done, and ends it early by giving false.
+    pub fn subset(&self, watch: impl Fn(f64) -> bool) -> Result<Subset, RuleError> {
         let all = match self.sample {
-            Some(wanted) => Subset::Listed(self.draw(wanted, cancelled)?),
+            Some(wanted) => Subset::Listed(self.draw(wanted, watch)?),
             None => Subset::Range(0..self.product()),
         };
         let (part, parts) = self.shard;
@@ -49,13 +51,29 @@ impl Grid {
         self.sample.unwrap_or(self.product()).div_ceil(self.shard.1)
     }
 
-    fn draw(&self, wanted: u64, cancelled: impl Fn() -> bool) -> Result<Vec<u64>, RuleError> {
-        let (mut drawn, mut scratch) = (Vec::new(), Vec::new());
-        for index in self.scattered(u64::MAX) {
-            if self.filter.is_none() || self.keeps_with(&self.values(index), &mut scratch)? {
-                drawn.push(index);
+    fn draw(&self, wanted: u64, watch: impl Fn(f64) -> bool) -> Result<Vec<u64>, RuleError> {
+        let (mut drawn, mut scratch, mut misses) = (Vec::new(), Vec::new(), 0);
+        for (tried, index) in (1_u64..).zip(self.scattered(u64::MAX)) {
+            match &self.filter {
+                Some(filter) if misses == MAX_SAMPLE_MISSES => {
+                    let fault = format!(
+                        "--sample drew the limit of {MAX_SAMPLE_MISSES} points in a row, and none met this"
+                    );
+                    return Err(filter
+                        .place
+                        .error(fault)
+                        .with_help("narrow the parameters to the values that can meet it"));
+                }
+                Some(_) if !self.keeps_with(&self.values(index), &mut scratch)? => misses += 1,
+                _ => {
+                    drawn.push(index);
+                    misses = 0;
+                }
             }
-            if drawn.len() as u64 == wanted || cancelled() {
+            let share = || {
+                (drawn.len() as f64 / wanted as f64).max(misses as f64 / MAX_SAMPLE_MISSES as f64)
+            };
+            if drawn.len() as u64 == wanted || tried % 4_096 == 0 && !watch(share()) {
                 break;
             }
         }

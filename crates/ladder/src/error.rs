@@ -25,7 +25,7 @@ pub enum Error {
     },
     /// A replay was asked of a grid.
     #[error(
-        "a replay runs one point, and `{param}` has {values} values: give it one with `--param {param}=…`"
+        "a replay runs one point, and `{param}` has {values} values: give each parameter one, as in `{example}`"
     )]
     #[non_exhaustive]
     NotOnePoint {
@@ -33,6 +33,8 @@ pub enum Error {
         param: String,
         /// How many it has.
         values: u64,
+        /// Flags that choose a point of the grid.
+        example: String,
     },
     /// A validation was asked of more points than it can hold.
     #[error(
@@ -57,7 +59,7 @@ pub enum Error {
         /// What the driver said.
         why: String,
     },
-    /// Columns cannot be read as they were given, or a file may not be written where it was asked for.
+    /// Something else that the caller gave is at fault, such as a column or the place of a file to write.
     #[error("{why}")]
     #[non_exhaustive]
     Refused {

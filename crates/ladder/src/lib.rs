@@ -34,6 +34,7 @@ mod device;
 mod error;
 mod fill;
 mod frame;
+mod notes;
 mod options;
 mod out_file;
 mod part;
@@ -46,6 +47,7 @@ mod schedule;
 mod study;
 mod sweep;
 mod validate;
+mod warm_up;
 
 pub use axis::Axis;
 pub use backend::choice::devices;
@@ -69,6 +71,6 @@ pub use replay::{Replay, Trade};
 pub use row::Row;
 pub use study::Study;
 pub use validate::{
-    Check, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Validation, Verdict,
-    WalkForward,
+    Check, Conclusion, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Shuffle,
+    Validation, Verdict, WalkForward,
 };

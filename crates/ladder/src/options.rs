@@ -1,8 +1,9 @@
 //! How a study is run, and how that went. None of it changes a trade.
 
 use std::num::NonZeroUsize;
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{LazyLock, OnceLock};
+use std::time::{Duration, Instant};
 
 use serde::{Serialize, Serializer};
 
@@ -10,6 +11,7 @@ use crate::device::GpuRun;
 use crate::row::Row;
 
 const MAX_THREADS: usize = 1024;
+const GRACE: Duration = Duration::from_millis(500);
 
 /// Asking reads files on Linux, which takes as long as a small sweep.
 static CORES: LazyLock<NonZeroUsize> =
@@ -57,6 +59,7 @@ pub struct RunOptions<'a> {
     cancel: Option<&'a AtomicBool>,
     pub(crate) progress: Option<&'a dyn Fn(Progress)>,
     pub(crate) on_row: Option<&'a dyn Fn(&Row)>,
+    pub(crate) on_note: Option<&'a dyn Fn(&str)>,
 }
 
 impl<'a> RunOptions<'a> {
@@ -110,9 +113,20 @@ impl<'a> RunOptions<'a> {
         Self { on_row: Some(watch), ..self }
     }
 
+    /// Calls `tell` on the calling thread with what the user should hear before the run ends, such as how long
+    /// it may take.
+    #[must_use]
+    pub fn on_note(self, tell: &'a dyn Fn(&str)) -> Self {
+        Self { on_note: Some(tell), ..self }
+    }
+
     /// The CPU with the same threads, and nothing else of these.
     pub(crate) fn unwatched_on_cpu<'b>(&self) -> RunOptions<'b> {
         RunOptions { engine: Engine::Cpu, threads: self.threads, ..RunOptions::new() }
+    }
+
+    pub(crate) fn unwatched(&self) -> Self {
+        Self { progress: None, ..*self }
     }
 
     pub(crate) fn asks_for_a_gpu(&self) -> bool {
@@ -121,6 +135,12 @@ impl<'a> RunOptions<'a> {
 
     pub(crate) fn thread_count(&self) -> usize {
         self.threads.unwrap_or_else(|| *CORES).get().min(MAX_THREADS)
+    }
+
+    /// Whether the run was cancelled a while ago, for the little work that lets it show its best so far.
+    pub(crate) fn given_up(&self) -> impl Fn() -> bool + Sync + use<'a> {
+        let (cancelled, since) = (self.cancelled(), OnceLock::new());
+        move || cancelled() && since.get_or_init(Instant::now).elapsed() > GRACE
     }
 
     /// A test of the cancel flag that other threads can make.

@@ -104,14 +104,24 @@ impl OutFile {
         write(&mut self.writer).map_err(|error| cannot_write(&self.typed, &error))
     }
 
-    /// Gives it its name.
+    /// Gives it its name. If it is whole and cannot take that, it keeps the one it has, and the error says so.
     pub fn commit(self) -> Result<(), Error> {
         let Self { writer, temporary, target, typed, .. } = self;
-        let rename = || -> io::Result<()> {
-            writer.into_inner()?.sync_all()?;
-            Ok(temporary.persist(&target)?)
-        };
-        rename().map_err(|error| cannot_write(&typed, &error))?;
+        let file = writer.into_inner().map_err(|error| cannot_write(&typed, error.error()))?;
+        // Some network file systems cannot sync.
+        let synced =
+            file.sync_all().or_else(|error| if cannot_sync(&error) { Ok(()) } else { Err(error) });
+        drop(file);
+        let mut temporary = temporary;
+        temporary.disable_cleanup(true);
+        let kept = temporary.to_path_buf();
+        synced.and_then(|()| Ok(temporary.persist(&target)?)).map_err(|error| Error::Write {
+            why: format!(
+                "{}\nthe finished results are in {}",
+                cannot_write(&typed, &error),
+                kept.display()
+            ),
+        })?;
         // This makes the new name outlast a power cut, on the systems that can sync a folder.
         let _ = File::open(folder_of(&target)).and_then(|folder| folder.sync_all());
         Ok(())
@@ -122,6 +132,12 @@ fn cannot_write(path: &Path, error: &io::Error) -> Error {
     Error::Write {
         why: format!("cannot write {}, which is left as it was: {error}", path.display()),
     }
+}
+
+fn cannot_sync(error: &io::Error) -> bool {
+    // `ENOTTY` and `ENOTSUP`, which macOS gives for SMB, have no kind of their own.
+    let on_macos = cfg!(target_os = "macos") && matches!(error.raw_os_error(), Some(25 | 45));
+    on_macos || matches!(error.kind(), ErrorKind::Unsupported | ErrorKind::InvalidInput)
 }
 
 fn folder_of(path: &Path) -> &Path {
@@ -137,4 +153,16 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
     #[cfg(not(unix))]
     let identity = |path: &Path| path.canonicalize().ok();
     identity(a).is_some_and(|a| Some(a) == identity(b))
+}
+
+#[test]
+fn finished_results_that_cannot_take_their_name_are_kept_and_named() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("rows.csv");
+    let mut file = OutFile::create("--out", &path, &["csv"], []).unwrap();
+    file.write(|out| out.write_all(b"rows")).unwrap();
+    std::fs::create_dir(&path).unwrap();
+    let error = file.commit().unwrap_err().to_string();
+    let (_, kept) = error.split_once("the finished results are in ").unwrap();
+    assert_eq!(std::fs::read(kept).unwrap(), b"rows");
 }

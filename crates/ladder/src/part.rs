@@ -12,8 +12,8 @@ use crate::ranking::Leaderboard;
 use crate::row::Row;
 use crate::study::Study;
 
-/// A row's index, and whether it held a position.
-const LEADING_NUMBERS: usize = 2;
+/// A row's index, whether it held a position, and whether it was ruined.
+const LEADING_NUMBERS: usize = 3;
 
 /// Some of a study's points, which serde can take to another process.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -27,7 +27,7 @@ pub struct Part {
     metrics: Vec<Metric>,
     /// The metric that ranks the rows, and how many stay. Without it they are in grid order.
     order: Option<(Metric, Option<usize>)>,
-    /// Each row's leading numbers, its parameters, and its metrics with NaN for one that has no value.
+    /// Each row's leading numbers, its parameters, and the [`Metrics::number`] of each metric.
     numbers: Vec<f64>,
     /// How the run went.
     pub run: Run,
@@ -138,8 +138,12 @@ impl Part {
 
     fn push(&mut self, Row { index, params, metrics }: &Row) {
         // A grid has at most 10^12 points, so an index is exact.
-        self.numbers.extend([*index as f64, metrics.held_a_position().into()].iter().chain(params));
-        self.numbers.extend(self.metrics.iter().map(|&own| metrics.get(own).unwrap_or(f64::NAN)));
+        self.numbers.extend(
+            [*index as f64, metrics.held_a_position().into(), metrics.is_ruined().into()]
+                .iter()
+                .chain(params),
+        );
+        self.numbers.extend(self.metrics.iter().map(|&own| metrics.number(own)));
     }
 
     fn packed_rows(&self) -> impl Iterator<Item = &[f64]> {
@@ -147,15 +151,16 @@ impl Part {
     }
 
     fn held_rows(&self) -> impl Iterator<Item = Row> {
-        self.packed_rows().map(|row| {
+        let with_ruin = [&self.metrics[..], &[Metric::Ruined]].concat();
+        self.packed_rows().map(move |row| {
             let (params, values) = row[LEADING_NUMBERS..].split_at(self.params);
             let value = |metric| {
-                self.metrics.iter().position(|&own| own == metric).map_or(f64::NAN, |at| values[at])
+                self.metrics.iter().position(|&own| own == metric).map_or(row[2], |at| values[at])
             };
             Row::new(
                 row[0] as u64,
                 params.into(),
-                Metrics::new(row[1] != 0.0, &self.metrics, value),
+                Metrics::new(row[1] != 0.0, &with_ruin, value).only(&self.metrics),
             )
         })
     }

@@ -1,13 +1,13 @@
 //! One point, trade by trade.
 
-use ladder_core::{Bars, Metrics, Reason, Side, Unit, Value};
+use ladder_core::{Bars, Metric, Metrics, Needs, Reason, Side, Unit, Value};
 use ladder_reference::Backtest;
 use ladder_reference::money::Account;
 use ladder_rules::{Graph, Point};
 
 use crate::backend::Work;
 use crate::backend::choice::choose;
-use crate::{Columns, Error, RunOptions, Study};
+use crate::{Columns, Error, Row, RunOptions, Study};
 
 /// All that one point did.
 #[derive(Clone, Debug, PartialEq)]
@@ -73,17 +73,50 @@ impl Study<'_> {
         Ok(ladder_reference::money::curve(&self.market, &point, &backtest.positions).log_equity)
     }
 
+    /// For the best row's point, what [`Replay::open_loss_note`] tells.
+    pub(crate) fn open_loss_note(
+        &self,
+        best: Option<&Row>,
+        options: &RunOptions,
+    ) -> Option<String> {
+        let shown = self.ranked_metrics();
+        let best =
+            best.filter(|_| Needs::any(&shown, &[Needs::TradeReturns]) && self.slice.is_none())?;
+        let note =
+            self.replay(&best.params, &options.unwatched_on_cpu()).ok()?.open_loss_note(&shown)?;
+        Some(format!("at the best point, {note}"))
+    }
+
     fn backtest(&self, params: &[f64], options: &RunOptions) -> Result<(Point, Backtest), Error> {
         self.check_point(params)?;
         let (backend, _) = choose(self.inputs(), Work::Replay, options)?;
         let mut graph = Graph::default();
         let point = self.strategy.bind(params, &mut graph)?;
-        let backtest = backend.backtest(&self.market, &graph, &point);
+        let backtest = backend.backtest(&self.market, &graph, &point, &|| false);
         Ok((point, backtest.map_err(|error| self.strategy.grid().at_point(error, params))?))
     }
 }
 
 impl Replay {
+    /// The return so far of the trade that is still open, if one is. `win_rate` and `profit_factor` leave it out.
+    pub fn open_return(&self) -> Option<f64> {
+        self.trades.last().filter(|trade| trade.reason == Reason::Open)?.trade_return
+    }
+
+    /// What to tell of that trade where it has lost 5%, or more than any other, and the `shown` metrics
+    /// include one that leaves it out.
+    pub fn open_loss_note(&self, shown: &[Metric]) -> Option<String> {
+        let open = self
+            .open_return()
+            .filter(|&open| open < 0.0 && Needs::any(shown, &[Needs::TradeReturns]))?;
+        let is_worst =
+            self.trades.iter().all(|trade| trade.trade_return.is_none_or(|own| own >= open));
+        (is_worst || open <= -0.05).then(|| format!(
+            "the trade that is still open stands at {}, which win_rate and profit_factor leave out: --close-at-end counts it",
+            Unit::Fraction.show(open)
+        ))
+    }
+
     fn new(params: &[f64], point: &Point, backtest: Backtest) -> Self {
         let trades = backtest.positions.iter().map(|position| {
             let account = Account::new(point, position);

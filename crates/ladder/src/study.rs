@@ -1,33 +1,28 @@
 //! Settings that have been checked against some bars, and the ways to run them.
 
-use std::cell::OnceCell;
 use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use ladder_core::{Bars, Fill, Metric, Metrics, Position, Reason, Side};
+use ladder_core::{Bars, Metric, Metrics, Needs, Position, Reason, Side, Unit};
 use ladder_m6_simd::Cache;
-use ladder_rules::{Command, Graph, Key, Market, Point, Settings, Spec, Strategy, Subset};
+use ladder_rules::{Command, Key, Market, Point, Settings, Spec, Strategy, Subset};
 
 use crate::backend::choice::choose;
 use crate::backend::{Inputs, Rows, Work};
 use crate::error::Error;
-use crate::options::{Engine, Run, RunOptions};
+use crate::notes::Review;
+use crate::options::{Engine, Progress, Run, RunOptions};
 use crate::points::{Points, Source};
 use crate::ranking::Leaderboard;
 use crate::row::Row;
 use crate::sweep;
-
-/// Points from all over the grid that are checked before a run, so that most faults of a single
-/// point, such as a window of 0, show at once and not after hours.
-const PRECHECKED_POINTS: u64 = 256;
-/// They share a graph, which saves making most series again, until it has this many.
-const MOST_PRECHECKED_NODES: usize = 1 << 14;
+use crate::warm_up::WarmUps;
 
 /// The best rows are run a second time only if they are under one in this many.
 const RERUN_SHARE: u64 = 16;
-/// That second run has this long after a cancellation, so that the best so far are not lost.
-const RERUN_GRACE: Duration = Duration::from_secs(1);
+/// A sample that is drawn sooner than this shows no progress of its own.
+const QUIET_DRAW: Duration = Duration::from_millis(250);
 
 /// A strategy and its grid, checked against some bars and ready to run.
 #[derive(Debug)]
@@ -46,20 +41,29 @@ impl<'a> Study<'a> {
     /// Parses and checks `settings` against the columns and times of `bars`.
     pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, Error> {
         let spec = Spec::new(settings, Command::Sweep)?;
-        let (strategy, market) = (Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?);
-        let (grid, mut graph) = (strategy.grid(), Graph::default());
-        for index in [0, grid.product() - 1].into_iter().chain(grid.scattered(PRECHECKED_POINTS)) {
-            let values = grid.values(index);
-            if grid.keeps(&values)? {
-                strategy.bind(&values, &mut graph)?;
-            }
-            if graph.nodes().len() > MOST_PRECHECKED_NODES {
-                graph = Graph::default();
-            }
-        }
-        let notes = notes(&strategy, &market, &spec);
+        let (strategy, mut market) = (Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?);
+        strategy.check_holes(&market)?;
+        let (review, mut never_left) =
+            (Review { spec: &spec, strategy: &strategy, market: &market }, None);
+        let mut warm_ups = WarmUps::probe(&strategy, bars, |probe| {
+            never_left = never_left.take().or_else(|| review.never_left(probe));
+        })?;
         let filled = Settings::new().with(Key::Fill, market.fill.name());
-        let settings = filled.overridden_by(settings).with_defaults(Command::Sweep);
+        let mut settings = filled.overridden_by(settings).with_defaults(Command::Sweep);
+        if spec.starts_warm() {
+            let (start, end) = (warm_ups.latest()?, market.range.end);
+            if start >= end {
+                let why = format!(
+                    "--start warm: a point needs {start} bars to warm up, and the range has {end}"
+                );
+                return Err(Error::Refused { why });
+            }
+            (market.range.start, settings) =
+                (start, settings.with(Key::Start, market.label(start)));
+        }
+        let mut notes =
+            Review { spec: &spec, strategy: &strategy, market: &market }.notes(warm_ups.extremes);
+        notes.extend(never_left);
         Ok(Self { strategy, market, spec, slice: None, settings, notes, cache: None })
     }
 
@@ -195,7 +199,7 @@ impl<'a> Study<'a> {
         let mut best = Leaderboard::new(rank, top);
         let mut run = self.sweep(
             if twice { std::slice::from_ref(&rank) } else { &shown },
-            top,
+            Some(top),
             options,
             |row| {
                 best.push(row);
@@ -206,21 +210,24 @@ impl<'a> Study<'a> {
         if twice {
             let indices = rows.drain(..).map(|row| row.index);
             let points = Points::at(Source::Grid(self.strategy.grid()), indices);
-            let (cancelled, since, is_over) =
-                (options.cancelled(), OnceCell::new(), AtomicBool::new(false));
-            let watch = |_| {
-                let is_late =
-                    cancelled() && since.get_or_init(Instant::now).elapsed() > RERUN_GRACE;
-                is_over.store(is_late, Ordering::Relaxed);
-            };
+            let with_ruin = [&shown[..], &[Metric::Ruined]].concat();
+            let (given_up, is_over) = (options.given_up(), AtomicBool::new(false));
+            let watch = |_| is_over.store(given_up(), Ordering::Relaxed);
             let on_cpu = options.unwatched_on_cpu().cancel_on(&is_over).on_progress(&watch);
-            let again = self.rows(points, Rows::all(&shown), &on_cpu, |row| {
-                rows.push(row);
+            let again = self.rows(points, Rows::all(&with_ruin), &on_cpu, |row| {
+                rows.push(Row { metrics: row.metrics.only(&shown), ..row });
                 ControlFlow::Continue(())
             })?;
             run.seconds += again.seconds;
             run.partial |= again.partial;
         }
+        if rows.first().is_some_and(|row| row.metrics.is_unbounded(rank)) {
+            run.notes.push(format!(
+                "the first rows have no {}, since they never lost, and that ranks first",
+                rank.name()
+            ));
+        }
+        run.notes.extend(self.open_loss_note(rows.first().filter(|_| !run.partial), options));
         Ok((rows, run))
     }
 
@@ -245,7 +252,18 @@ impl<'a> Study<'a> {
     pub fn only_point(&self) -> Result<Vec<f64>, Error> {
         let grid = self.strategy.grid();
         if let Some((param, values)) = grid.axes().find(|&(_, values)| values > 1) {
-            return Err(Error::NotOnePoint { param: param.into(), values });
+            let first = grid.walk(Subset::Range(0..grid.product())).take(1)?.pop().unwrap_or(0);
+            let params = self.settings.params().zip(grid.axes()).zip(grid.values(first));
+            let flags: Vec<_> = (params.filter(|((_, (_, count)), _)| *count > 1))
+                .map(|(((name, all), _), value)| {
+                    format!("--param {name}={}", Unit::of_param(all).show(value))
+                })
+                .collect();
+            return Err(Error::NotOnePoint {
+                param: param.into(),
+                values,
+                example: flags.join(" "),
+            });
         }
         grid.require_a_point(|| false)?;
         Ok(grid.values(0))
@@ -253,7 +271,11 @@ impl<'a> Study<'a> {
 
     /// Every metric of a long from the range's first close to its last, without costs.
     pub fn buy_and_hold(&self) -> Metrics {
-        let (close, Range { start, end }) = (self.market.bars.close(), self.range());
+        self.buy_and_hold_on(self.range())
+    }
+
+    pub(crate) fn buy_and_hold_on(&self, Range { start, end }: Range<usize>) -> Metrics {
+        let (close, market) = (self.market.bars.close(), self.market.on(start..end, false));
         let position = Position {
             side: Side::Long,
             entry_bar: start,
@@ -264,36 +286,47 @@ impl<'a> Study<'a> {
             reason: Reason::Open,
             ambiguous: false,
         };
-        ladder_reference::money::metrics(&self.market, &Point::default(), &[position])
+        ladder_reference::money::metrics(&market, &Point::default(), &[position])
     }
 
+    /// `top` is given where the rows will be ranked.
     fn sweep(
         &self,
         shown: &[Metric],
-        top: Option<usize>,
+        top: Option<Option<usize>>,
         options: &RunOptions,
         mut each: impl FnMut(Row) -> ControlFlow<()>,
     ) -> Result<Run, Error> {
-        let min_trades = self.min_trades().unwrap_or(0);
-        let mut metrics = shown.to_vec();
-        if min_trades > 0 || options.on_row.is_some() {
-            let more = [Metric::Trades].into_iter().chain(options.on_row.map(|_| self.rank()));
-            metrics.extend(more.filter(|metric| !shown.contains(metric)));
-        }
-        let best = top.filter(|_| options.on_row.is_none()).map(|top| (top, self.rank()));
-        self.over_grid(options, |points| {
+        let (min_trades, is_watched) = (self.min_trades().unwrap_or(0), options.on_row.is_some());
+        // Ruin costs nothing more where equity is followed anyway.
+        let has_equity = shown.iter().any(|&metric| Needs::of(metric) >= Needs::Equity);
+        let more = [
+            (Metric::Trades, min_trades > 0 || is_watched),
+            (self.rank(), is_watched),
+            (Metric::Ruined, top.is_some() || is_watched || has_equity),
+        ];
+        let more =
+            more.into_iter().filter(|(metric, is_needed)| *is_needed && !shown.contains(metric));
+        let metrics: Vec<Metric> =
+            shown.iter().copied().chain(more.map(|(metric, _)| metric)).collect();
+        let (best, mut has_ruin) =
+            (top.flatten().filter(|_| !is_watched).map(|top| (top, self.rank())), false);
+        let mut run = self.over_grid(options, |points| {
             self.rows(points, Rows { metrics: &metrics, best, min_trades }, options, |mut row| {
                 if row.metrics.get(Metric::Trades).is_some_and(|trades| trades < min_trades as f64)
                 {
                     return ControlFlow::Continue(());
                 }
+                has_ruin |= row.metrics.is_ruined();
                 options.on_row.inspect(|watch| watch(&row));
-                if metrics.len() > shown.len() {
-                    row.metrics = row.metrics.only(shown);
-                }
+                row.metrics = row.metrics.only(shown);
                 each(row)
             })
-        })
+        })?;
+        if has_ruin && !self.metrics().contains(&Metric::Ruined) {
+            run.notes.push("some points are ruined, since their equity reached 0. They rank after the solvent ones, and `ruined` in --metrics shows which".into());
+        }
+        Ok(run)
     }
 
     /// Has `run` take the grid's points. A grid in which `where` keeps none is an error.
@@ -314,7 +347,16 @@ impl<'a> Study<'a> {
 
     /// The points to run. Drawing a sample ends early if the run is cancelled.
     pub(crate) fn subset(&self, options: &RunOptions) -> Result<Subset, Error> {
-        let drawn = || self.strategy.grid().subset(options.cancelled());
+        let (began, total) = (Instant::now(), self.most_points());
+        let watch = |share: f64| {
+            let progress = Progress { done: (share * total as f64) as u64, total };
+            options
+                .progress
+                .filter(|_| began.elapsed() > QUIET_DRAW)
+                .inspect(|report| report(progress));
+            !options.cancelled()()
+        };
+        let drawn = || self.strategy.grid().subset(watch);
         Ok(self.slice.clone().map_or_else(drawn, Ok)?)
     }
 
@@ -341,22 +383,4 @@ impl<'a> Study<'a> {
         let whole = values.len() == params && values.iter().all(|value| value.is_finite());
         whole.then_some(()).ok_or_else(|| Error::Point { params, given: values.to_vec() })
     }
-}
-
-fn notes(strategy: &Strategy, market: &Market, spec: &Spec) -> Vec<String> {
-    let notes = [
-        (
-            market.fill == Fill::Close,
-            "fills are at the close that made the decision, which is optimistic",
-        ),
-        (
-            market.fill == Fill::NextClose && spec.fill.is_none(),
-            "there are no opens, so fills are at the next close",
-        ),
-        (
-            strategy.has_stops() && market.open_high_low().is_none(),
-            "without all of open, high and low, stops see closes only and fill at the close",
-        ),
-    ];
-    notes.into_iter().filter(|&(applies, _)| applies).map(|(_, note)| note.into()).collect()
 }

@@ -37,7 +37,7 @@ pub(crate) enum Cli {
     Sweep(sweep::Sweep),
     /// Show one point of a grid trade by trade
     Replay(replay::Replay),
-    /// Check in six ways whether the winner of a sweep is luck
+    /// Check in seven ways whether the winner of a sweep is luck
     Validate(validate::Validate),
     /// Show how a price file is read, or write its bars as clean CSV or Parquet
     Inspect(inspect::Inspect),

@@ -49,7 +49,11 @@ impl Replay {
         let study =
             Study::for_replay(&loaded.bars, &settings, typed.flags.get(Key::Where).is_some())?;
         let replay = study.replay(&study.only_point()?, &self.engine.options())?;
-        study.notes().iter().for_each(|note| terminal::note(note));
+        study
+            .notes()
+            .iter()
+            .chain(&replay.open_loss_note(Metric::ALL))
+            .for_each(|note| terminal::note(note));
 
         let page = Page { path: self.data.name(), loaded: &loaded, study: &study, replay: &replay };
         self.output.write(file, |format, out| match format {
@@ -86,7 +90,12 @@ impl Page<'_> {
             false => table::of(&Trade::columns(bars), &replay.trades, is_blank),
         };
         let figure = |&m: &Metric| vec![m.name().into(), m.unit().show(replay.metrics.get(m))];
-        let figures = table::aligned(&Metric::ALL.iter().map(figure).collect::<Vec<_>>(), 1);
+        let mut figures: Vec<_> = Metric::ALL.iter().map(figure).collect();
+        if let Some(open) = replay.open_return() {
+            let line = vec!["open trade".into(), Unit::Fraction.show(open)];
+            figures.insert(Metric::ProfitFactor as usize + 1, line);
+        }
+        let figures = table::aligned(&figures, 1);
         write!(out, "\n\n{trades}\n{figures}\n{}", table::buy_and_hold(study, Metric::ALL))
     }
 

@@ -2,13 +2,19 @@
 
 use std::path::Path;
 
-use ladder::{Command, Key, Row, Study, Unit};
+use ladder::{Command, Key, Row, Settings, Study, Unit};
 
 use super::shell::quote;
 use crate::flags::Typed;
 use crate::input::DataFile;
 
-pub(crate) fn of(flags: &Typed, file: &DataFile, study: &Study, row: &Row) -> String {
+/// `settings` are those that the `flags` gave.
+pub(crate) fn of(
+    (flags, settings): (&Typed, &Settings),
+    file: &DataFile,
+    study: &Study,
+    row: &Row,
+) -> String {
     let params = study.settings().params().zip(&row.params);
     let params: Vec<_> =
         params.map(|((name, values), &value)| (name, Unit::of_param(values).show(value))).collect();
@@ -29,6 +35,12 @@ pub(crate) fn of(flags: &Typed, file: &DataFile, study: &Study, row: &Row) -> St
         // A pipe cannot be read a second time.
         (_, Some(_)) => spelled = whole,
         (None, None) => {}
+    }
+    // One point alone would be warm sooner than the grid.
+    if let Some(start) =
+        study.settings().get(Key::Start).filter(|&own| Some(own) != settings.get(Key::Start))
+    {
+        spelled = spelled.with(Key::Start, start);
     }
     for (name, rule) in spelled.lets() {
         words.extend(["--let".into(), quote(format!("{name}={rule}"))]);

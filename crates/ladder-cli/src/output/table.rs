@@ -1,6 +1,6 @@
 //! Tables for people to read.
 
-use ladder::{Columns, Field, Metric, Run, Study, Unit};
+use ladder::{Columns, Field, Metric, Row, Run, Study, Unit, Value};
 
 use super::json;
 use crate::terminal::{count, printable};
@@ -18,6 +18,16 @@ pub(crate) fn of<T>(
     let line = |row| fields.iter().map(|field| printable(&field.show(row))).collect();
     let lines: Vec<_> = [headings].into_iter().chain(rows.iter().map(line)).collect();
     aligned(&lines, (fields[0].unit == Unit::Text).into())
+}
+
+/// With a last column that marks the ruined among `rows`, if there are any.
+pub(crate) fn marking_ruin<'a>(columns: Columns<'a, Row>, rows: &[Row]) -> Columns<'a, Row> {
+    let mark = |row: &Row| Value::Text(if row.metrics.is_ruined() { "ruined" } else { "" }.into());
+    if rows.iter().any(|row| row.metrics.is_ruined()) {
+        columns.with("", Unit::Text, mark)
+    } else {
+        columns
+    }
 }
 
 /// `rows` in columns. The first `text_columns` are set to the left, and the rest to the right.

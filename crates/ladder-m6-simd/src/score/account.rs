@@ -4,6 +4,7 @@
 //! fills, so its sums do not depend on its neighbours.
 
 use ladder_core::ties;
+use ladder_rules::{Amount, Point};
 
 use super::booking::{EQUITY, FillBars, MARGINS, RETURNS};
 use super::equity::{Closes, Curve, Depth, Holdings, NEAR_RUIN, Outcome};
@@ -11,6 +12,7 @@ use super::ledger::{Ledger, Stretch};
 use super::spans::Spans;
 use super::totals::{Totals, Wanted};
 use super::trades::{Book, Costs, Returns};
+use super::worst::Extremes;
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, set_bits};
 use crate::vector::{Bits, Mask, ROUNDING, Vector};
@@ -42,12 +44,16 @@ pub(crate) struct Account<S: Lanes> {
     /// A bit for each lane. The equity of either kind is no longer followed.
     ruined: u64,
     doubtful: u64,
+    /// Those that may be short, or stake more than their equity. No price ruins the others.
+    borrowers: u64,
 }
 
 pub(crate) struct Scratch<S: Lanes> {
     holdings: Holdings<S>,
     fill_bars: FillBars,
     spans: Spans,
+    /// The end of the bars that it is of, and their [`Extremes::reach`].
+    reach: (usize, f64),
 }
 
 impl<S: Lanes> Ledger<S> for Account<S> {
@@ -60,6 +66,7 @@ impl<S: Lanes> Ledger<S> for Account<S> {
             holdings: Holdings::new(simd),
             fill_bars: FillBars::new(),
             spans: Spans::new(),
+            reach: (0, 0.0),
         })
     }
 
@@ -70,8 +77,13 @@ impl<S: Lanes> Ledger<S> for Account<S> {
     fn new(simd: S, rules: &Rules<S>, wanted: Wanted) -> Self {
         // The reference counts no cost that is within a tie of nothing.
         let is_tiny = |cost: f64| cost > 0.0 && cost < 10.0 * ties::TOLERANCE;
-        let tiny = rules.points.iter().map(|point| is_tiny(point.fee + point.slippage));
-        let doubtful = tiny.rev().fold(0, |bits, is_tiny| bits << 1 | u64::from(is_tiny));
+        let lanes = |holds: &dyn Fn(&Point) -> bool| {
+            rules.points.iter().rev().fold(0, |bits, point| bits << 1 | u64::from(holds(point)))
+        };
+        let doubtful = lanes(&|point| is_tiny(point.fee + point.slippage));
+        let borrowers = lanes(&|point| {
+            point.short.enter.is_some() || !matches!(point.long.size, Amount::Fixed(..=1.0))
+        });
         kernel!(S, {
             let zero = Vector::splat(simd, 0.0);
             Self {
@@ -88,6 +100,7 @@ impl<S: Lanes> Ledger<S> for Account<S> {
                 ambiguous: zero,
                 ruined: 0,
                 doubtful,
+                borrowers,
             }
         })
     }
@@ -195,8 +208,18 @@ impl<S: Lanes> Account<S> {
         let least = tile.least.min(self.book.least);
         let mut leverage = gross / least;
         let is_clear = least.above(splat(NEAR_RUIN) * gross) & splat(LARGEST_PART).above(gross);
-        let unclear = (is_busy & !is_clear).bits();
-        if unclear != 0 {
+        let mut unclear = (is_busy & !is_clear).bits();
+        let mut may_dip = is_busy.bits() & self.borrowers & !(self.ruined | self.doubtful);
+        if may_dip != 0 {
+            let end = prices.tile.start + last + 1;
+            if scratch.reach.0 != end {
+                scratch.reach = (end, Extremes::of(stretch).reach());
+            }
+            let at_worst = least - (least + gross) * splat(scratch.reach.1);
+            may_dip &= (!at_worst.above(splat(2.0 * NEAR_RUIN) * gross)).bits();
+        }
+        if unclear | may_dip != 0 {
+            let extremes = Extremes::of(stretch);
             scratch.holdings.margins.clear();
             let books = (&mut { *before }, &mut { self.returns });
             scratch.fill_bars.book::<S, MARGINS>(
@@ -205,9 +228,11 @@ impl<S: Lanes> Account<S> {
                 books,
                 &mut scratch.holdings,
             );
+            let at_worst = scratch.holdings.least_at_worst(simd, &extremes);
+            unclear |= may_dip & (!at_worst.above(splat(NEAR_RUIN) * gross)).bits();
             for lane in set_bits(unclear) {
                 *leverage.lane_mut(lane) =
-                    self.near_ruin(lane, &mut tile, &scratch.holdings, &closes);
+                    self.near_ruin(lane, &mut tile, &scratch.holdings, (&closes, &extremes));
             }
         }
 
@@ -234,9 +259,9 @@ impl<S: Lanes> Account<S> {
         lane: usize,
         tile: &mut Curve<S>,
         holdings: &Holdings<S>,
-        closes: &Closes,
+        prices: (&Closes, &Extremes),
     ) -> f64 {
-        let leverage = match tile.follow_lane(lane, &self.curve, holdings, closes) {
+        let leverage = match tile.follow_lane(lane, &self.curve, holdings, prices) {
             Outcome::Solvent(leverage) if self.book.gross.lanes()[lane] < LARGEST_PART => {
                 return leverage;
             }

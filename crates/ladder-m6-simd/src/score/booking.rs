@@ -6,6 +6,7 @@ use super::equity::{Holdings, span_bits};
 use super::ledger::Stretch;
 use super::spans::SPAN_BARS;
 use super::trades::{Book, Costs, Entry, Returns};
+use super::worst::Extremes;
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS};
 use crate::vector::{Bits, Mask, Vector};
@@ -84,7 +85,7 @@ impl FillBars {
     pub(super) fn book<S: Lanes, const KEPT: u8>(
         &self,
         (simd, costs): (S, &Costs<S>),
-        Stretch { market, rules, prices, store, fills, .. }: &Stretch<S>,
+        stretch @ Stretch { market, rules, prices, store, fills, .. }: &Stretch<S>,
         (kept_book, kept_returns): (&mut Book<S>, &mut Returns<S>),
         holdings: &mut Holdings<S>,
     ) {
@@ -120,12 +121,22 @@ impl FillBars {
                     (book.least, book.gross) = (Vector::splat(simd, f64::MAX), book.cash.abs());
                 }
             });
+            let extremes = (KEPT >= MARGINS).then(|| Extremes::of(stretch));
+            let meet = inlined!(|is_due: bool, bar: usize, book: &mut Book<S>| {
+                if KEPT >= MARGINS
+                    && is_due
+                    && let Some(extremes) = &extremes
+                {
+                    extremes.meet(simd, stretch, bar, book);
+                }
+            });
             keep(0, &mut book);
             for (line, &bar) in self.bars[..self.count].iter().enumerate() {
                 let bar = usize::from(bar) % TILE_BARS;
                 let (own, bit) =
                     (&fills.words[bar / WORD_BARS % TILE_WORDS], Bits::of_bar(simd, bar));
                 let price = prices.fill.as_flattened()[bar];
+                meet(!at_open, bar, &mut book);
                 if let Some(stop_prices) = stops_before {
                     exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar]);
                 }
@@ -153,12 +164,15 @@ impl FillBars {
                 if KEPT >= RETURNS {
                     returns.enter(simd, costs, entry, book.sign);
                 }
+                meet(at_open, bar, &mut book);
                 if let Some(stop_prices) = stops_after {
                     exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar]);
                 }
                 keep(line + 1, &mut book);
             }
             if let Some(bar) = self.closing {
+                let has_line = self.bars[..self.count].last() == Some(&(bar as u16));
+                meet(!has_line, bar, &mut book);
                 let is_held = book.sign.abs().above(Vector::splat(simd, 0.0));
                 exit(
                     &mut book,
@@ -166,7 +180,7 @@ impl FillBars {
                     is_held,
                     Vector::splat(simd, prices.close.as_flattened()[bar]),
                 );
-                let has_line = self.bars[..self.count].last() == Some(&(bar as u16));
+
                 keep(self.count + usize::from(!has_line), &mut book);
                 if KEPT >= MARGINS
                     && has_line

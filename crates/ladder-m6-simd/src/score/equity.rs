@@ -3,6 +3,7 @@
 //! A flat bar changes no bit of any sum, so the spans in which every lane is flat are passed over.
 
 use super::spans::{SPAN_BARS, Spans, Summary};
+use super::worst::Extremes;
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, Words, bit, set_bits};
 use crate::vector::{Bits, Vector};
@@ -37,8 +38,8 @@ pub(super) struct Holdings<S: Lanes> {
     pub(super) busy_spans: u64,
     /// The cash and the slope.
     pub(super) lines: Vec<[Vector<S>; 2]>,
-    /// For a lane that comes near ruin: the least equity after an exit on the line's bar, and the
-    /// largest part of equity there.
+    /// For a lane that comes near ruin: the least equity after an exit or at the worst price on the line's
+    /// bar, and the largest part of equity there.
     pub(super) margins: Vec<[Vector<S>; 2]>,
 }
 
@@ -96,6 +97,25 @@ impl<S: Lanes> Holdings<S> {
             busy_spans: 0,
             lines,
             margins: Vec::new(),
+        }
+    }
+
+    /// The least equity at any price that a position lived through. It needs the margins.
+    #[inline(always)]
+    pub(super) fn least_at_worst(&self, simd: S, extremes: &Extremes) -> Vector<S> {
+        let (mut least, mut from, mut line) = (Vector::splat(simd, f64::MAX), 0, 0);
+        for bar in (0..TILE_WORDS)
+            .flat_map(|word| set_bits(self.fills[word]).map(move |at| word * WORD_BARS + at))
+        {
+            if from < bar {
+                least = least.min(extremes.least(simd, from..bar, self.lines[line]));
+            }
+            (from, line) = (bar + 1, line + 1);
+            least = least.min(self.margins[line][0]);
+        }
+        match from..extremes.bars() {
+            rest if rest.is_empty() => least,
+            rest => least.min(extremes.least(simd, rest, self.lines[line])),
         }
     }
 
@@ -217,7 +237,7 @@ impl<S: Lanes> Curve<S> {
         lane: usize,
         before: &Self,
         holdings: &Holdings<S>,
-        closes: &Closes,
+        (closes, extremes): (&Closes, &Extremes),
     ) -> Outcome {
         let own = |vector: &Vector<S>| vector.lanes()[lane];
         let [mut equity, mut peak, mut trough] =
@@ -230,8 +250,11 @@ impl<S: Lanes> Curve<S> {
             line += usize::from(has_fill);
             let [cash, slope] = holdings.lines[line].each_ref().map(own);
             let now = cash + slope * closes[bar / WORD_BARS][bar % WORD_BARS];
-            let [exited, gross] =
-                if has_fill { holdings.margins[line].each_ref().map(own) } else { [f64::MAX, 0.0] };
+            let [exited, gross] = if has_fill {
+                holdings.margins[line].each_ref().map(own)
+            } else {
+                [extremes.least_of_lane(bar, [cash, slope]), 0.0]
+            };
             let gross = gross.max(cash.abs()).max(equity);
             // After an exit at or below 0, what follows on that bar has no meaning.
             let least = if exited > NEAR_RUIN * gross { now.min(exited) } else { exited };

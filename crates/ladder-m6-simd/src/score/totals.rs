@@ -86,8 +86,7 @@ impl Totals {
     ) -> Metrics {
         let careful = LazyCell::new(careful);
         Metrics::new(self.has_traded(), wanted, |metric| {
-            self.figure(market, point, metric)
-                .unwrap_or_else(|| careful.get(metric).unwrap_or(f64::NAN))
+            self.figure(market, point, metric).unwrap_or_else(|| careful.number(metric))
         })
     }
 
@@ -100,7 +99,8 @@ impl Totals {
         let (bars, year, trades) = (market.range.len() as f64, market.bars_per_year, self.trades);
         let sane = (!self.is_doubtful).then_some(self);
         let trusted = |(value, error): (f64, f64)| {
-            (error <= TRUSTED_ERROR * value.abs().max(1.0)).then_some(value)
+            (error <= TRUSTED_ERROR * value.abs().max(1.0) && value != f64::INFINITY)
+                .then_some(value)
         };
         let finite = |value: f64| value.is_finite().then_some(value);
         match Formula::of(metric) {
@@ -110,7 +110,8 @@ impl Totals {
                 Some((self.moves - 2.0 * point.fee * trades) * 100.0).filter(|pnl| pnl.abs() < 1e6)
             }
             Formula::TotalReturn => trusted(sane?.growth(1.0)),
-            Formula::Cagr => trusted(sane?.growth(year / bars)),
+            Formula::Cagr | Formula::Calmar if bars == 1.0 => Some(f64::NAN),
+            Formula::Cagr => trusted(sane?.growth(year / (bars - 1.0))),
             Formula::Sharpe | Formula::Sortino | Formula::Calmar if !self.has_traded() => {
                 Some(f64::NAN)
             }
@@ -123,12 +124,13 @@ impl Totals {
             Formula::MaxDrawdown => trusted(sane?.drawdown()),
             Formula::Calmar => {
                 let ((cagr, cagr_error), (drawdown, error)) =
-                    (sane?.growth(year / bars), self.drawdown());
+                    (sane?.growth(year / (bars - 1.0)), self.drawdown());
                 let calmar = finite(cagr / drawdown)?;
                 trusted((calmar, (cagr_error + calmar.abs() * error) / drawdown))
             }
             Formula::WinRate => Some(self.wins / trades),
-            Formula::ProfitFactor => Some(finite(self.gains)? / finite(self.losses)?),
+            Formula::ProfitFactor if self.losses == 0.0 => Some(self.gains / self.losses),
+            Formula::ProfitFactor => finite(finite(self.gains)? / finite(self.losses)?),
             Formula::Exposure => Some(self.held_bars / bars),
             Formula::Ambiguous => Some(self.ambiguous),
             Formula::Ruined => Some((sane?.equity == 0.0).into()),

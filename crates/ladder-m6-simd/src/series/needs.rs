@@ -39,17 +39,6 @@ pub(super) struct Needs {
     pub(super) forms: Forms,
 }
 
-/// The bars from the start of the last of a node's operands to its own first bar.
-pub(super) fn warm_up_bars(graph: &Graph, node: Node) -> usize {
-    match node {
-        Node::Lag([_, lag]) => graph.bars(lag),
-        Node::Window(_, [_, n]) | Node::Recursive(_, [_, n]) => graph.bars(n) - 1,
-        Node::Adx([.., n]) => 2 * graph.bars(n) - 2,
-        Node::Cross(_) => 1,
-        _ => 0,
-    }
-}
-
 /// The bar by which all of a node's operands have started.
 #[inline]
 pub(super) fn operands_start(first_bar: &[usize], node: &Node) -> usize {
@@ -114,7 +103,7 @@ impl Needs {
             let node = graph.nodes()[id];
             let own = match node {
                 Node::Column(at) => market.bars.columns()[at].first_bar(),
-                _ => warm_up_bars(graph, node),
+                _ => graph.warm_up_bars(node),
             };
             earliest[id] = (operands_start(&earliest, &node) + own).min(NOT_STARTED);
             self.of[id].starts = earliest[id] < market.range.end;
@@ -195,7 +184,7 @@ impl Needs {
             if let Some(Choice::Read(_)) = self.of[id].cached {
                 continue;
             }
-            let back = if need.starts { warm_up_bars(graph, node) } else { 0 };
+            let back = if need.starts { graph.warm_up_bars(node) } else { 0 };
             match node {
                 _ if need.earlier_words.is_none() => {}
                 Node::Compare(_, sides) => {

@@ -9,7 +9,7 @@ use super::bounded::is_steep;
 use super::compare::Pair;
 use super::form::Form;
 use super::gap::{Gap, Rounded};
-use super::needs::{Needs, numbers, warm_up_bars};
+use super::needs::{Needs, numbers};
 use super::order::{self, Turns};
 use super::recursive::GROUP;
 use super::store::{LINE_VALUES, Layout, Row};
@@ -267,7 +267,7 @@ impl<'a> Planner<'a> {
                 Step::Steep(id, Some(table))
             }
             _ => {
-                numbers(&node).iter().for_each(|&x| self.read(x, warm_up_bars(graph, node)));
+                numbers(&node).iter().for_each(|&x| self.read(x, graph.warm_up_bars(node)));
                 if is_steep(node) && !is_exact { Step::Steep(id, None) } else { Step::Defined(id) }
             }
         };

@@ -30,7 +30,7 @@ struct Account {
     offset: f32,
     // The size of the terms that made `offset`.
     reach: f32,
-    // The base at the entry, at the last close, and its least and most at the closes between.
+    // The base at the entry, at the last close, its least at any price between, and its most at a close.
     stake: f32,
     base: f32,
     least: f32,
@@ -62,8 +62,14 @@ fn go_flat() {
     account.most = 0.0;
 }
 
+// Takes in the base at the bar's worst price, whether or not the position lived through that. The CPU
+// settles a point that comes near ruin there.
+fn meet_worst(now: Summary) {
+    account.least = min(account.least, account.side * select(now.highest, now.lowest, account.side > 0.0) + account.offset);
+}
+
 // Ends a bar whose return is known.
-fn close_bar(its_return: f32, close: f32) {
+fn close_bar(its_return: f32, now: Summary) {
     if RETURNS {
         word_sum += its_return;
         tally.squares += its_return * its_return;
@@ -71,8 +77,8 @@ fn close_bar(its_return: f32, close: f32) {
     if DOWNSIDE {
         tally.down_squares += min(its_return, 0.0) * its_return;
     }
-    account.base = account.side * close + account.offset;
-    account.least = min(account.least, account.base);
+    account.base = account.side * now.close + account.offset;
+    meet_worst(now);
     if DRAWDOWN {
         account.most = max(account.most, account.base);
         account.trough = min(account.trough, account.base / max(account.most, account.peak));
@@ -80,7 +86,7 @@ fn close_bar(its_return: f32, close: f32) {
 }
 
 fn quiet_bar(now: Summary) {
-    close_bar(account.side * now.change / account.base, now.close);
+    close_bar(account.side * now.change / account.base, now);
 }
 
 fn begin_busy_bar(now: Summary) {
@@ -108,7 +114,7 @@ fn end_busy_bar(now: Summary) {
         account.trough = min(account.trough, exp(max(account.depth, -DEEPEST)));
     }
     tally.gross_squares += bar_gross * bar_gross;
-    close_bar(opaque(bar_return), now.close);
+    close_bar(opaque(bar_return), now);
 }
 
 // The share of price that a fill loses to costs. `way` is 1 for a buy, and −1 for a sale.

@@ -38,6 +38,7 @@ fn leave(exit: Exit, bit: u32) {
         listed[batch.points + point * batch.list_room + listed_count] = vec4(entry_bar, bar, how, at);
         listed_count++;
     }
+    meet_worst(summary(bit));
     close_account(exit.level.anchor, beyond, price(bit, PRICE_CLOSE), closed);
     deadline = NO_DEADLINE;
 }

@@ -4,12 +4,14 @@
 
     rows = ladder.sweep(df, preset="sma-cross", fee="0.05%", top=20)
     ladder.replay(df, preset="sma-cross", params={"fast": 10, "slow": 50}).trades
-    ladder.validate(df, preset="sma-cross").verdicts
+    ladder.validate(df, preset="sma-cross").verdict
 
 Keywords are the `ladder` command's flags, with `_` for `-`.
 """
 
 import importlib as _importlib
+import os as _os
+import sys as _sys
 import typing as _typing
 
 from ladder import _engine
@@ -30,6 +32,12 @@ __all__ = [
     "sweep",
     "validate",
 ]
+
+# Mesa's layer that orders GPUs by their displays prints an error where there is no desktop.
+if _sys.platform == "linux" and not any(
+    map(_os.environ.get, ("XDG_RUNTIME_DIR", "MESA_VK_DEVICE_SELECT"))
+):
+    _os.environ.setdefault("NODEVICE_SELECT", "1")
 
 if _typing.TYPE_CHECKING:
     from ladder._calls import devices, read, replay, sweep, validate

@@ -53,22 +53,22 @@ def replay(
         ladder.replay(df, preset="sma-cross", params={"fast": 10, "slow": 50}).trades
 
     It takes the arguments of `sweep`, with one value for each parameter, but for `client` and those
-    that choose rows.
+    that choose rows. `params` may be a row of a sweep, as in `rows.iloc[0]`.
     """
     check_names("replay", keywords)
-    settings = Settings.of(keywords)
+    settings = Settings.of(keywords).at_row()
     return _runs.replay(Prices.load(data, settings), settings, report)
 
 
 def validate(
     data: Data, *, report: Path | bool | None = None, **keywords: Unpack[ValidateKeywords]
 ) -> Validation:
-    """Sweeps a grid, and checks in six ways whether its winner is luck.
+    """Sweeps a grid, and checks in seven ways whether its winner is luck.
 
-        ladder.validate(df, preset="sma-cross", fee="0.05%").verdicts
+        ladder.validate(df, preset="sma-cross", fee="0.05%").verdict
 
     It takes the arguments of `sweep` but for `client` and those of the GPU. `folds`, `train` and
-    `anchored` shape the walk-forward check.
+    `anchored` shape the walk-forward check, and `shuffles` limits the shuffle test.
     """
     check_names("validate", keywords)
     settings = Settings.of(keywords)

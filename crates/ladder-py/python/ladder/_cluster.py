@@ -37,11 +37,11 @@ class SharedBars(WorkerPlugin):
 
     def setup(self, worker: object) -> None:
         if self.version != _engine.VERSION:
-            raise RunError(f"a worker has Ladder {_engine.VERSION}, and the client {self.version}")
+            return  # Its first task says so.
         (columns, times), self.parts = self.parts, None
         self.bars = _engine.Bars(
             [(name, memoryview(values).cast("d")) for name, values in columns],
-            times and (memoryview(times[0]).cast("q"), memoryview(times[1]).cast("i")),
+            times and (memoryview(times[0]).cast("q"), memoryview(times[1]).cast("i"), times[2]),
         )
 
     def teardown(self, worker: object) -> None:
@@ -113,11 +113,21 @@ def results(
     name, futures = f"ladder-{uuid.uuid4().hex}", deque[Any]()
     keyed = ((f"{name}-{at}", task) for at, task in enumerate(tasks))
     most_out = max(TASKS_OUT_PER_THREAD * threads, LEAST_TASKS_OUT)
+    version = _engine.VERSION
+
+    # A nested function travels as its code, so even a worker of another release runs this check.
+    def checked(*task: Any) -> bytes:
+        from ladder import _cluster, _engine
+
+        if version != _engine.VERSION:
+            raise RunError(f"a worker has Ladder {_engine.VERSION}, and the client {version}")
+        return _cluster.run_slice(*task)
+
     try:
         share(client, SharedBars(bars), name)
         while True:
             for key, task in islice(keyed, most_out - len(futures)):
-                futures.append(client.submit(run_slice, name, *task, key=key))
+                futures.append(client.submit(checked, name, *task, key=key))
             if not futures:
                 return
             yield futures[0].result()

@@ -65,6 +65,10 @@ class Prices:
             return pd.RangeIndex(len(self.bars), name="bar")
         naive = pd.DatetimeIndex(np.frombuffer(times[0], "M8[ns]"), name="time")
         in_utc = naive.tz_localize("UTC")
+        if self.zone and times[2]:
+            dates = naive + pd.to_timedelta(np.frombuffer(times[1], np.int32), "s")
+            is_first = np.ones(len(dates), bool)
+            return dates.tz_localize(zone_named(self.zone), is_first, "shift_forward").rename("time")
         if self.zone:
             return in_utc.tz_convert(zone_named(self.zone))
         first_offset = dt.timedelta(seconds=int(self.offsets[0]))
@@ -82,9 +86,10 @@ class Prices:
         return pd.unique(np.frombuffer(times[1] if times else b"", np.int32))
 
     def on_clock(self, in_utc: pd.Index) -> pd.Index:
-        """Times that name no zone, on the clock of the index."""
-        zone = getattr(self.index, "tz", None)
-        return pd.DatetimeIndex(in_utc).tz_localize("UTC").tz_convert(zone) if zone else in_utc
+        """Some bars' times, which name no zone, as the index has them."""
+        if (times := self.bars.times()) is None:
+            return in_utc
+        return self.index[np.frombuffer(times[0], "M8[ns]").searchsorted(in_utc.to_numpy())]
 
     def frame(self) -> pd.DataFrame:
         is_named = self.zone or any(self.frame_zones)

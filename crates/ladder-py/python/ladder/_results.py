@@ -8,19 +8,23 @@ import numpy as np
 import pandas as pd
 
 from ladder import _engine
+from ladder._errors import tell
 from ladder._prices import Prices
 from ladder._report import inline
 from ladder._rows import Columns, figures, strategy_of
 
 
 class Result:
-    def __init__(self, study: _engine.Study, prices: Prices, about: "_engine.About") -> None:
-        self._study, self._prices, self._about = study, prices, about
+    def __init__(
+        self, study: _engine.Study, prices: Prices, about: "_engine.About", notes: list[str]
+    ) -> None:
+        self._study, self._prices, self._about, self._notes = study, prices, about, notes
+        tell(notes)
 
     @property
     def notes(self) -> list[str]:
         """What was changed or assumed on the way."""
-        return self._prices.bars.notes + self._study.notes
+        return self._prices.bars.notes + self._study.notes + self._notes
 
     def to_html(self) -> str:
         raise NotImplementedError
@@ -41,7 +45,7 @@ class Replay(Result):
     def __init__(
         self, found: _engine.Replay, study: _engine.Study, prices: Prices, about: "_engine.About"
     ) -> None:
-        super().__init__(study, prices, about)
+        super().__init__(study, prices, about, found.notes)
         self._found = found
 
     @property
@@ -59,6 +63,11 @@ class Replay(Result):
     def metrics(self) -> "pd.Series[float]":
         """Every metric, with NaN for one that has no value."""
         return figures(dict(zip(_engine.metrics(), self._found.metrics, strict=True)))
+
+    @property
+    def open_return(self) -> float | None:
+        """The return of the trade that is still open, which `win_rate` and `profit_factor` omit."""
+        return self._found.open_return
 
     @cached_property
     def trades(self) -> pd.DataFrame:
@@ -81,12 +90,15 @@ class Replay(Result):
         return self._found.page(self._about)
 
     def __repr__(self) -> str:
-        metrics = self.metrics.to_string(float_format="{:.6g}".format)
+        shown = self.metrics.copy()
+        if self.open_return is not None:
+            shown["open trade"] = self.open_return
+        metrics = shown.to_string(float_format="{:.6g}".format)
         return f"Replay of {self.params}\n{metrics}"
 
 
 class Validation(Result):
-    """Six checks for luck, from `ladder.validate`. A notebook shows it as its report.
+    """Seven checks for luck, from `ladder.validate`. A notebook shows it as its report.
 
     A check that could not be made is None, and its verdict says why.
     """
@@ -100,13 +112,29 @@ class Validation(Result):
         prices: Prices,
         about: "_engine.About",
     ) -> None:
-        super().__init__(study, prices, about)
+        super().__init__(study, prices, about, found.notes)
         self._found, self._json = found, json.loads(found.json())
 
     @property
     def strategy(self) -> dict[str, Any]:
         """Every setting, as keywords that repeat the validation."""
         return strategy_of(self._found.texts, "validate")
+
+    @property
+    def verdict(self) -> dict[str, str]:
+        """The answer: its `grade` (good, doubtful, bad or unknown) and one `sentence`."""
+        return dict(self._json["verdict"])
+
+    @property
+    def shuffle(self) -> dict[str, float] | None:
+        """The shuffle test's `p`, its `shuffles`, and how many did `as_good` as the winner."""
+        return None if self._json["shuffle"] is None else dict(self._json["shuffle"])
+
+    @property
+    def buy_and_hold(self) -> "pd.Series[float] | None":
+        """Every metric of buy and hold over the bars of `out_of_sample`."""
+        walk = self._json["walk_forward"]
+        return None if walk is None else figures(walk["buy_and_hold"])
 
     @property
     def verdicts(self) -> pd.DataFrame:
@@ -184,7 +212,7 @@ class Validation(Result):
         return self._found.page(self._about)
 
     def __repr__(self) -> str:
-        verdicts = self._json["verdicts"].items()
+        verdicts = [("verdict", self.verdict), *self._json["verdicts"].items()]
         return "\n".join(f"{check:<17}{v['grade']:<10}{v['sentence']}" for check, v in verdicts)
 
     def _number(self, key: str) -> float | None:

@@ -47,8 +47,12 @@ def sweep(
     columns = Columns(study)
     rows = columns.frame(np.frombuffer(found.matrix()).reshape(-1, columns.width))
     run, notes = found.run()
+    strategy = strategy_of(study.texts, "sweep")
+    if not ranked:
+        # As a keyword it would sort the rows.
+        del strategy["rank"]
     rows.attrs = {
-        "strategy": strategy_of(study.texts, "sweep"),
+        "strategy": strategy,
         "notes": prices.bars.notes + study.notes + notes,
         "run": json.loads(run),
     }
@@ -59,7 +63,7 @@ def sweep(
         raise interruption
     tell(notes)
     if deliver:
-        deliver(found.page(partial(about, "sweep", prices, settings)))
+        deliver(found.page(partial(about, "sweep", prices, settings.started_as(strategy))))
     return rows
 
 
@@ -80,6 +84,7 @@ def validate(prices: Prices, settings: Settings, report: Path | bool | None) -> 
     deliver = _report.destination(report, prices, settings)
     with Bar(settings, "validating") as bar:
         found = study.validate(options, bar)
+    settings = settings.started_as(dict(study.texts[0]))
     result = Validation(found, study, prices, about("validate", prices, settings, found.best))
     if deliver:
         deliver(result.to_html())

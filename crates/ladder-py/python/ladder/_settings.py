@@ -4,6 +4,7 @@ import datetime as dt
 import difflib
 import numbers
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -18,6 +19,7 @@ from ladder._zones import zone_name
 ENGINE_KEYWORDS = OnGpu.__annotations__.keys() - Progress.__annotations__.keys()
 FLAGS = {name.replace("-", "_"): name for name in _engine.keys()}  # noqa: SIM118
 KEYWORDS = {flag: name for name, flag in FLAGS.items()}
+METRICS = frozenset(_engine.metrics())
 LISTS = ("metrics", "columns", "shard")
 
 
@@ -77,6 +79,29 @@ class Settings:
         """With one value for each parameter."""
         pairs = zip(self.params.items(), values, strict=True)
         return replace(self, params={name: _engine.param_text(v, all) for (name, all), v in pairs})
+
+    def at_row(self) -> "Settings":
+        """Where `params` is a sweep's row: without its metrics, and with its parameters as swept."""
+        row = self.keywords.get("params", {})
+        swept = getattr(row, "attrs", {}).get("strategy", {})
+        base = Settings.of({**self.keywords, "params": None}).params | swept.get("params", {})
+        rules = set(re.findall(r"\w+", " ".join([*self.flags.values(), *self.lets.values()])))
+        params = dict(self.params)
+        for heading, value in row.items():
+            name = heading.removeprefix("param_") if heading not in rules else heading
+            if name == heading and name in METRICS and (name not in rules or f"param_{name}" in row):
+                del params[name]
+            elif isinstance(value, numbers.Real):
+                del params[heading]
+                params[name] = _engine.param_text(float(value), base.get(name, ""))
+        order = [*self.params, *params]
+        params = {name: params[name] for name in order if name in params}
+        return replace(self, params=params).started_as(swept)
+
+    def started_as(self, flags: Mapping[str, str]) -> "Settings":
+        """With the bar that `start="warm"` came to under `flags`, which is later than a point's own."""
+        is_warm = self.flags.get("start", "").strip() == "warm" and "start" in flags
+        return replace(self, flags=self.flags | {"start": flags["start"]}) if is_warm else self
 
     def as_keywords(self, call: str) -> dict[str, Any]:
         flags = {KEYWORDS[flag]: text for flag, text in self.for_call(call).flags.items()}

@@ -14,12 +14,10 @@ from ladder._prices import Prices
 from ladder._progress import Bar
 from ladder._results import Replay, Validation
 from ladder._rows import Columns
-from ladder._settings import Settings, check_names, values_text
+from ladder._settings import METRICS, Settings, check_names, values_text
 
 if TYPE_CHECKING:
     from distributed import Client
-
-METRICS = frozenset(_engine.metrics())
 
 
 class Compiled(NamedTuple):
@@ -48,7 +46,7 @@ class Study:
             raise InputError(f"`cache_mb` must be a size of 0 or more, and is {cache_mb}")
         self._settings = Settings.of(keywords)
         self._options = self._settings.options
-        self._prices = Prices.load(data, self._settings)
+        self._data, self._prices = data, Prices.load(data, self._settings)
         self._budget_bytes = int(cache_mb * 1e6)
         self._compiled: Compiled | None = None
         try:
@@ -98,26 +96,32 @@ class Study:
     ) -> pd.DataFrame:
         """`ladder.sweep` on these bars, with `keywords` laid over the study's."""
         check_names("Study.sweep", keywords)
-        return _runs.sweep(self._prices, self._with(keywords), client, report)
+        return _runs.sweep(*self._with(keywords), client, report)
 
     def validate(
         self, *, report: Path | bool | None = None, **keywords: Unpack[Validating]
     ) -> Validation:
         """`ladder.validate` on these bars, with `keywords` laid over the study's."""
         check_names("Study.validate", keywords)
-        return _runs.validate(self._prices, self._with(keywords), report)
+        return _runs.validate(*self._with(keywords), report)
 
     def __repr__(self) -> str:
         return self._settings.code("Study", f"<{len(self._prices.bars)} bars>")
 
-    def _with(self, keywords: Mapping[str, Any]) -> Settings:
-        """Parameters and lets are replaced one by one, as a flag replaces one of a file's."""
-        own = self._settings
-        tables = {
-            name: {**texts, **keywords[name]} if keywords.get(name) is not None else texts
-            for name, texts in [("params", own.params), ("let", own.lets)]
-        }
-        return Settings.of({**own.keywords, **keywords, **tables})
+    def _with(self, keywords: Mapping[str, Any]) -> tuple[Prices, Settings]:
+        """Parameters and lets are replaced one by one, as a flag replaces one of a file's.
+
+        A strategy file that reads the data in another way has it read again.
+        """
+        own, given = self._settings, {**self._settings.keywords, **keywords}
+        if keywords.get("preset") is not None or keywords.get("strategy") is not None:
+            given |= {name: keywords.get(name) for name in ("preset", "strategy")}
+        for name in ("params", "let"):
+            tables = (own.keywords.get(name), keywords.get(name))
+            given[name] = {key: value for table in tables if table is not None for key, value in table.items()}
+        settings = Settings.of(given)
+        read = [one.for_call("read").flags for one in (own, settings)]
+        return self._prices if read[0] == read[1] else Prices.load(self._data, settings), settings
 
     def _compile(self, first_point: Point) -> Compiled:
         settings = self._settings
@@ -128,6 +132,7 @@ class Study:
         settings = replace(settings, params=settings.params | new)
         study = _engine.Study(self._prices.bars, settings.texts, self._budget_bytes)
         tell(study.notes)
+        settings = settings.started_as(dict(study.texts[0]))
         axes = zip(settings.params, study.axes, strict=True)
         defaults = {name: first for name, (count, first) in axes if count == 1 and name not in new}
         self._compiled = Compiled(settings, study, Columns(study), defaults)

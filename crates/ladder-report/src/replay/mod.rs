@@ -43,7 +43,7 @@ pub fn replay(about: &About, study: &Study, replay: &Replay) -> Result<String, E
         head: Head::new("Replay", about, study, Some(&replay.params)),
         point: figures::point(study, &replay.params),
         warning: figures::warning(&replay.metrics),
-        tiles: figures::tiles(&replay.metrics, Some(&study.buy_and_hold()), &shown),
+        tiles: figures::tiles_of(replay, &study.buy_and_hold(), &shown),
         timeline: Timeline::new("Strategy", study, study.range().start, &log_equity, MOST_SAMPLES),
         years: months::years(study, &log_equity),
         trades: Trades::new(study, &replay.trades),

@@ -46,6 +46,7 @@ pub fn sweep(about: &About, study: &Study, survey: Survey, run: &Run) -> Result<
 pub struct Sweeps {
     expected: usize,
     added: usize,
+    left_out: Vec<String>,
     points: u64,
     partial: bool,
     rank: Metric,
@@ -69,6 +70,7 @@ impl Sweeps {
         Self {
             expected: files,
             added: 0,
+            left_out: Vec::new(),
             points: 0,
             partial: false,
             rank: Metric::Sharpe,
@@ -116,6 +118,11 @@ impl Sweeps {
         Ok(())
     }
 
+    /// Notes that the file of this `name` failed.
+    pub fn leave_out(&mut self, name: &str) {
+        self.left_out.push(name.into());
+    }
+
     /// The page, unless nothing was added.
     pub fn page(mut self) -> Option<String> {
         let lines = self.files.iter_mut().map(|file| std::mem::take(&mut file.line)).collect();
@@ -128,13 +135,23 @@ impl Sweeps {
         let head = Head {
             kind: "Sweep",
             subtitle: format!("{} in all", count(self.points, "point")),
-            partial: (self.partial || self.added < self.expected).then(|| {
-                format!("The sweep was interrupted, having reached {} of the {files}.", self.added)
-            }),
+            partial: (self.partial || self.added + self.left_out.len() < self.expected).then(
+                || {
+                    format!(
+                        "The sweep was interrupted, having reached {} of the {files}.",
+                        self.added
+                    )
+                },
+            ),
             title: files,
             command: section.head.command.clone(),
             settings: self.settings,
-            notes: Vec::new(),
+            notes: self
+                .left_out
+                .iter()
+                .take(MOST_LINES)
+                .map(|name| format!("{name} failed, and is left out"))
+                .collect(),
         };
         let mut overview_caption =
             format!("Each file's best row, by {}.", figures::noun(self.rank));

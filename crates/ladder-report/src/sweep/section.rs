@@ -76,7 +76,7 @@ impl Winner {
         most_samples: usize,
     ) -> Result<Self, Error> {
         // The row may lack the metrics that tell of a ruin, or of why another has no value.
-        let metrics = study.replay(&row.params, &RunOptions::new())?.metrics;
+        let replay = study.replay(&row.params, &RunOptions::new())?;
         let log_equity = study.log_equity(&row.params, &RunOptions::new())?;
         let heading = match run.points {
             1 => "The only point".into(),
@@ -86,8 +86,8 @@ impl Winner {
             row: row.clone(),
             heading,
             point: figures::point(study, &row.params),
-            warning: figures::warning(&metrics),
-            tiles: figures::tiles(&metrics, Some(&study.buy_and_hold()), shown),
+            warning: figures::warning(&replay.metrics),
+            tiles: figures::tiles_of(&replay, &study.buy_and_hold(), shown),
             timeline: Timeline::new(
                 "Best row",
                 study,
@@ -108,7 +108,7 @@ fn explanation(study: &Study, run: &Run, best: Option<&Row>, has_map: bool) -> O
         }
         (None, _) => "No point was run, so there is nothing to show.".into(),
         (Some(row), _) if !row.metrics.held_a_position() => "No point ever opened a position, so there is no winner and nothing to map. The entry rule never held, or a window is longer than the prices.".into(),
-        (Some(row), _) if row.metrics.get(rank).is_none() => format!(
+        (Some(row), _) if row.metrics.number(rank).is_nan() => format!(
             "No point has a value for {}, so the rows are in the grid's order and the first is no better than the rest.",
             figures::noun(rank)
         ),

@@ -32,6 +32,7 @@ pub(super) struct Gathered {
     rows: u64,
     /// The rows that never held a position.
     idle: u64,
+    ruined: u64,
 }
 
 /// The maps, and what the reader should know of them.
@@ -80,6 +81,7 @@ impl Survey {
             left_out,
             rows: 0,
             idle: 0,
+            ruined: 0,
         }))
     }
 
@@ -88,11 +90,20 @@ impl Survey {
     /// # Panics
     /// If the row has fewer parameters than the study.
     pub fn add(&self, row: &Row) {
-        let Gathered { metrics, best, axes, cells, rows, idle, .. } = &mut *self.0.borrow_mut();
+        let Gathered { metrics, best, axes, cells, rows, idle, ruined, .. } =
+            &mut *self.0.borrow_mut();
         // As in a ranking, a row that never held a position does not win by having no drawdown.
         let held = row.metrics.held_a_position();
         let score = |&metric: &Metric| {
-            row.metrics.get(metric).filter(|_| held).map_or(f64::NAN, |value| sign(metric) * value)
+            // A ruined row's ratios can look fine, so only the figures that show its ruin count.
+            let shows_ruin = matches!(
+                metric,
+                Metric::TotalReturn | Metric::Cagr | Metric::MaxDrawdown | Metric::Ruined
+            );
+            row.metrics
+                .get(metric)
+                .filter(|_| held && (shows_ruin || !row.metrics.is_ruined()))
+                .map_or(f64::NAN, |value| sign(metric) * value)
         };
         let scores: Vec<f64> = metrics.iter().map(score).collect();
         let bins: Vec<u16> =
@@ -101,6 +112,7 @@ impl Survey {
         best.push(row.clone());
         *rows += 1;
         *idle += u64::from(!held);
+        *ruined += u64::from(row.metrics.is_ruined());
     }
 
     /// The best of the rows so far.
@@ -178,6 +190,12 @@ impl Gathered {
             notes.push(format!(
                 "Left out: {} with {cause}.",
                 count(run.points - self.rows, "point")
+            ));
+        }
+        if self.ruined > 0 {
+            notes.push(format!(
+                "{} ended in ruin. Such a point counts only in maps of returns and drawdowns.",
+                count(self.ruined, "point")
             ));
         }
         if self.idle > 0 {

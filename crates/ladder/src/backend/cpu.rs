@@ -80,6 +80,7 @@ impl Backend for Cpu<'_> {
         market: &Market,
         graph: &Graph,
         point: &Point,
+        _: Stop,
     ) -> Result<Backtest, RuleError> {
         self.m6(market).backtest(graph, point)
     }

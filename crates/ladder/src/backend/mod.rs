@@ -6,6 +6,7 @@ mod cpu;
 mod gpu;
 mod reference;
 
+use ladder_core::ranking::Standing;
 use ladder_core::{Metric, Metrics};
 use ladder_m6_simd::Cache;
 use ladder_reference::Backtest;
@@ -78,7 +79,7 @@ impl Step<Row> {
 /// The little that a validation keeps of one point's [`Pieces`].
 pub(crate) struct Summary {
     /// On the whole range and then on each part, and none where the row lacks `min-trades`.
-    pub(crate) badness: Vec<Option<f64>>,
+    pub(crate) standings: Vec<Option<Standing>>,
     pub(crate) sharpe: Option<f64>,
     pub(crate) blocks: Vec<[f64; 2]>,
 }
@@ -116,12 +117,14 @@ pub(crate) trait Backend: Sync {
         kept: &mut Vec<Summary>,
     ) -> Result<(), RuleError>;
 
-    /// The positions and all the metrics of `point`, on any range of its own market's bars.
+    /// The positions and all the metrics of `point`, on any range of its own market's bars. They mean
+    /// nothing once `stop` says so.
     fn backtest(
         &self,
         market: &Market,
         graph: &Graph,
         point: &Point,
+        stop: Stop,
     ) -> Result<Backtest, RuleError>;
 
     /// Adds what only it knows of how `run` went.

@@ -27,10 +27,13 @@ impl Reference<'_> {
         run: impl Fn(&Graph, &Point) -> Result<T, RuleError>,
     ) -> Result<(), RuleError> {
         let strategy = self.0.strategy;
-        for values in points.iter().take_while(|_| !stop()) {
+        for values in points {
             let mut graph = Graph::default();
             let point = strategy.bind(values, &mut graph)?;
             let result = run(&graph, &point);
+            if stop() {
+                break;
+            }
             results.push(result.map_err(|error| strategy.grid().at_point(error, values))?);
         }
         Ok(())
@@ -58,7 +61,7 @@ impl Backend for Reference<'_> {
     ) -> Result<(), Error> {
         let (values, mut found) = (batch.all_values(), Vec::new());
         let outcome = self.each(&values, worker.stop, &mut found, |graph, point| {
-            Ok(self.backtest(self.0.market, graph, point)?.metrics.only(metrics))
+            Ok(self.backtest(self.0.market, graph, point, worker.stop)?.metrics.only(metrics))
         });
         (worker.send)(Step::rows(batch, values, found));
         Ok(outcome?)
@@ -73,7 +76,7 @@ impl Backend for Reference<'_> {
         kept: &mut Vec<Summary>,
     ) -> Result<(), RuleError> {
         self.each(points, stop, kept, |graph, point| {
-            split.run(self.0.market, graph, point).map(keep)
+            split.run(self.0.market, graph, point, stop).map(keep)
         })
     }
 
@@ -82,7 +85,8 @@ impl Backend for Reference<'_> {
         market: &Market,
         graph: &Graph,
         point: &Point,
+        stop: Stop,
     ) -> Result<Backtest, RuleError> {
-        ladder_reference::backtest(market, graph, point)
+        ladder_reference::backtest_until(market, graph, point, stop)
     }
 }

@@ -1,5 +1,6 @@
 //! The fee at which a point's total return is 0. Fees change no trade, so nothing is run again.
 
+use ladder_core::ranking::rounded;
 use ladder_reference::money::{self, Account};
 use ladder_rules::{Market, Point};
 
@@ -18,6 +19,9 @@ pub(super) fn break_even_fee(market: &Market, trial: &Trial) -> Option<f64> {
     };
     let gains_by_bar =
         |fee| money::curve(market, &at(fee), &trial.positions).log_equity.last() > Some(&0.0);
+    // A gain that is only rounding is none.
+    let free = money::curve(market, &at(0.0), &trial.positions).log_equity;
+    free.last().filter(|&&growth| rounded(growth) > 0.0)?;
     // The trades alone are far quicker, but do not show a ruin in the middle of one.
     match last_fee(gains_by_trade) {
         Some(fee) if gains_by_bar(fee * (1.0 - 1e-9)) => Some(fee),

@@ -16,9 +16,15 @@ impl Serialize for Validation {
             (verdict.check.key().into(), words)
         });
         let checks = Check::ALL.iter().map(|&check| (check.key(), self.check(check)));
-        let winner = ("winner", json!(self.winner.as_ref().map(|row| self.row(row))));
-        let verdicts = ("verdicts", Value::Object(verdicts.collect()));
-        serializer.collect_map([winner].into_iter().chain(checks).chain([verdicts]))
+        let mut members = vec![("winner", json!(self.winner.as_ref().map(|row| self.row(row))))];
+        members.extend(checks);
+        // Keys keep their places from one release to the next, and later checks came after this one.
+        members.insert(Check::Costs as usize + 2, ("verdicts", Value::Object(verdicts.collect())));
+        members.push((
+            "verdict",
+            json!({"grade": self.verdict.grade.name(), "sentence": self.verdict.sentence}),
+        ));
+        serializer.collect_map(members)
     }
 }
 
@@ -27,7 +33,7 @@ impl Validation {
         match check {
             Check::WalkForward => json!(self.walk_forward.as_ref().map(|walk| {
                 let folds: Vec<_> = walk.folds.iter().map(|fold| self.fold(fold)).collect();
-                json!({"folds": folds, "out_of_sample": all(&walk.out_of_sample)})
+                json!({"folds": folds, "out_of_sample": all(&walk.out_of_sample), "buy_and_hold": all(&walk.buy_and_hold)})
             })),
             Check::DeflatedSharpe => json!(self.deflated_sharpe.map(|found| found.probability)),
             Check::Overfitting => json!(self.overfitting.as_ref().map(|found| found.probability)),
@@ -40,6 +46,7 @@ impl Validation {
             })),
             Check::Delay => json!(self.delay.as_ref().map(all)),
             Check::Costs => json!(self.break_even_fee),
+Check::Shuffle => json!(self.shuffle),
         }
     }
 

@@ -104,7 +104,7 @@ mod tests {
     use crate::RunOptions;
 
     fn run<const B: usize>(points: &[[[f64; 2]; B]], threads: usize) -> Overfitting {
-        let tracker = Tracker::new(RunOptions::new().threads(threads.try_into().unwrap()), B);
+        let tracker = Tracker::new(RunOptions::new().threads(threads.try_into().unwrap()), B, 0);
         of(points, &tracker).ok().flatten().unwrap()
     }
 

@@ -3,7 +3,7 @@
 //! A neighbourhood is a box of up to 3^axes points, of which `where` and `sample` may leave few. It
 //! is summed one axis at a time, over the points that were run and never over the whole grid.
 
-use ladder_core::ties;
+use ladder_core::ranking::rounded;
 
 use super::Plateau;
 use super::tracker::{Halt, Tracker};
@@ -35,7 +35,7 @@ pub(super) fn of(
         if index == winner {
             winner_mean = Some(sign * mean + 0.0);
         }
-        if best.is_none_or(|(_, least, _)| ties::less(mean, least)) {
+        if best.is_none_or(|(_, least, _)| rounded(mean) < rounded(least)) {
             best = Some((index, mean, points));
         }
     };

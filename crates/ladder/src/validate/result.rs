@@ -6,16 +6,20 @@ use ladder_core::{Metric, Metrics, Unit};
 
 use crate::{Columns, Row, Run, Settings};
 
-/// Six checks of whether a sweep's winner is luck. One that could not be made is none, and its
+/// Seven checks of whether a sweep's winner is luck. One that could not be made is none, and its
 /// [`Verdict`] says why. Every number is finite, and every [`Metrics`] holds all the metrics.
 ///
 /// It serialises as the members that `ladder validate` adds to its JSON: `winner`, a member for each
-/// [`Check::key`], and `verdicts`.
+/// [`Check::key`], `verdicts` and `verdict`.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Validation {
     /// The first row of a ranked sweep. None if no row has `min-trades`.
     pub winner: Option<Row>,
+    /// The answer, in one sentence.
+    pub verdict: Conclusion,
+    /// The winner against the best points of the same bars in a random order.
+    pub shuffle: Option<Shuffle>,
     /// One for each check, in the order of [`Check::ALL`].
     pub verdicts: Vec<Verdict>,
     /// The best point of each training range, traded on the bars after it.
@@ -54,6 +58,8 @@ pub enum Check {
     Delay,
     /// [`Validation::break_even_fee`].
     Costs,
+    /// [`Validation::shuffle`].
+    Shuffle,
 }
 
 impl Check {
@@ -65,6 +71,7 @@ impl Check {
         Check::Plateau,
         Check::Delay,
         Check::Costs,
+        Check::Shuffle,
     ];
 
     /// Its key in JSON.
@@ -76,6 +83,7 @@ impl Check {
             Check::Plateau => "plateau",
             Check::Delay => "delay",
             Check::Costs => "break_even_fee",
+            Check::Shuffle => "shuffle",
         }
     }
 
@@ -88,6 +96,7 @@ impl Check {
             Check::Plateau => "Plateau",
             Check::Delay => "Delay",
             Check::Costs => "Costs",
+            Check::Shuffle => "Shuffle",
         }
     }
 }
@@ -130,6 +139,38 @@ pub struct Verdict {
     pub sentence: String,
 }
 
+impl Validation {
+    /// The verdicts as they are best read: the shuffle test, and then the others in their order.
+    pub fn verdicts_in_reading_order(&self) -> impl Iterator<Item = &Verdict> {
+        let of = |is_shuffle| {
+            self.verdicts.iter().filter(move |own| (own.check == Check::Shuffle) == is_shuffle)
+        };
+        of(true).chain(of(false))
+    }
+}
+
+/// What the shuffle test and the walk-forward check say together.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Conclusion {
+    /// It is good only where the shuffle test is and the walk-forward gained, and bad where either is bad.
+    pub grade: Grade,
+    /// Why, with a capital and a full stop.
+    pub sentence: String,
+}
+
+/// How often the same search did as well on the bars in a random order.
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Shuffle {
+    /// The chance that bars with the same drift and no order give a winner this good.
+    pub p: f64,
+    /// How many shuffles ran.
+    pub shuffles: u64,
+    /// How many of them had a point that ranks at least as well as the winner.
+    pub as_good: u64,
+}
+
 /// The folds, and their test blocks joined into one run.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
@@ -138,6 +179,8 @@ pub struct WalkForward {
     pub folds: Vec<Fold>,
     /// The metrics of the joined test blocks.
     pub out_of_sample: Metrics,
+    /// Those of buy and hold over the same bars.
+    pub buy_and_hold: Metrics,
     /// The first bar of the first test block, counted over all the bars.
     pub first_bar: usize,
     /// Equity at each close from `first_bar` to the end of the range. It is 1 before the first.

@@ -2,6 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
+use ladder_core::ranking::{Class, Standing};
 use ladder_core::{Metric, Metrics};
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Folds, Market};
@@ -12,7 +13,6 @@ use super::tracker::Tracker;
 use super::trial::Runner;
 use crate::backend::{Step, Summary};
 use crate::points::{Batch, Points};
-use crate::ranking::badness;
 use crate::schedule::Worker;
 use crate::{Error, Run, Study, sweep};
 
@@ -23,7 +23,7 @@ const MAX_POINTS: u64 = 2_000_000;
 #[derive(Clone, Copy)]
 pub(super) struct Leader {
     pub(super) index: u64,
-    badness: f64,
+    standing: Standing,
 }
 
 pub(super) struct Survey {
@@ -35,6 +35,8 @@ pub(super) struct Survey {
     pub(super) sharpes: Spread,
     /// The index and badness of each row that has a score, in grid order.
     pub(super) scores: Vec<(u64, f64)>,
+    /// The places there of the ruined ones.
+    ruined: Vec<u32>,
     /// Of each point whose equity ever moved, in grid order.
     pub(super) blocks: Vec<Blocks>,
 }
@@ -51,16 +53,18 @@ impl Survey {
             folds,
             sharpes: Spread::default(),
             scores: Vec::new(),
+            ruined: Vec::new(),
             blocks: Vec::new(),
         };
         let run = runner
             .study
             .over_grid(&tracker.options, |points| survey.run(runner, points, tracker))?;
+        survey.bound_scores();
         Ok((survey, run))
     }
 
     fn run(&mut self, runner: Runner, points: Points, tracker: &Tracker) -> Result<Run, Error> {
-        let (Runner { study, backend }, market) = (runner, &runner.study.market);
+        let (Runner { study, backend, .. }, market) = (runner, &runner.study.market);
         if points.remaining() > MAX_POINTS {
             refuse_if_too_wide(study, tracker)?;
         }
@@ -76,14 +80,14 @@ impl Survey {
             .filter(|_| market.range.len() >= BLOCKS)
             .map(|block| Folds::block_start(&market.range, block, BLOCKS as u64))
             .collect();
-        let wanted = [study.rank(), Metric::Trades];
+        let wanted = [study.rank(), Metric::Trades, Metric::Ruined];
         let split = Split { parts: &parts, wanted: &wanted, block_ends: &block_ends };
         let min_trades = Some(study.min_trades().unwrap_or(0) as f64);
         let standing = |metrics: &Metrics| {
-            (metrics.get(Metric::Trades) >= min_trades).then(|| badness(study.rank(), metrics))
+            (metrics.get(Metric::Trades) >= min_trades).then(|| Standing::of(study.rank(), metrics))
         };
         let keep = |Pieces { whole, parts, blocks }| Summary {
-            badness: [whole].iter().chain(&parts).map(standing).collect(),
+            standings: [whole].iter().chain(&parts).map(standing).collect(),
             sharpe: whole.get(Metric::Sharpe),
             blocks,
         };
@@ -95,9 +99,8 @@ impl Survey {
             Ok(outcome?)
         };
 
-        let (mut options, surveyed) = (tracker.options, |progress| tracker.surveyed(progress));
-        options.progress = options.progress.and(Some(&surveyed));
-        sweep::run(backend, points, &options, evaluate, |(index, seen)| {
+        let surveyed = |progress| tracker.surveyed(progress);
+        sweep::run(backend, points, &tracker.reporting_to(&surveyed), evaluate, |(index, seen)| {
             self.add(index, seen);
             ControlFlow::Continue(())
         })
@@ -107,16 +110,32 @@ impl Survey {
         self.leaders[0].map(|leader| leader.index)
     }
 
+    /// For the sake of means: a row that never lost gets the best score that there is, and a ruined one the
+    /// worst.
+    fn bound_scores(&mut self) {
+        let finite =
+            self.scores.iter().map(|&(_, badness)| badness).filter(|badness| badness.is_finite());
+        let [best, worst] = [f64::min, f64::max].map(|pick| finite.clone().reduce(pick));
+        let Some((best, worst)) = best.zip(worst) else { return self.scores.clear() };
+        self.scores.iter_mut().for_each(|(_, badness)| *badness = badness.max(best));
+        self.ruined.iter().for_each(|&at| self.scores[at as usize].1 = worst);
+    }
+
     /// Points come in grid order, so the first of a tie stays.
     fn add(&mut self, index: u64, seen: Summary) {
-        for (leader, &badness) in self.leaders.iter_mut().zip(&seen.badness) {
-            if let Some(badness) = badness
-                && leader.is_none_or(|leader| badness < leader.badness)
+        for (leader, &standing) in self.leaders.iter_mut().zip(&seen.standings) {
+            if let Some(standing) = standing
+                && leader.is_none_or(|leader| standing < leader.standing)
             {
-                *leader = Some(Leader { index, badness });
+                *leader = Some(Leader { index, standing });
             }
         }
-        self.scores.extend(seen.badness[0].filter(|b| b.is_finite()).map(|score| (index, score)));
+        if let Some(Standing { class, badness }) =
+            seen.standings[0].filter(|own| own.class != Class::Unscored)
+        {
+            self.ruined.extend((class == Class::Ruined).then_some(self.scores.len() as u32));
+            self.scores.push((index, badness));
+        }
         seen.sharpe.inspect(|&sharpe| self.sharpes.add(sharpe));
         let has_moved = seen.blocks.iter().map(|[_, squares]| squares).sum::<f64>().is_normal();
         self.blocks.extend(Blocks::try_from(seen.blocks).ok().filter(|_| has_moved));

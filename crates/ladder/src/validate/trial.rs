@@ -12,6 +12,8 @@ use crate::{Row, Study};
 pub(super) struct Runner<'a> {
     pub(super) study: &'a Study<'a>,
     pub(super) backend: &'a dyn Backend,
+    /// Once this says so, a trial means nothing.
+    pub(super) stop: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// All that one point of the grid did on one range.
@@ -52,7 +54,7 @@ impl Runner<'_> {
         let (strategy, mut graph) = (&self.study.strategy, Graph::default());
         let params = strategy.grid().values(index);
         let point = change(strategy.bind(&params, &mut graph)?, &mut graph);
-        let backtest = self.backend.backtest(market, &graph, &point);
+        let backtest = self.backend.backtest(market, &graph, &point, self.stop);
         let Backtest { positions, metrics } =
             backtest.map_err(|error| strategy.grid().at_point(error, &params))?;
         Ok(Trial { index, params, point, positions, metrics })

@@ -1,8 +1,9 @@
 //! Each check's grade, and what it found in plain words. `docs/validation.md` lists the lines
 //! between the grades, which are rules of thumb.
 
+use ladder_core::ranking::{Standing, rounded};
 use ladder_core::{Metric, Metrics};
-use ladder_rules::Folds;
+use ladder_rules::{Folds, Spec};
 
 use super::Grade::{Bad, Doubtful, Good, Unknown};
 use super::overfitting::BLOCKS;
@@ -21,39 +22,92 @@ type Finding = Result<(Grade, String), String>;
 struct Judge<'a> {
     found: &'a Validation,
     study: &'a Study<'a>,
-    folds: &'a Folds,
+    spec: &'a Spec,
     winner: Option<&'a Trial>,
+    /// Buy and hold over the range.
+    held: Metrics,
 }
 
 pub(super) fn of(
     found: &Validation,
     study: &Study,
-    folds: &Folds,
+    spec: &Spec,
     winner: Option<&Trial>,
 ) -> Vec<Verdict> {
-    let judge = Judge { found, study, folds, winner };
+    let judge = Judge { found, study, spec, winner, held: study.buy_and_hold() };
     let verdict = |&check| {
         let finding = match check {
             _ if found.run.partial => Err("The run was interrupted before its checks.".into()),
             _ if found.run.points == 0 => Err("This shard has no points.".into()),
             Check::WalkForward => judge.walk_forward(),
+            _ if winner.is_some_and(|winner| winner.metrics.is_ruined()) => {
+                Ok((Bad, "Even the best point was ruined.".into()))
+            }
+            Check::Shuffle => judge.shuffle(),
             Check::DeflatedSharpe => judge.deflated_sharpe(),
             Check::Overfitting => judge.overfitting(),
             Check::Plateau => judge.plateau(),
             Check::Delay => judge.delay(),
             Check::Costs => judge.costs(),
         };
-        let (grade, sentence) = finding.unwrap_or_else(|why| (Unknown, why));
+        let (grade, mut sentence) = finding.unwrap_or_else(|why| (Unknown, why));
+        if matches!(grade, Good | Doubtful)
+            && check != Check::Shuffle
+            && judge.holding_did_as_well(check)
+        {
+            sentence += " But buy and hold did as well.";
+        }
         Verdict { check, grade, sentence }
     };
     Check::ALL.iter().map(verdict).collect()
 }
 
 impl Judge<'_> {
+    fn shuffle(&self) -> Finding {
+        let (winner, name) = (self.winner()?, self.study.rank().name());
+        let found = self.found.shuffle.ok_or_else(|| match self.spec.shuffles {
+            0 => "The shuffle test is off, by --shuffles 0.".into(),
+            _ if winner.metrics.number(self.study.rank()).is_nan() => {
+                format!("The winner has no {name} to compare.")
+            }
+            _ => "A value overflows on the shuffled bars.".to_string(),
+        })?;
+        let grade = graded(found.p <= 0.05, found.p <= 0.2);
+        let reading = match grade {
+            Good => "The order of the bars matters to it.",
+            _ if found.as_good == 0 => "A good grade needs --shuffles 19 or more.",
+            Doubtful => "Drift and luck sometimes give that much.",
+            _ => "Drift and luck explain the winner.",
+        };
+        Ok((
+            grade,
+            format!(
+                "With the bars in a random order, the best point's {name} was as good in {} of {} shuffles, so p is {}. {reading}",
+                found.as_good,
+                found.shuffles,
+                small_percent(found.p)
+            ),
+        ))
+    }
+
+    /// As the run that `check` judges, by the ranking metric where that means something for it.
+    fn holding_did_as_well(&self, check: Check) -> bool {
+        let rank = Some(self.study.rank())
+            .filter(|rank| rank.is_of_equity() && check != Check::DeflatedSharpe);
+        let runs = match check {
+            Check::WalkForward => {
+                self.found.walk_forward.as_ref().map(|walk| [walk.buy_and_hold, walk.out_of_sample])
+            }
+            _ => self.winner.map(|winner| [self.held, winner.metrics]),
+        };
+        runs.map(|runs| runs.map(|run| Standing::of(rank.unwrap_or(Metric::Sharpe), &run)))
+            .is_some_and(|[held, own]| held <= own)
+    }
+
     fn walk_forward(&self) -> Finding {
-        let Folds { folds, train, .. } = self.folds;
+        let Spec { folds, train, .. } = self.spec;
         let walk = self.found.walk_forward.as_ref().ok_or_else(|| {
-            let (bars, least) = (self.study.range().len(), self.folds.least_bars());
+            let (bars, least) = (self.study.range().len(), Folds::new(self.spec).least_bars());
             format!(
                 "Too few bars: --folds {folds} with --train {train} needs at least {least}, and the range has {bars}."
             )
@@ -90,7 +144,7 @@ impl Judge<'_> {
             .found
             .deflated_sharpe
             .ok_or("This needs a Sharpe ratio for the winner and for at least one other point.")?;
-        let grade = graded(deflated.probability >= 0.95, deflated.probability >= 0.5);
+        let grade = graded(deflated.probability >= 0.95, rounded(deflated.probability) >= 0.5);
         let [own, luck] = [sharpe, Some(deflated.luck_sharpe)].map(|s| shown(Metric::Sharpe, s));
         let (points, chance) = (self.found.run.points, share(deflated.probability));
         Ok((
@@ -124,9 +178,10 @@ impl Judge<'_> {
         self.require_a_choice()?;
         let lone = "No neighbour of the winner has a score to compare it with.";
         let plateau = self.found.plateau.as_ref().ok_or(lone)?;
-        let (peak, mean) = winner.metrics.get(rank).zip(plateau.winner_mean).ok_or(lone)?;
-        let fall = (peak - mean).abs();
-        let grade = graded(fall <= 0.25 * peak.abs(), fall < 0.5 * peak.abs());
+        let peak = winner.metrics.get(rank).ok_or("The winner's score has no value to compare.")?;
+        let mean = plateau.winner_mean.ok_or(lone)?;
+        let beyond = |share: f64| rounded((peak - mean).abs() - share * peak.abs());
+        let grade = graded(beyond(0.25) <= 0.0, beyond(0.5) < 0.0);
         let shape = match grade {
             Good => "stands on a plateau",
             Doubtful => "stands on a slope",
@@ -148,12 +203,13 @@ impl Judge<'_> {
         let totals = [Some(prompt), late].map(|metrics| metrics?.get(Metric::TotalReturn));
         let [before, after] = totals.map(|total| shown(Metric::TotalReturn, total));
         let [growth, kept] = totals.map(|total| total.map_or(f64::INFINITY, f64::ln_1p));
-        let (grade, reading) = match graded(kept >= 0.5 * growth, kept > 0.0) {
-            _ if !gains(prompt) => (Unknown, "There was no edge to lose."),
-            Good => (Good, "The gain does not hang on a prompt fill."),
-            Doubtful => (Doubtful, "Most of the gain needs a prompt fill."),
-            _ => (Bad, "The edge lived in the fill."),
-        };
+        let (grade, reading) =
+            match graded(rounded(kept) >= rounded(0.5 * growth), rounded(kept) > 0.0) {
+                _ if !gains(prompt) => (Unknown, "There was no edge to lose."),
+                Good => (Good, "The gain does not hang on a prompt fill."),
+                Doubtful => (Doubtful, "Most of the gain needs a prompt fill."),
+                _ => (Bad, "The edge lived in the fill."),
+            };
         Ok((
             grade,
             format!(
@@ -179,7 +235,7 @@ impl Judge<'_> {
             "The winner breaks even at a fee of {} a side. {against}",
             small_percent(limit)
         );
-        Ok((graded(limit >= 2.0 * usual, limit > fee), sentence))
+        Ok((graded(rounded(limit - 2.0 * usual) >= 0.0, rounded(limit - fee) > 0.0), sentence))
     }
 
     /// The winner, if it ever traded.
@@ -213,7 +269,7 @@ fn graded(is_good: bool, is_passable: bool) -> Grade {
 
 /// A total return has no value only where it overflows.
 fn gains(metrics: &Metrics) -> bool {
-    metrics.get(Metric::TotalReturn).is_none_or(|total| total > 0.0)
+    metrics.get(Metric::TotalReturn).is_none_or(|total| rounded(total) > 0.0)
 }
 
 fn shown(metric: Metric, value: Option<f64>) -> String {

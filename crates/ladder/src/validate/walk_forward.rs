@@ -38,6 +38,7 @@ pub(super) fn of(
         folds,
         out_of_sample: money::metrics_of(&curve, runner.study.bars_per_year(), costed),
         first_bar: first_test.start,
+        buy_and_hold: runner.study.buy_and_hold_on(first_test.start..runner.study.range().end),
         equity: curve.log_equity.into_iter().map(|level| level.exp().min(f64::MAX)).collect(),
     }))
 }

@@ -124,7 +124,8 @@ pub(crate) fn values_with(bars: &Bars, number: &str, line: &str) -> Vec<Option<f
     match strategy.bind(&strategy.grid().values(0), &mut graph).unwrap().long.size {
         Amount::Fixed(value) => vec![Some(value); bars.count()],
         Amount::Series(id) => {
-            let series = ladder_reference::series::evaluate(&market, &graph, &[id]).unwrap();
+            let series =
+                ladder_reference::series::evaluate(&market, &graph, &[id], &|| false).unwrap();
             (0..bars.count()).map(|bar| series[id].at(bar)).collect()
         }
     }

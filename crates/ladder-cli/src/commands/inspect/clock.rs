@@ -2,7 +2,7 @@
 
 use jiff::tz::{Offset, TimeZone};
 use ladder::Times;
-use ladder_core::clock::{instant, whole_minutes, zone};
+use ladder_core::clock::{instant, offset, whole_minutes, zone};
 
 /// One zone for each of the daylight-saving rules that large exchanges and brokers keep.
 const EXCHANGE_ZONES: [&str; 10] = [
@@ -21,8 +21,7 @@ const EXCHANGE_ZONES: [&str; 10] = [
 /// A bar's time as RFC 3339, on the clock of `zone` or else of its file.
 pub(super) fn text(times: &Times, bar: usize, zone: Option<&TimeZone>) -> String {
     let instant = instant(times.epoch_ns()[bar]);
-    let written = || Offset::from_seconds(times.offset_seconds(bar)).unwrap_or(Offset::UTC);
-    match whole_minutes(zone.map_or_else(written, |zone| zone.to_offset(instant))) {
+    match whole_minutes(offset(times, bar, zone)) {
         Offset::UTC => instant.to_string(),
         offset => instant.display_with_offset(offset).to_string(),
     }

@@ -68,25 +68,32 @@ impl Sweep {
             written,
             report,
             interrupt: Deferred::begin(),
+            failed: Vec::new(),
         };
 
         // Without `--format`, a run to a file shows its tables only if it is interrupted.
         let (mut tables, mut screen) = (String::new(), self.output.stdout());
         let mut total: Option<Run> = None;
         for file in &self.data {
-            let Some(loaded) =
-                file.read_unless_pressed(&settings, self.engine.threads, &files.interrupt)?
-            else {
-                total.iter_mut().for_each(|total| total.partial = true);
-                tables += &format!(
-                    "\npartial: interrupted before {}\n",
-                    terminal::printable(&file.name())
-                );
-                break;
+            let swept = file.read_unless_pressed(&settings, self.engine.threads, &files.interrupt);
+            let swept =
+                swept.and_then(|loaded| loaded.map(|loaded| files.file(file, &loaded)).transpose());
+            let (table, run) = match swept {
+                Ok(Some(swept)) => swept,
+                Ok(None) => {
+                    total.iter_mut().for_each(|total| total.partial = true);
+                    tables += &format!(
+                        "\npartial: interrupted before {}\n",
+                        terminal::printable(&file.name())
+                    );
+                    break;
+                }
+                Err(Failure::Input(why)) if self.has_several() => {
+                    files.pass_over(file, why);
+                    continue;
+                }
+                Err(failure) => return Err(failure),
             };
-            let (table, run) = files.file(file, &loaded).map_err(|failure| {
-                if self.has_several() { failure.in_file(&file.name()) } else { failure }
-            })?;
             if total.is_some() && !table.is_empty() {
                 tables.push('\n');
             }
@@ -102,9 +109,16 @@ impl Sweep {
                 screen.flush()?;
             }
         }
-        let total = total.ok_or(Failure::Interrupted)?;
+        let names: Vec<_> = files.failed.iter().map(|(name, _)| name.as_str()).collect();
+        let (count, all) = (names.len(), self.data.len());
+        let failure = (count > 0).then(|| {
+            Failure::Input(format!("{count} of the {all} files failed: {}", names.join(", ")))
+        });
+        let Some(total) = total else {
+            return Err(failure.filter(|_| count == all).unwrap_or(Failure::Interrupted));
+        };
 
-        let rows = files.written.finish(&total);
+        let rows = files.written.finish(&total, &files.failed);
         let write_report = || {
             let Some((file, sweeps)) = files.report else { return Ok(()) };
             sweeps.page().map_or(Ok(()), |page| file.write(&page, total.partial))
@@ -122,7 +136,7 @@ impl Sweep {
             terminal::say(&table::timing(&total));
         }
         self.output.tell_written(&terminal::count(rows, "row"));
-        write_report()
+        write_report().and(failure.map_or(Ok(()), Err))
     }
 
     fn has_several(&self) -> bool {
@@ -137,9 +151,20 @@ struct Files<'a> {
     written: Rows,
     report: Option<(ReportFile, Sweeps)>,
     interrupt: Deferred,
+    /// The name of each file that was bad input, and why.
+    failed: Vec<(String, String)>,
 }
 
 impl Files<'_> {
+    /// Tells of a file that failed. A fault in the rules is told once, and not for each file.
+    fn pass_over(&mut self, file: &DataFile, why: String) {
+        if self.failed.last().is_none_or(|(_, last)| *last != why) {
+            Failure::Input(why.clone()).in_file(&file.name()).report();
+        }
+        self.report.iter_mut().for_each(|(_, sweeps)| sweeps.leave_out(&file.name()));
+        self.failed.push((file.name(), why));
+    }
+
     /// Sweeps one file into the output. Returns its table, which is empty if none is wanted.
     fn file(&mut self, file: &DataFile, loaded: &Loaded) -> Result<(String, Run), Failure> {
         let (sweep, settings) = (self.sweep, self.settings);
@@ -177,7 +202,7 @@ impl Files<'_> {
         run.notes.iter().for_each(note);
 
         let first = best.first().cloned().or_else(|| survey.as_ref()?.best());
-        let replay = first.map(|row| replay_command::of(typed, file, &study, &row));
+        let replay = first.map(|row| replay_command::of((typed, settings), file, &study, &row));
         if let Some(((report, sweeps), survey)) = self.report.as_mut().zip(survey) {
             let about = replay.iter().fold(report.about(file, loaded), About::replay_command);
             sweeps.add(&about, &study, survey, &run)?;

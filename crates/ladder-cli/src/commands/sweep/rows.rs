@@ -97,14 +97,19 @@ impl Rows {
     }
 
     /// Returns the number of rows. A partial run never replaces a file.
-    pub(super) fn finish(mut self, run: &Run) -> Result<u64, Failure> {
+    /// JSON lists the name of each file that `failed`, and why.
+    pub(super) fn finish(mut self, run: &Run, failed: &[(String, String)]) -> Result<u64, Failure> {
         if run.partial {
             self.abandon_file();
         }
         for (format, sink, records) in self.sinks {
             sink.all(|out| {
                 records.map_or_else(|| self.sources.open(format, out), Ok)?.close(out)?;
-                if format == Format::Json { self.sources.close_json(out, run) } else { Ok(()) }
+                if format == Format::Json {
+                    self.sources.close_json(out, run, failed)
+                } else {
+                    Ok(())
+                }
             })?;
         }
         Ok(self.count)
@@ -121,10 +126,20 @@ impl Sources {
         Records::open(format, out, &self.columns, "UTC")
     }
 
-    fn close_json(&self, out: &mut dyn Write, run: &Run) -> io::Result<()> {
+    fn close_json(
+        &self,
+        out: &mut dyn Write,
+        run: &Run,
+        failed: &[(String, String)],
+    ) -> io::Result<()> {
         // Files are read one at a time, so they are not all known until the last has been.
         self.write_if(self.are_several, out)?;
         json::members(out, &json!({"run": run}))?;
+        if !failed.is_empty() {
+            let failed: Vec<_> =
+                failed.iter().map(|(path, why)| json!({"path": path, "error": why})).collect();
+            json::members(out, &json!({"failed": failed}))?;
+        }
         out.write_all(json::CLOSING.as_bytes())
     }
 

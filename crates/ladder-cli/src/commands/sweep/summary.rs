@@ -1,10 +1,13 @@
 //! A sweep's best rows, for people to read.
 
-use ladder::{Row, Run, Study};
+use ladder::{Metric, Row, Run, RunOptions, Study, Unit};
 
 use super::rows;
 use crate::output::table;
 use crate::terminal::count;
+
+/// A table of up to this many rows replays each, to show its open trade beside the metrics that leave that out.
+const MOST_REPLAYED_ROWS: usize = 100;
 
 /// `replay` is the command that replays the best row.
 pub(super) fn table(
@@ -21,7 +24,14 @@ pub(super) fn table(
         true => format!("partial: the best {} of the first {points}\n\n", best.len()),
         false => format!("the best {} of {points}\n\n", best.len()),
     };
-    let columns = rows::columns(is_one_of_several.then(|| path.into()), study, &metrics);
+    let mut columns = rows::columns(is_one_of_several.then(|| path.into()), study, &metrics);
+    let omits_open_trade =
+        metrics.contains(&Metric::WinRate) || metrics.contains(&Metric::ProfitFactor);
+    if omits_open_trade && best.len() <= MOST_REPLAYED_ROWS && !run.partial {
+        let open = |row: &Row| study.replay(&row.params, &RunOptions::new()).ok()?.open_return();
+        columns = columns.with_number("open_trade", Unit::Fraction, open);
+    }
+    let columns = table::marking_ruin(columns, best);
     text += &match study.min_trades() {
         _ if !best.is_empty() => table::of(&columns, best, |_| false),
         Some(least) if run.points > 0 => format!("no row meets --min-trades {least}\n"),

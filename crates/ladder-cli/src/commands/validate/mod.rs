@@ -56,14 +56,16 @@ impl Validate {
 
         let bar = progress::Bar::new(true);
         let show = |progress| bar.show(progress);
-        let options = self.engine.options().cancel_on(interrupt.flag());
+        let tell = |note: &str| bar.note(note);
+        let options = self.engine.options().cancel_on(interrupt.flag()).on_note(&tell);
         let validation = study.validate(&options.on_progress(&show))?;
         drop(bar);
         validation.run.notes.iter().for_each(|note| terminal::note(note));
 
         let (run, name) = (&validation.run, self.data.name());
         let winner = validation.winner.as_ref();
-        let replay = winner.map(|row| replay_command::of(typed, &self.data, &study, row));
+        let replay =
+            winner.map(|row| replay_command::of((typed, &settings), &self.data, &study, row));
         let folds = validation.walk_forward.as_ref().map_or(&[][..], |walk| &walk.folds);
         let write = |format, out: &mut dyn Write| match format {
             Format::Table => {
@@ -99,7 +101,12 @@ impl Validate {
 fn write_json(out: &mut dyn Write, data: Value, validation: &Validation) -> io::Result<()> {
     out.write_all(json::OPENING.as_bytes())?;
     json::members(out, &json!({"data": [data], "strategy": validation.settings}))?;
-    json::members(out, &json!(validation))?;
-    json::members(out, &json!({"run": validation.run}))?;
+    let mut members = json!(validation);
+    if let Some(members) = members.as_object_mut() {
+        // Keys keep their places from one release to the next.
+        let place = members.keys().take_while(|key| *key != "verdicts").count() + 1;
+        members.shift_insert(place, "run".into(), json!(validation.run));
+    }
+    json::members(out, &members)?;
     out.write_all(json::CLOSING.as_bytes())
 }

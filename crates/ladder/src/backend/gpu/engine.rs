@@ -244,8 +244,9 @@ impl Backend for Gpu<'_> {
         market: &Market,
         graph: &Graph,
         point: &Point,
+        stop: Stop,
     ) -> Result<Backtest, RuleError> {
-        self.cpu.backtest(market, graph, point)
+        self.cpu.backtest(market, graph, point, stop)
     }
 
     fn complete(&self, run: &mut Run) {

@@ -1,0 +1,122 @@
+//! The shuffle test: whether the same search does as well on the same bars in a random order.
+
+use std::ops::ControlFlow;
+
+use ladder_core::ranking::Standing;
+use ladder_core::{Bars, Column, Metric};
+use rand_chacha::ChaCha8Rng;
+use rand_chacha::rand_core::{Rng, SeedableRng};
+
+use super::result::Shuffle;
+use super::tracker::{Halt, Tracker};
+use crate::backend::choice::choose;
+use crate::backend::{Inputs, Work};
+use crate::points::Points;
+use crate::{Error, Progress, Row, Study, sweep};
+
+/// It stops once so many shuffles have done as well, as Besag and Clifford (1991) do.
+const ENOUGH_AS_GOOD: u64 = 10;
+
+/// None without shuffles, or if a rule overflows on one.
+pub(super) fn of(
+    study: &Study,
+    winner: Standing,
+    most: u64,
+    tracker: &Tracker,
+) -> Result<Option<Shuffle>, Halt> {
+    let subset = study.subset(&tracker.options.unwatched())?;
+    let (rank, min_trades) = (study.rank(), Some(study.min_trades().unwrap_or(0) as f64));
+    let (mut shuffles, mut as_good) = (0, 0);
+    while shuffles < most && as_good < ENOUGH_AS_GOOD {
+        let Some(bars) = shuffled(study, shuffles) else { return Ok(None) };
+        let market = study.market.with_bars(&bars);
+        let inputs = Inputs { strategy: &study.strategy, market: &market, cache: None };
+        let (backend, _) = choose(inputs, Work::Validation, &tracker.options)?;
+        let report = |Progress { done, total }| {
+            tracker.shuffled((shuffles as f64 + done as f64 / total.max(1) as f64) / most as f64);
+        };
+        let (points, mut is_as_good) =
+            (Points::of_grid(study.strategy.grid(), subset.clone()), false);
+        let judge = |Row { metrics, .. }| {
+            is_as_good =
+                metrics.get(Metric::Trades) >= min_trades && Standing::of(rank, &metrics) <= winner;
+            if is_as_good { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        };
+        let metrics = [rank, Metric::Trades, Metric::Ruined];
+        match sweep::rows(&*backend, points, &metrics, &tracker.reporting_to(&report), judge) {
+            Err(Error::Rule(_)) => return Ok(None),
+            run => run.map(drop)?,
+        }
+        tracker.go_on()?;
+        (shuffles, as_good) = (shuffles + 1, as_good + u64::from(is_as_good));
+    }
+    let own = u64::from(as_good < ENOUGH_AS_GOOD);
+    Ok((shuffles > 0).then(|| Shuffle {
+        p: (as_good + own) as f64 / (shuffles + own) as f64,
+        shuffles,
+        as_good,
+    }))
+}
+
+/// The bars with those of the range, after its first, in the order of shuffle `number`. Each keeps its prices as
+/// ratios to the close before it, and its other columns. None if a price overflows.
+fn shuffled(study: &Study, number: u64) -> Option<Bars> {
+    let (bars, range) = (study.bars(), study.range());
+    let mut random = ChaCha8Rng::seed_from_u64(study.spec.seed.unwrap_or(0));
+    random.set_stream(number);
+    // No bar crosses the start of a column that the rules read, which would leave holes in it.
+    let late = study.strategy.columns(bars).map(|(_, column)| column.first_bar());
+    let mut cuts: Vec<usize> = late.map(|bar| bar.clamp(range.start + 1, range.end)).collect();
+    cuts.extend([range.start + 1, range.end]);
+    cuts.sort_unstable();
+    let mut order: Vec<usize> = (0..bars.count()).collect();
+    for cut in cuts.windows(2) {
+        let some = &mut order[cut[0]..cut[1]];
+        for last in (1..some.len()).rev() {
+            some.swap(last, ((u128::from(random.next_u64()) * (last as u128 + 1)) >> 64) as usize);
+        }
+    }
+
+    let (close, mut scales) = (bars.close(), vec![1.0; bars.count()]);
+    for bar in range.start + 1..range.end {
+        scales[bar] = close[order[bar - 1]] * scales[bar - 1] / close[order[bar] - 1];
+    }
+    let column = |column: &Column| {
+        let value = |(&from, scale): (&usize, &f64)| match column.is_price() {
+            true => column.values()[from] * scale,
+            false => column.get(from).unwrap_or(f64::NAN),
+        };
+        Column::new(column.name(), order.iter().zip(&scales).map(value).collect())
+    };
+    Bars::new(bars.times().cloned(), bars.columns().iter().map(column).collect()).ok()
+}
+
+#[test]
+fn a_shuffle_keeps_each_bars_ratios_and_columns_and_the_bars_outside_the_range() {
+    use crate::{Key, Settings};
+    let candles: Vec<_> = crate::synthetic_candles(5).take(60).collect();
+    let column =
+        |name, value: &dyn Fn(usize) -> f64| Column::new(name, (0..60).map(value).collect());
+    let late = column("bar", &|bar| if bar < 30 { f64::NAN } else { bar as f64 });
+    let columns = vec![
+        column("close", &|bar| candles[bar].close),
+        column("low", &|bar| candles[bar].low),
+        late,
+    ];
+    let bars = Bars::new(None, columns).unwrap();
+    let settings = Settings::new().with(Key::Long, "bar > 0").with(Key::MaxBars, 1);
+    let study = Study::new(&bars, &settings.with(Key::Start, 10).with(Key::End, 49)).unwrap();
+    let new = shuffled(&study, 0).unwrap();
+    assert_eq!(
+        [&new.close()[..11], &new.close()[50..]],
+        [&bars.close()[..11], &bars.close()[50..]]
+    );
+    assert!((new.close()[49] / bars.close()[49] - 1.0).abs() < 1e-13, "the drift stays");
+    let ratio = |bars: &Bars, bar: usize| bars.columns()[1].values()[bar] / bars.close()[bar - 1];
+    let from: Vec<usize> =
+        (30..50).map(|bar| new.columns()[2].get(bar).unwrap() as usize).collect();
+    assert!(
+        (30..).zip(&from).all(|(bar, &from)| (ratio(&new, bar) - ratio(&bars, from)).abs() < 1e-14)
+    );
+    assert!(!from.is_sorted() && Some(new) != shuffled(&study, 1));
+}
