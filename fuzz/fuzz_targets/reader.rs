@@ -25,6 +25,11 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         6 => options.adjusted = true,
         7 => options.holes = Some("hold"),
         8 => options.max_bars = Some(2),
+        9 => options.date_order = Some("ymd"),
+        10 => options.date_format = Some(["%b %y", "%Y%j %H%z", "%F %T %Q", "%s"][file.len() % 4]),
+        11 => options.encoding = Some(["gbk", "utf-16le"][file.len() % 2]),
+        12 => options.stamped = Some("end"),
+        13 => (options.day_starts, options.week_starts) = (Some("17:15"), Some("sun")),
         _ => {}
     }
     // Starting threads would take most of the time.

@@ -57,8 +57,8 @@ mod tests {
     fn a_zone_is_a_known_name_or_an_offset() {
         let seconds = |name| Some(zone(name)?.to_offset(instant(0)).seconds());
         assert_eq!(
-            ["america/new_york", "+05:30", "UTC"].map(seconds),
-            [-18_000, 19_800, 0].map(Some)
+            ["america/new_york", "US/Eastern", "+05:30", "UTC"].map(seconds),
+            [-18_000, -18_000, 19_800, 0].map(Some)
         );
         assert_eq!(
             ["Mars/Olympus", "Etc/Unknown", "EST5EDT,M3.2.0,M11.1.0", ""].map(seconds),

@@ -14,16 +14,23 @@ use crate::report::Report;
 
 pub(crate) fn build(
     mut columns: Columns,
+    may_be_trades: bool,
     choices: &Choices,
     report: &mut Report,
 ) -> Result<Bars, ReadError> {
-    order::put_in_order(&mut columns, report)?;
-    let Columns { times, mut series, dropped, .. } = columns;
+    let are_trades = order::put_in_order(&mut columns, may_be_trades, choices, report)?;
+    let Columns { mut times, mut series, dropped, has_zero_prices, .. } = columns;
     if series[0].values.is_empty() {
         let fault = dropped.bad.map(|(error, _)| error.advise("no other row is sound"));
         return Err(fault.unwrap_or(ReadError::new("no row has prices")));
     }
     dropped.note(report);
+    if has_zero_prices {
+        mend::replace_zeros(&mut series, report);
+    }
+    if choices.is_stamped_at_end {
+        mend::move_to_starts(times.as_mut(), report)?;
+    }
     mend::adjust(&mut series, choices, report);
     mend::cover_open_and_close(&mut series, report);
     series.retain_mut(|series| mend::is_kept(series, choices, report));
@@ -32,6 +39,9 @@ pub(crate) fn build(
     doubts::note_jumps(&series, times.as_ref(), choices, report);
     if let Some(period) = choices.resample {
         let fine = times.ok_or(ReadError::new("--resample needs times, and the bars have none"))?;
+        if are_trades {
+            resample::add_prices(&mut series, report);
+        }
         times = Some(resample::apply(&fine, &mut series, period, choices, report)?.into_times());
     }
     let column = |Series { name, mut values, .. }| {

@@ -1,15 +1,18 @@
-//! Takes off gzip, zip and UTF-16, and tells text from the columnar formats, by their first bytes.
+//! Takes off gzip, zip and the encoding, and tells text from the binary formats, by their first bytes.
 
 use std::fs::File;
-use std::io::{self, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 
-use flate2::read::{DeflateDecoder, MultiGzDecoder};
+use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::GzDecoder;
 
 use crate::error::{ReadError, listed, refusal};
 use crate::options::{Choices, Progress, ReadProgress};
 use crate::report::Report;
 
-/// The bytes that the separator is found from.
+/// The bytes that the encoding and the separator are found from.
 const HEAD_BYTES: u64 = 64 << 10;
 /// Nobody packs a file more often than this, and an archive can be made to hold itself.
 const MAX_WRAPPERS: usize = 2;
@@ -24,8 +27,10 @@ pub(crate) enum Input<'a> {
 }
 
 pub(crate) enum Content<'a> {
-    /// In an encoding whose ASCII is ASCII.
+    /// In UTF-8.
     Text { head: Vec<u8>, rest: Stream<'a> },
+    #[cfg(feature = "workbook")]
+    Workbook(File),
     #[cfg(feature = "columnar")]
     Columnar(Format, File),
     #[cfg(feature = "columnar")]
@@ -66,12 +71,15 @@ impl Format {
     }
 }
 
-pub(crate) fn unpack<'a>(
-    input: Input<'a>,
-    choices: &Choices<'a>,
+/// Hands the content to `then`, since that of a zip borrows from its archive.
+pub(crate) fn unpack<T>(
+    input: Input,
+    choices: &Choices,
     report: &mut Report,
-) -> Result<Content<'a>, ReadError> {
+    then: &dyn Fn(Content, &mut Report) -> Result<T, ReadError>,
+) -> Result<T, ReadError> {
     let progress = choices.given.progress;
+    let mut archives = [const { None }; MAX_WRAPPERS + 1];
     // A file on disk can be read again from its start, and any other must be copied to be.
     let (mut on_disk, mut stream): (Option<File>, Stream) = match input {
         Input::File(file) if file.metadata()?.is_file() => {
@@ -80,34 +88,37 @@ pub(crate) fn unpack<'a>(
         Input::File(pipe) => (None, counted(None, pipe, progress)),
         Input::Stream(stream) => (None, counted(None, stream, progress)),
         #[cfg(feature = "columnar")]
-        Input::Frame(frame) => return Ok(Content::Frame(frame)),
+        Input::Frame(frame) => return then(Content::Frame(frame), report),
     };
-    for _ in 0..=MAX_WRAPPERS {
-        let head = head_of(&mut stream)?;
-        let (on_disk, is_zip) =
-            (on_disk.take(), head.starts_with(b"PK\x03\x04") || head.starts_with(b"PK\x05\x06"));
+    for archive in &mut archives {
+        let (head, on_disk) = (head_of(&mut stream)?, on_disk.take());
+        let whole = Cursor::new(head.clone()).chain(stream);
         #[cfg(feature = "columnar")]
         if let Some(format) = Format::of(&head) {
-            return Ok(Content::Columnar(
-                format,
-                seekable(on_disk, Cursor::new(head).chain(stream))?,
-            ));
+            return then(Content::Columnar(format, seekable(on_disk, whole)?), report);
         }
-        if head.starts_with(b"\x1f\x8b") {
-            report.found("packing", "gzip");
-            stream =
-                Box::new(Explained(MultiGzDecoder::new(Cursor::new(head).chain(stream)), "gzip"));
-        } else if is_zip {
-            report.found("packing", "zip");
-            stream = unzip(seekable(on_disk, Cursor::new(head).chain(stream))?, progress)?;
-        } else {
-            return decode(head, stream, report);
-        }
+        stream = match head[..] {
+            [0x1f, 0x8b, ..] => {
+                report.found("packing", "gzip");
+                Box::new(Explained(Members(Some(GzDecoder::new(BufReader::new(whole)))), "gzip"))
+            }
+            [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => {
+                let file = BufReader::new(seekable(on_disk, whole)?);
+                let zip = zip::ZipArchive::new(file).map_err(damaged_zip)?;
+                #[cfg(feature = "workbook")]
+                if zip.index_for_name("xl/workbook.xml").is_some() {
+                    return then(Content::Workbook(checked(zip)?), report);
+                }
+                report.found("packing", "zip");
+                only_member(archive.insert(zip), progress)?
+            }
+            _ => return then(decode(&head, whole, choices, report)?, report),
+        };
     }
     Err(refusal!("this is packed more than {MAX_WRAPPERS} times over; unpack it first"))
 }
 
-fn head_of(stream: &mut Stream) -> io::Result<Vec<u8>> {
+fn head_of(stream: impl Read) -> io::Result<Vec<u8>> {
     let mut head = Vec::new();
     stream.take(HEAD_BYTES).read_to_end(&mut head)?;
     Ok(head)
@@ -135,54 +146,61 @@ fn seekable(on_disk: Option<File>, mut whole: impl Read) -> io::Result<File> {
 }
 
 fn decode<'a>(
-    mut head: Vec<u8>,
-    mut rest: Stream<'a>,
+    start: &[u8],
+    whole: impl Read + 'a,
+    choices: &Choices,
     report: &mut Report,
 ) -> Result<Content<'a>, ReadError> {
-    let utf16 = match head[..] {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, 1..=0x7f, 0, ..] => Some(encoding_rs::UTF_16LE),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, 0, 1..=0x7f, ..] => Some(encoding_rs::UTF_16BE),
-        _ => None,
-    };
-    if utf16.is_some() {
-        let mut decoder = encoding_rs_io::DecodeReaderBytesBuilder::new();
-        rest =
-            Box::new(decoder.encoding(utf16).strip_bom(true).build(Cursor::new(head).chain(rest)));
-        head = head_of(&mut rest)?;
+    let marked = Encoding::for_bom(start).map(|(encoding, _)| encoding);
+    let encoding = marked.or(choices.encoding).unwrap_or_else(|| {
+        let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
+        detector.feed(start, false);
+        detector.guess(None, Utf8Detection::Allow)
+    });
+    report.found("encoding", encoding.name());
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.encoding((encoding != UTF_8).then_some(encoding)).utf8_passthru(true).strip_bom(true);
+    let mut rest = Box::new(decoder.build(whole));
+    let head = head_of(&mut rest)?;
+    if !head.iter().take(1_024).any(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31)) {
+        return Ok(Content::Text { head, rest });
     }
-    while head.starts_with("\u{feff}".as_bytes()) {
-        head.drain(..3);
-    }
-    if head.iter().take(1_024).any(|byte| matches!(byte, 0..=8 | 14..=25 | 28..=31)) {
-        let cause = match head[..] {
-            [0xd0, 0xcf, 0x11, 0xe0, ..] => SPREADSHEET,
-            [b'B', b'Z', b'h', ..]
-            | [0xfd, b'7', b'z', ..]
-            | [0x28, 0xb5, 0x2f, 0xfd, ..]
-            | [b'7', b'z', 0xbc, ..] => "only gzip and zip are unpacked; unpack this first",
-            _ => "this is a binary file, and not text, JSON, Parquet or Feather",
-        };
-        return Err(ReadError::new(cause));
-    }
-    // The head may end within a character.
-    let is_utf8 = str::from_utf8(&head).err().is_none_or(|error| error.error_len().is_none());
-    report.found(
-        "encoding",
-        utf16.map_or(if is_utf8 { "UTF-8" } else { "Windows-1252" }, |encoding| encoding.name()),
-    );
-    Ok(Content::Text { head, rest })
+    Err(ReadError::new(match start {
+        [0xd0, 0xcf, 0x11, 0xe0, ..] => SPREADSHEET,
+        [b'B', b'Z', b'h', ..]
+        | [0xfd, b'7', b'z', ..]
+        | [0x28, 0xb5, 0x2f, 0xfd, ..]
+        | [b'7', b'z', 0xbc, ..] => "only gzip and zip are unpacked; unpack this first",
+        _ => "this is a binary file of no known format; if it is text, try --encoding utf-16le",
+    }))
 }
 
-const SPREADSHEET: &str = "this is a spreadsheet; save its sheet as CSV";
+const SPREADSHEET: &str = "this is a spreadsheet of a kind that is not read; save it as CSV";
 
-/// The one file of a zip, as a stream that owns its source. The zip crate's own reader borrows it.
-fn unzip<'a>(file: File, progress: Progress<'a>) -> Result<Stream<'a>, ReadError> {
-    let damaged =
-        |error: zip::result::ZipError| refusal!("the zip is damaged or cut short: {error}");
-    let mut archive = zip::ZipArchive::new(BufReader::new(file)).map_err(damaged)?;
+fn damaged_zip(error: zip::result::ZipError) -> ReadError {
+    refusal!("the zip is damaged or cut short: {error}")
+}
+
+/// A workbook's decoder stops short of each member's checksum, and holds some members whole.
+#[cfg(feature = "workbook")]
+fn checked(mut zip: zip::ZipArchive<BufReader<File>>) -> Result<File, ReadError> {
+    const MAX_UNPACKED_MB: u64 = 500;
+    let mut left = MAX_UNPACKED_MB << 20;
+    for at in 0..zip.len() {
+        let member = Explained(zip.by_index(at).map_err(damaged_zip)?, "workbook");
+        left -= io::copy(&mut member.take(left), &mut io::sink())?;
+    }
+    let too_large = || refusal!("the workbook unpacks to the limit of {MAX_UNPACKED_MB} MB");
+    (left > 0).then(|| zip.into_inner().into_inner()).ok_or_else(too_large)
+}
+
+fn only_member<'a>(
+    archive: &'a mut zip::ZipArchive<BufReader<File>>,
+    progress: Progress<'a>,
+) -> Result<Stream<'a>, ReadError> {
     let mut members = Vec::new();
     for at in 0..archive.len() {
-        let entry = archive.by_index_raw(at).map_err(damaged)?;
+        let entry = archive.by_index_raw(at).map_err(damaged_zip)?;
         let name = String::from_utf8_lossy(entry.name_raw()).into_owned();
         if name == "[Content_Types].xml" || name == "mimetype" {
             return Err(ReadError::new(SPREADSHEET));
@@ -193,40 +211,32 @@ fn unzip<'a>(file: File, progress: Progress<'a>) -> Result<Stream<'a>, ReadError
         }
     }
     let [(at, _)] = members[..] else {
-        let names = listed(members.iter().map(|(_, name)| name));
-        return Err(refusal!(
-            "a zip must hold one file, and this holds {}: {names}",
-            members.len()
-        ));
+        let (count, names) = (members.len(), listed(members.iter().map(|(_, name)| name)));
+        return Err(refusal!("a zip must hold one file, and this holds {count}: {names}"));
     };
-    let entry = archive.by_index_raw(at).map_err(damaged)?;
-    let (start, bytes, crc) =
-        (entry.data_start().unwrap_or_default(), entry.compressed_size(), entry.crc32());
-    let is_deflated = entry.compression() == zip::CompressionMethod::DEFLATE;
-    if entry.encrypted() || !(is_deflated || entry.compression() == zip::CompressionMethod::STORE) {
-        return Err(ReadError::new(
-            "this zip is encrypted, or packed by another method than deflate; unpack it first",
-        ));
-    }
-    drop(entry);
-    let mut file = archive.into_inner();
-    file.seek(io::SeekFrom::Start(start))?;
-    let packed = counted(Some(bytes), file.take(bytes), progress);
-    let plain: Stream = if is_deflated { Box::new(DeflateDecoder::new(packed)) } else { packed };
-    Ok(Box::new(Explained(Checked(flate2::CrcReader::new(plain), crc), "zip")))
+    let unread = |error| refusal!("the zip cannot be read ({error}); unpack it first");
+    let member = archive.by_index(at).map_err(unread)?;
+    Ok(counted(Some(member.size()), Explained(member, "zip"), progress))
 }
 
-/// Fails at its end unless its bytes had this CRC.
-struct Checked<R>(flate2::CrcReader<R>, u32);
+/// The members of a gzip file, each of which may be padded with zeros. None after the last.
+struct Members<R>(Option<GzDecoder<R>>);
 
-impl<R: Read> Read for Checked<R> {
+impl<R: BufRead> Read for Members<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        match self.0.read(buffer)? {
-            0 if !buffer.is_empty() && self.0.crc().sum() != self.1 => {
-                Err(io::Error::other("its checksum is wrong"))
+        while let Some(member) = &mut self.0 {
+            let read = member.read(buffer)?;
+            if read > 0 || buffer.is_empty() {
+                return Ok(read);
             }
-            read => Ok(read),
+            let rest = member.get_mut().fill_buf()?;
+            match (rest.len(), rest.iter().take_while(|&&byte| byte == 0).count()) {
+                (0, _) => self.0 = None,
+                (_, 0) => self.0 = self.0.take().map(|done| GzDecoder::new(done.into_inner())),
+                (_, zeros) => member.get_mut().consume(zeros),
+            }
         }
+        Ok(0)
     }
 }
 

@@ -68,5 +68,12 @@ fn settle(reader: RowReader, report: &mut Report) -> Result<Columns, ReadError> 
         });
     }
     layout.symbol.inspect(|&at| report.found("symbol", column(at)));
-    Ok(Columns { times, series, lines, dropped, several_symbols: symbols.explain_repeats() })
+    Ok(Columns {
+        times,
+        series,
+        lines,
+        dropped,
+        several_symbols: symbols.explain_repeats(),
+        has_zero_prices: numbers.has_zero_prices,
+    })
 }

@@ -2,8 +2,6 @@
 
 use std::{fmt, io};
 
-use crate::notation::cell::text;
-
 /// The most names that an error lists.
 pub(crate) const MAX_LISTED: usize = 40;
 
@@ -81,7 +79,7 @@ impl std::error::Error for ReadError {}
 /// A cell as an error shows it: short, and with nothing that a terminal would act on.
 pub(crate) fn quoted(cell: impl AsRef<[u8]>) -> String {
     const SHOWN_CHARS: usize = 60;
-    let text = text(cell.as_ref());
+    let text = String::from_utf8_lossy(cell.as_ref());
     let printable = |c: char| if c.is_control() { '\u{fffd}' } else { c };
     let shown: String = text.chars().take(SHOWN_CHARS).map(printable).collect();
     let more = if text.chars().nth(SHOWN_CHARS).is_some() { "…" } else { "" };

@@ -43,7 +43,7 @@ pub use options::{ReadOptions, ReadProgress, Trial};
 pub use report::Loaded;
 pub use unwind::is_panic_caught;
 
-use crate::bytes::Input;
+use crate::bytes::{Content, Input};
 use crate::report::Report;
 
 /// Reads the file at `path`. Its content decides how, and not its name.
@@ -76,13 +76,13 @@ pub fn read_frame(
 
 fn load(input: Input, options: &ReadOptions) -> Result<Loaded, ReadError> {
     let (choices, mut report) = (options.checked()?, Report::default());
-    let read = || {
-        let content = bytes::unpack(input, &choices, &mut report)?;
-        let mut table = table::open(content, &choices, &mut report)?;
-        let layout = roles::find(&table, &choices, &mut report)?;
-        let columns = cells::read(&mut table, &layout, &choices, &mut report)?;
-        bars::build(columns, &choices, &mut report)
+    let read = |content: Content, report: &mut Report| {
+        let mut table = table::open(content, &choices, report)?;
+        let layout = roles::find(&table, &choices, report)?;
+        let columns = cells::read(&mut table, &layout, &choices, report)?;
+        bars::build(columns, layout.may_be_trades, &choices, report)
     };
-    let bars = read().map_err(|error| error.counted_in(report.unit()))?;
+    let bars = bytes::unpack(input, &choices, &mut report, &read);
+    let bars = bars.map_err(|error| error.counted_in(report.unit()))?;
     Ok(Loaded { bars, notes: report.notes, layout: report.layout })
 }

@@ -10,6 +10,10 @@ pub const MAX_BARS: usize = 200_000_000;
 pub const MAX_COLUMNS: usize = 1_000;
 /// The longest line, or JSON row, that a file may hold.
 pub const MAX_LINE_BYTES: usize = 1 << 20;
+/// The most blank lines in a row. It is more than a spreadsheet can add.
+pub(crate) const MAX_BLANK_LINES: usize = 2_000_000;
+/// The most that is held in memory to find a table in: a JSON object, or a workbook's cells.
+pub(crate) const MAX_DOCUMENT_MB: usize = 100;
 
 pub(crate) fn check_columns(count: usize) -> Result<(), ReadError> {
     if count > MAX_COLUMNS {

@@ -3,15 +3,18 @@
 use std::cell::Cell;
 use std::num::NonZeroUsize;
 
+use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 use ladder_core::clock::zone;
 
 use crate::error::{ReadError, quoted, refusal};
 use crate::limits::MAX_BARS;
+use crate::notation::calendar::DAY_NS;
 use crate::notation::names::Role;
 use crate::notation::number::Decimal;
 use crate::notation::period::Period;
-use crate::notation::time::DateOrder;
+use crate::notation::spelled::{WEEKDAYS, time_of_day};
+use crate::notation::time::DateOrder::{self, Dmy, Mdy, Ymd};
 
 /// How to read a file. Each text is in the syntax of the flag of the same name, and is checked when
 /// the file is read.
@@ -20,8 +23,14 @@ use crate::notation::time::DateOrder;
 pub struct ReadOptions<'a> {
     /// Roles for columns, by name or by position from 1: `time=Datum,close=5`.
     pub columns: Option<&'a str>,
-    /// `dmy` or `mdy`.
+    /// The text's encoding, such as `gbk`. It is guessed by default.
+    pub encoding: Option<&'a str>,
+    /// `dmy`, `mdy` or `ymd`.
     pub date_order: Option<&'a str>,
+    /// The form of the dates, as `strptime` takes it: `%b %y`.
+    pub date_format: Option<&'a str>,
+    /// `start` or `end`: which end of its bar each time is.
+    pub stamped: Option<&'a str>,
     /// `.` or `,`.
     pub decimal: Option<&'a str>,
     /// The zone of times that name none. UTC by default.
@@ -32,6 +41,10 @@ pub struct ReadOptions<'a> {
     pub holes: Option<&'a str>,
     /// The period of coarser bars to build, such as `1h`.
     pub resample: Option<&'a str>,
+    /// The time at which their days start, such as `09:15`.
+    pub day_starts: Option<&'a str>,
+    /// The day on which their weeks start, from `mon` to `sun`.
+    pub week_starts: Option<&'a str>,
     /// The zone of the run's clock, which those are aligned on. The file's own by default.
     pub tz: Option<&'a str>,
     /// Drop faulty rows, and count them in a note.
@@ -82,6 +95,11 @@ pub(crate) struct Choices<'a> {
     /// For those that need no check.
     pub(crate) given: ReadOptions<'a>,
     pub(crate) columns: Vec<(Role, &'a str)>,
+    pub(crate) encoding: Option<&'static Encoding>,
+    pub(crate) is_stamped_at_end: bool,
+    pub(crate) day_start_ns: Option<i64>,
+    /// In days after Monday.
+    pub(crate) week_start: i64,
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) decimal: Option<Decimal>,
     pub(crate) file_zone: Option<TimeZone>,
@@ -96,13 +114,25 @@ impl<'a> ReadOptions<'a> {
     pub(crate) fn checked(&self) -> Result<Choices<'a>, ReadError> {
         const ZONE: &str = "a zone such as America/New_York, or an offset such as -05:00";
         const PERIOD: &str = "a whole number and s, m, h, d, w or mo, such as 15m";
+        const ENCODING: &str = "a name such as utf-16le, gbk, shift_jis or windows-1251";
         let roles = Role::ALL.map(Role::name).join(", ");
         let pairs = format!("ROLE=COLUMN pairs, each role once, from {roles}");
-        let orders = [("dmy", DateOrder::DayFirst), ("mdy", DateOrder::MonthFirst)];
+        let orders = [("dmy", Dmy), ("mdy", Mdy), ("ymd", Ymd)];
+        let encoding = |name: &str| Encoding::for_label_no_replacement(name.as_bytes());
+        let ends = [("start", false), ("end", true)];
+        let clock = |text: &str| {
+            let time = time_of_day(text.as_bytes()).filter(|_| text.contains(':'))?;
+            Some(time.any()).filter(|&ns| ns < DAY_NS && !time.names_a_zone())
+        };
+        let days: Vec<_> = WEEKDAYS.into_iter().zip(0..).collect();
         let marks = [(".", Decimal::Point), (",", Decimal::Comma)];
         Ok(Choices {
             given: *self,
             columns: check("columns", self.columns, &pairs, columns)?.unwrap_or_default(),
+            encoding: check("encoding", self.encoding, ENCODING, encoding)?,
+            is_stamped_at_end: one_of("stamped", self.stamped, &ends)? == Some(true),
+            day_start_ns: check("day-starts", self.day_starts, "a time such as 09:15", clock)?,
+            week_start: one_of("week-starts", self.week_starts, &days)?.unwrap_or(0),
             date_order: one_of("date-order", self.date_order, &orders)?,
             decimal: one_of("decimal", self.decimal, &marks)?,
             file_zone: check("file-tz", self.file_tz, ZONE, zone)?,

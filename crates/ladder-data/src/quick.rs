@@ -38,7 +38,7 @@ impl Batch {
                 }
             });
         }
-        if let Some(columns) = plan.time {
+        if let Some(columns) = &plan.time {
             self.times.read(block, columns, &plan.settled, &mut self.verdicts);
         }
         if let Some(column) = plan.symbols.telling_column() {

@@ -2,7 +2,9 @@
 
 mod assign;
 mod by_content;
+mod by_name;
 mod column;
+mod forms;
 mod header;
 pub(crate) mod layout;
 mod sheet;
@@ -28,5 +30,5 @@ pub(crate) fn find(
         None => "none".into(),
     };
     report.found("header", place);
-    assign::assign(&sheet, choices, report)
+    assign::assign(&sheet, table.rest.is_chosen(), choices, report)
 }

@@ -1,7 +1,6 @@
 //! Keeps one symbol's rows, and lists the others for the error that asks which.
 
 use crate::error::{MAX_LISTED, ReadError, listed, quoted, refusal};
-use crate::notation::cell::text;
 
 #[derive(Clone)]
 pub(crate) struct Symbols {
@@ -26,7 +25,7 @@ impl Symbols {
         if let Some((_, is_wanted)) = self.last.as_ref().filter(|(last, _)| last == cell) {
             return *is_wanted;
         }
-        let symbol = text(cell);
+        let symbol = String::from_utf8_lossy(cell);
         if self.seen.len() <= MAX_LISTED
             && !symbol.is_empty()
             && !self.seen.iter().any(|seen| seen.eq_ignore_ascii_case(&symbol))
@@ -86,10 +85,19 @@ impl Symbols {
     }
 }
 
-pub(crate) fn several_symbols(symbols: &[String]) -> ReadError {
+fn several_symbols(symbols: &[String]) -> ReadError {
     refusal!("there are several symbols: {}; choose one with --symbol", listed(symbols))
 }
 
-pub(crate) fn no_such_symbol(wanted: &str, symbols: &[String]) -> ReadError {
+fn no_such_symbol(wanted: &str, symbols: &[String]) -> ReadError {
     refusal!("--symbol names {}, and the symbols are {}", quoted(wanted), listed(symbols))
+}
+
+/// The place among `symbols` of the one that is wanted, or of the only one.
+pub(crate) fn choose(symbols: &[String], wanted: Option<&str>) -> Result<usize, ReadError> {
+    let Some(wanted) = wanted else {
+        return if symbols.len() == 1 { Ok(0) } else { Err(several_symbols(symbols)) };
+    };
+    let place = symbols.iter().position(|symbol| symbol.eq_ignore_ascii_case(wanted));
+    place.ok_or_else(|| no_such_symbol(wanted, symbols))
 }

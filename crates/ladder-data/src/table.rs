@@ -5,6 +5,8 @@ mod columnar;
 mod delimited;
 mod json;
 pub(crate) mod rows;
+#[cfg(feature = "workbook")]
+mod workbook;
 
 use std::io::{Cursor, Read};
 
@@ -42,9 +44,11 @@ pub(crate) fn open<'a>(
         }
         #[cfg(feature = "columnar")]
         Content::Frame(frame) => Box::new(columnar::of_frame(frame, choices)?),
+        #[cfg(feature = "workbook")]
+        Content::Workbook(file) => Box::new(workbook::open(file, choices.symbol, report)?),
         Content::Text { head, rest } if json::is_json(&head) => {
-            report.found("format", "JSON rows");
-            Box::new(json::Json::new(Cursor::new(head).chain(rest)))
+            report.found("format", "JSON");
+            Box::new(json::open(Cursor::new(head).chain(rest), choices.symbol)?)
         }
         Content::Text { head, rest } => {
             let (separator, name) = delimited::separator(&head);

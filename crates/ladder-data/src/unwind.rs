@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-#[cfg(feature = "columnar")]
+#[cfg(any(feature = "columnar", feature = "workbook"))]
 use crate::error::ReadError;
 
 thread_local! {
@@ -15,12 +15,12 @@ pub fn is_panic_caught() -> bool {
     IS_CAUGHT.get()
 }
 
-#[cfg(feature = "columnar")]
+#[cfg(any(feature = "columnar", feature = "workbook"))]
 pub(crate) type Decoded<T> = Result<T, Box<dyn std::error::Error>>;
 
 /// Runs a step of the decoder of `format`, whose every failure is the file's fault. After a failure,
 /// what it borrowed must not be used again.
-#[cfg(feature = "columnar")]
+#[cfg(any(feature = "columnar", feature = "workbook"))]
 pub(crate) fn decode<T>(format: &str, step: impl FnOnce() -> Decoded<T>) -> Result<T, ReadError> {
     IS_CAUGHT.set(true);
     let outcome = std::panic::catch_unwind(std::panic::AssertUnwindSafe(step));

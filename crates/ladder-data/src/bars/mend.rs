@@ -1,6 +1,8 @@
-//! Changes to values: adjusted prices, highs and lows that fall short, and holes.
+//! Changes to values: zero and adjusted prices, times at the end, highs and lows that fall short, and holes.
 
-use crate::cells::columns::Series;
+use crate::cells::columns::{Instants, Series};
+use crate::error::ReadError;
+use crate::notation::calendar::is_in_range;
 use crate::notation::names::Role;
 use crate::options::{Choices, Holes};
 use crate::report::Report;
@@ -9,6 +11,39 @@ use crate::report::Report;
 fn both(series: &mut [Series], roles: [Role; 2]) -> Option<[&mut Vec<f64>; 2]> {
     let [a, b] = roles.map(|role| series.iter().position(|series| series.role == Some(role)));
     Some(series.get_disjoint_mut([a?, b?]).ok()?.map(|series| &mut series.values))
+}
+
+/// Vendors write 0 for the open, high and low of a halted day, and for those that they lack.
+pub(super) fn replace_zeros(series: &mut [Series], report: &mut Report) {
+    let mut count = 0;
+    for role in [Role::Open, Role::High, Role::Low] {
+        let Some([prices, close]) = both(series, [role, Role::Close]) else { continue };
+        for (price, close) in prices.iter_mut().zip(close).filter(|(price, _)| **price == 0.0) {
+            (*price, count) = (*close, count + 1);
+        }
+    }
+    report.count("zero opens, highs and lows set to their close", count, "");
+}
+
+/// Moves each time back by the median step between them.
+pub(super) fn move_to_starts(
+    times: Option<&mut Instants>,
+    report: &mut Report,
+) -> Result<(), ReadError> {
+    let times = times.map_or(&mut [][..], |times| &mut times.epoch_ns);
+    let steps = times.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
+    let mut steps: Vec<i64> = steps.filter(|&step| step > 0).collect();
+    let middle = steps.len().checked_sub(1).map(|last| last / 2);
+    let step = middle.map(|middle| *steps.select_nth_unstable(middle).1);
+    let step = step.filter(|&step| is_in_range(times[0].saturating_sub(step)));
+    let step =
+        step.ok_or(ReadError::new("--stamped end needs times that show a usual interval"))?;
+    times.iter_mut().for_each(|ns| *ns -= step);
+    report.note(format!(
+        "times moved back by {:#}, to their bars' starts",
+        jiff::SignedDuration::from_nanos(step)
+    ));
+    Ok(())
 }
 
 pub(super) fn adjust(series: &mut [Series], choices: &Choices, report: &mut Report) {

@@ -6,9 +6,20 @@ use ladder_core::{Times, clock};
 use crate::cells::columns::{Instants, Series};
 use crate::error::{ReadError, refusal};
 use crate::notation::calendar::{HOUR_NS, OUT_OF_RANGE, SECOND_NS, civil};
+use crate::notation::names::Role;
 use crate::notation::period::Period;
 use crate::options::Choices;
 use crate::report::Report;
+
+/// Gives trades or quotes an open, a high and a low, which are their one price.
+pub(super) fn add_prices(series: &mut Vec<Series>, report: &mut Report) {
+    for role in [Role::Low, Role::High, Role::Open] {
+        let values = series[0].values.clone();
+        series
+            .insert(0, Series { name: role.name().into(), role: Some(role), values, fault: None });
+    }
+    report.note("the rows are taken for trades or quotes, which give each bar its four prices");
+}
 
 /// Merges the values of each period, and returns the periods' starts.
 pub(super) fn apply(
@@ -24,7 +35,7 @@ pub(super) fn apply(
         (0..times.epoch_ns().len()).all(|bar| offset(bar) == times.offset_seconds(bar))
     };
     let zone = choices.clock.as_ref().or_else(|| choices.file_zone.as_ref().filter(is_their_clock));
-    let (mut firsts, labels) = periods(times, period, zone)
+    let (mut firsts, labels) = periods(times, period, zone, choices)
         .ok_or(refusal!("the start of a --resample period {OUT_OF_RANGE}"))?;
     report.note(format!("resampled from {} bars to {}", times.epoch_ns().len(), firsts.len()));
     firsts.push(times.epoch_ns().len());
@@ -49,15 +60,18 @@ fn periods(
     times: &Times,
     period: Period,
     zone: Option<&TimeZone>,
+    choices: &Choices,
 ) -> Option<(Vec<usize>, Instants)> {
     // The hour that a clock repeats is two hours of short bars, but lies within one longer bar.
-    let is_short =
-        matches!(period, Period::Fixed { ns, .. } if ns <= HOUR_NS) && !times.are_dates();
+    let is_short = matches!(period, Period::Fixed { ns } if ns <= HOUR_NS) && !times.are_dates();
+    // A bare date has no hour that could fall before its day's start.
+    let day_start_ns = choices.day_start_ns.filter(|_| !times.are_dates());
     let (mut firsts, mut last_start) = (Vec::new(), i64::MIN);
     let mut labels = Instants { names_no_zone: times.names_no_zone(), ..Instants::default() };
     for (bar, &epoch_ns) in times.epoch_ns().iter().enumerate() {
         let mut offset = clock::offset(times, bar, zone).seconds();
-        let start = period.start(epoch_ns.checked_add(i64::from(offset) * SECOND_NS)?)?;
+        let local_ns = epoch_ns.checked_add(i64::from(offset) * SECOND_NS)?;
+        let start = period.start(local_ns, day_start_ns, choices.week_start)?;
         if !is_short && start <= last_start {
             continue;
         }

@@ -14,6 +14,8 @@ pub(crate) struct Columns {
     pub(crate) dropped: Dropped,
     /// The error for a file whose times repeat, if its labels may be the reason.
     pub(crate) several_symbols: Option<ReadError>,
+    /// Some open, high or low may be zero.
+    pub(crate) has_zero_prices: bool,
 }
 
 #[derive(Default)]

@@ -18,6 +18,8 @@ use crate::roles::layout::{Field, Layout};
 use crate::table::rows::{DecimalHint, Row};
 
 const MISSING: &str = "is a missing price, in a row that has others";
+const NEGATIVE: &str =
+    "is not a positive finite price, which returns need; use a ratio-adjusted series";
 const OTHER_MARK: &str = "has another decimal mark than the file's, which --decimal sets";
 
 /// Where a cell is, and what it says.
@@ -50,6 +52,7 @@ pub(super) struct Numbers {
     pub(super) open: [Option<Example>; 2],
     /// Some number of four digits or more has no mark, so the file does not seem to mark thousands.
     pub(super) has_unmarked_thousands: bool,
+    pub(super) has_zero_prices: bool,
 }
 
 impl Numbers {
@@ -82,6 +85,7 @@ impl Numbers {
             hint,
             open: [None, None],
             has_unmarked_thousands: false,
+            has_zero_prices: false,
         }
     }
 
@@ -98,7 +102,7 @@ impl Numbers {
         cell: impl Fn(usize) -> &'a [u8],
         line: u64,
     ) -> Result<(), (usize, &'static str)> {
-        for (at, &Field { column, .. }) in fields.iter().enumerate() {
+        for (at, &Field { column, role, .. }) in fields.iter().enumerate() {
             let cell = cell(column);
             let read = match self.decimal {
                 _ if self.columns[at].text.is_some() => continue,
@@ -110,6 +114,11 @@ impl Numbers {
                 Some(read) if is_other || is_price(read.0) => read,
                 _ if is_other => (self.columns[at].other(cell, line, column), None),
                 _ if is_missing(cell) => return Err((column, MISSING)),
+                Some(read @ (0.0, _)) if at < self.prices && role != Some(Role::Close) => {
+                    self.has_zero_prices = true;
+                    read
+                }
+                Some((..0.0, _)) => return Err((column, NEGATIVE)),
                 Some(_) => return Err((column, "is not a positive finite price")),
                 None if Readings::of(cell).any().is_some() => return Err((column, OTHER_MARK)),
                 None => return Err((column, "is not a number")),

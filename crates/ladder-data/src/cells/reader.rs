@@ -9,6 +9,7 @@ use crate::error::{ReadError, quoted, refusal};
 use crate::limits::reserve;
 use crate::notation::cell::{self, is_missing};
 use crate::notation::kind::is_value;
+use crate::notation::number::Readings;
 use crate::options::Choices;
 use crate::roles::layout::Layout;
 use crate::symbols::Symbols;
@@ -33,7 +34,7 @@ pub(super) struct RowReader<'a> {
 
 /// Why a row made no bar.
 enum NoBar {
-    /// All its prices are missing, as on a holiday.
+    /// All its prices are missing or zero, as on a holiday.
     Empty,
     OtherSymbol,
     Bad(ReadError),
@@ -52,7 +53,7 @@ impl<'a> RowReader<'a> {
             layout,
             choices,
             numbers: Numbers::new(layout, sample, choices, hint),
-            times: layout.time.map(|columns| Times::new(columns, choices.date_order)),
+            times: layout.time.clone().map(|columns| Times::new(columns, choices.date_order)),
             symbols: Symbols::new(layout.symbol, layout.label, choices.symbol),
             lines: LineMap::default(),
             dropped: Dropped { may_skip: choices.given.skip_bad_rows, ..Dropped::default() },
@@ -92,7 +93,8 @@ impl<'a> RowReader<'a> {
             return Err(NoBar::Bad(refusal!("{row} ({cause})")));
         }
         let prices = &fields[..self.numbers.prices];
-        let has_no_prices = || prices.iter().all(|field| is_missing(cell(field.column)));
+        let is_none = |cell: &[u8]| is_missing(cell) || Readings::of(cell).any() == Some(0.0);
+        let has_no_prices = || prices.iter().all(|field| is_none(cell(field.column)));
         if let Some(Err((column, cause))) = self.times.as_mut().map(|times| times.read(cell)) {
             let is_empty = has_no_prices() && is_missing(cell(column));
             return Err(if is_empty { NoBar::Empty } else { bad_cell(column, cause) });
@@ -142,15 +144,15 @@ impl<'a> RowReader<'a> {
         let words = |cell: &[u8]| {
             cell.split(|byte| !byte.is_ascii_alphabetic()).filter(|word| word.len() > 1).count()
         };
-        match self.layout.time {
+        match &self.layout.time {
             _ if starts_like_a_bar => false,
             // A ruled line, or the mark that ends a DOS file.
             _ if !cells.as_slice().iter().any(u8::is_ascii_alphanumeric) => true,
             // A row of totals has numbers, under a word in place of its time.
             Some(time) => {
                 cells.iter().any(|cell| words(cell) > 0)
-                    && !is_value(cell(time.date))
-                    && (words(cell(time.date)) > 0 || cell(time.date).is_empty())
+                    && !is_value(cell(time.date[0]))
+                    && (words(cell(time.date[0])) > 0 || cell(time.date[0]).is_empty())
             }
             None => words(first) > 1,
         }

@@ -23,6 +23,9 @@ pub(super) fn from(
     if reader.dropped.footer.is_some() || *width < layout.least_cells.max(layout.fields.len()) {
         return 0;
     }
+    if times.as_ref().is_some_and(Times::needs_plain_path) {
+        return 0;
+    }
     let settled = Settled {
         decimal: numbers.decimal,
         has_open: numbers.open.each_ref().map(Option::is_some),
@@ -40,7 +43,7 @@ pub(super) fn from(
             settled,
             width: *width,
             empty: layout.titles.len()..*width,
-            time: layout.time,
+            time: layout.time.clone(),
             symbols: symbols.clone(),
             fields: read.map(|at| (layout.fields[at].column, numbers.is_price(at))).collect(),
         })

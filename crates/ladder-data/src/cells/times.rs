@@ -6,13 +6,13 @@
 use std::collections::TryReserveError;
 use std::ops::Range;
 
+use jiff::civil::Date;
 use jiff::tz::{AmbiguousOffset, TimeZone};
 
 use super::columns::{Instants, LineMap};
 use crate::error::{ReadError, refusal};
 use crate::limits::{reserve, try_push};
-use crate::notation::calendar::{DAY_NS, OUT_OF_RANGE, SECOND_NS, civil};
-use crate::notation::spelled::padded_time_of_day;
+use crate::notation::calendar::{DAY_NS, OUT_OF_RANGE, SECOND_NS, civil, is_in_order, midnight_ns};
 use crate::notation::time::{DateOrder, TimeColumns, TimeForm, TimeReader};
 use crate::options::Choices;
 use crate::quick::Batch;
@@ -35,6 +35,8 @@ pub(super) struct Times {
     /// The runs of bars whose day and month are open, each with the step to its other reading.
     open: Vec<(Range<usize>, i64)>,
     open_line: u64,
+    /// The zone that the first bar's time names.
+    zone: Option<TimeZone>,
     pub(super) has_short_years: bool,
     /// The row being read: its time, its offset, the step to its other reading, and the order that it proves.
     next: (i64, i32, i64, Option<DateOrder>),
@@ -42,18 +44,23 @@ pub(super) struct Times {
 
 impl Times {
     pub(super) fn new(columns: TimeColumns, order: Option<DateOrder>) -> Self {
-        let reader = TimeReader::new(columns.form);
+        let reader = TimeReader::new(&columns.form);
         Self {
             columns,
             reader,
-            order,
+            order: order.filter(|&order| order != DateOrder::Ymd),
             times_ns: Vec::new(),
             offsets: Vec::new(),
             open: Vec::new(),
             open_line: 0,
+            zone: None,
             has_short_years: false,
             next: (0, 0, 0, None),
         }
+    }
+
+    pub(super) fn needs_plain_path(&self) -> bool {
+        self.zone.is_some() || self.columns.date.len() > 1 || self.columns.clock.len() > 1
     }
 
     /// Reads a row. The error is a column, and what is wrong with its cell.
@@ -62,26 +69,24 @@ impl Times {
         &mut self,
         cell: impl Fn(usize) -> &'a [u8],
     ) -> Result<(), (usize, &'static str)> {
-        let column = self.columns.date;
-        let written = self.reader.read(cell(column)).map_err(|cause| (column, cause))?;
-        let (mut local_ns, step_ns, proves) = match (written.local_ns, self.order) {
+        let (column, written) = (self.columns.date[0], self.columns.read(&mut self.reader, cell)?);
+        if self.times_ns.is_empty() {
+            self.zone.clone_from(&written.zone);
+        } else if written.offset_seconds.is_none() && written.zone != self.zone {
+            return Err((column, "is in another zone than the first bar"));
+        }
+        let (local_ns, step_ns, proves) = match (written.local_ns, self.order) {
             (readings, Some(order)) => {
                 (readings[order as usize].ok_or((column, OTHER_ORDER))?, 0, None)
             }
             ([Some(day_first), Some(month_first)], None) => {
                 (day_first, month_first - day_first, None)
             }
-            ([Some(day_first), None], None) => (day_first, 0, Some(DateOrder::DayFirst)),
-            _ => (written.any(), 0, Some(DateOrder::MonthFirst)),
+            ([Some(day_first), None], None) => (day_first, 0, Some(DateOrder::Dmy)),
+            _ => (written.any(), 0, Some(DateOrder::Mdy)),
         };
-        let mut offset = written.offset_seconds;
-        if let Some((column, digits)) = self.columns.clock {
-            let clock =
-                padded_time_of_day(cell(column), digits).ok_or((column, "is not a time of day"))?;
-            (local_ns, offset) = (local_ns + clock.any(), clock.offset_seconds.or(offset));
-        }
         self.has_short_years |= written.has_short_year;
-        self.next = (local_ns, offset.unwrap_or(NO_OFFSET), step_ns, proves);
+        self.next = (local_ns, written.offset_seconds.unwrap_or(NO_OFFSET), step_ns, proves);
         Ok(())
     }
 
@@ -142,21 +147,33 @@ impl Times {
         report: &mut Report,
     ) -> Result<Instants, ReadError> {
         self.settle_order(report)?;
-        let form = match (self.columns.form, self.order) {
+        self.check_short_years(choices, report)?;
+        let form = match (&self.columns.form, self.order) {
             (TimeForm::Epoch, _) => "epoch times",
             (TimeForm::Serial, _) => "a spreadsheet's day numbers",
-            (TimeForm::Calendar, Some(DateOrder::DayFirst)) => "dates, day first",
-            (TimeForm::Calendar, Some(DateOrder::MonthFirst)) => "dates, month first",
+            (TimeForm::Format(format), _) => &format!("dates as {format}"),
+            (TimeForm::YearFirst, _) | (_, Some(DateOrder::Ymd)) => "dates, year first",
+            (TimeForm::Calendar, Some(DateOrder::Dmy)) => "dates, day first",
+            (TimeForm::Calendar, Some(DateOrder::Mdy)) => "dates, month first",
             (TimeForm::Calendar, None) => "dates",
         };
-        let clock = self.columns.clock.map(|(at, _)| format!("; {}, times of day", title(at)));
-        let date = title(self.columns.date);
-        report.found("time", format!("{date}, {form}{}", clock.unwrap_or_default()));
-        if choices.file_zone.is_some() && !self.offsets.contains(&NO_OFFSET) {
+        let titles =
+            |columns: &[usize]| columns.iter().map(|&at| title(at)).collect::<Vec<_>>().join(", ");
+        let [date, clock] =
+            [&self.columns.date, &self.columns.clock].map(|columns| titles(columns));
+        let clock = if clock.is_empty() { clock } else { format!("; {clock}, times of day") };
+        report.found("time", format!("{date}, {form}{clock}"));
+        let is_1970 = |ns: &i64| (0..365 * DAY_NS).contains(ns);
+        if self.columns.form == TimeForm::Epoch && self.times_ns.iter().all(is_1970) {
+            report.note("as epoch times these all fall in 1970; --date-format reads other forms");
+        }
+        let zone = self.zone.take();
+        if choices.file_zone.is_some() && (zone.is_some() || !self.offsets.contains(&NO_OFFSET)) {
             report.note("--file-tz changes nothing, since the times have their own zone");
         }
-        let names_no_zone = self.offsets.iter().all(|&offset| offset == NO_OFFSET);
-        self.place_in(choices.file_zone.as_ref(), lines)?;
+        let names_no_zone =
+            zone.is_none() && self.offsets.iter().all(|&offset| offset == NO_OFFSET);
+        self.place_in(zone.as_ref().or(choices.file_zone.as_ref()), lines)?;
         Ok(Instants { epoch_ns: self.times_ns, offsets: self.offsets, names_no_zone })
     }
 
@@ -170,26 +187,46 @@ impl Times {
             if day_first == month_first {
                 let error = refusal!(
                     "the dates could be day first or month first, and no row settles it; say \
-                     which with --date-order dmy or --date-order mdy"
+                     which with --date-order dmy or --date-order mdy{}",
+                    if self.columns.may_be_year_first { ", or ymd for a year first" } else { "" }
                 );
                 return Err(error.at_line(self.open_line));
             }
-            self.order = Some(if day_first { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+            self.order = Some(if day_first { DateOrder::Dmy } else { DateOrder::Mdy });
             let first = if day_first { "day" } else { "month" };
             report.note(format!("dates read {first} first, since only that has the rows in order"));
         }
-        if self.order == Some(DateOrder::MonthFirst) {
+        if self.order == Some(DateOrder::Mdy) {
             self.swap_open();
         }
-        if self.has_short_years && !is_in_order(&self.times_ns) {
+        Ok(())
+    }
+
+    /// `24/01/15` has its year last only where that alone has the rows in order.
+    fn check_short_years(&self, choices: &Choices, report: &mut Report) -> Result<(), ReadError> {
+        if !self.has_short_years {
+            return Ok(());
+        }
+        let with_year_first = |&ns: &i64| {
+            let (date, is_month_first) = (civil(ns).date(), self.order == Some(DateOrder::Mdy));
+            let (year, month) = if is_month_first {
+                (date.month(), date.day())
+            } else {
+                (date.day(), date.month())
+            };
+            midnight_ns(Date::new(2_000 + i16::from(year), month, (date.year() % 100) as i8).ok()?)
+        };
+        let other = || self.times_ns.iter().map(with_year_first).collect::<Option<Vec<i64>>>();
+        let is_open =
+            || self.columns.may_be_year_first && other().is_some_and(|other| is_in_order(&other));
+        let is_guess = self.columns.form == TimeForm::Calendar && choices.date_order.is_none();
+        if is_guess && (!is_in_order(&self.times_ns) || is_open()) {
             return Err(refusal!(
-                "the years have two digits and the rows are not in order, so which number is the \
-                 year cannot be told; save the dates with whole years"
+                "the years have two digits, and no row settles which number is the year; say \
+                 with --date-order ymd, --date-order dmy or --date-order mdy"
             ));
         }
-        if self.has_short_years {
-            report.note("the years have two digits: read as the last number of each date, from 1969 to 2068");
-        }
+        report.note("the years have two digits: read as from 1969 to 2068");
         Ok(())
     }
 
@@ -240,15 +277,9 @@ fn offset_in(zone: &TimeZone, local_ns: i64, last_ns: i64) -> Result<i32, ReadEr
         // Some days have no midnight, and still have a bar.
         AmbiguousOffset::Gap { before, .. } if local_ns % DAY_NS == 0 => Ok(before.seconds()),
         AmbiguousOffset::Gap { .. } => Err(refusal!(
-            "the clocks of --file-tz skip {}; if the file keeps one offset all year, give that, \
+            "the clocks of its zone skip {}; if the file keeps one offset all year, give that, \
              as in --file-tz=-05:00",
             civil(local_ns)
         )),
     }
-}
-
-/// By the day, since a local clock can step back within one.
-fn is_in_order(times_ns: &[i64]) -> bool {
-    let days = times_ns.iter().map(|ns| ns.div_euclid(DAY_NS));
-    days.clone().is_sorted() || days.rev().is_sorted()
 }

@@ -28,3 +28,9 @@ pub(crate) fn civil(local_ns: i64) -> jiff::civil::DateTime {
 pub fn format_time(epoch_ns: i64) -> String {
     instant(epoch_ns).to_string()
 }
+
+/// Whether times only rise or only fall. By the day, since a local clock can step back within one.
+pub(crate) fn is_in_order(times_ns: &[i64]) -> bool {
+    let days = times_ns.iter().map(|ns| ns.div_euclid(DAY_NS));
+    days.clone().is_sorted() || days.rev().is_sorted()
+}

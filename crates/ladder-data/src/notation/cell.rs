@@ -1,13 +1,5 @@
 //! What one cell says.
 
-use std::borrow::Cow;
-
-/// A cell's text, as UTF-8 if it is that, and otherwise as Windows-1252.
-pub(crate) fn text(cell: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(cell)
-        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(cell).0, Cow::from)
-}
-
 /// Without the spaces around it, nor the quotes that a space hid from the CSV parser, nor the `="…"`
 /// that keeps a spreadsheet from changing it.
 #[inline]

@@ -20,7 +20,7 @@ impl Kind {
         match cell {
             _ if is_missing(cell) => Kind::Empty,
             _ if Readings::of(cell).any().or_else(|| of_word(cell)).is_some() => Kind::Number,
-            _ if date_time(cell).is_ok() => Kind::Date,
+            _ if date_time(cell, false).or_else(|_| date_time(cell, true)).is_ok() => Kind::Date,
             _ if cell.contains(&b':') && time_of_day(cell).is_some() => Kind::Clock,
             _ => Kind::Text,
         }

@@ -1,10 +1,10 @@
-//! The names that each role goes by, in the major European languages.
+//! What a column's name says, by the lists in `names.txt`.
 
-use std::collections::HashMap;
-use std::iter::repeat;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
-use super::cell::text;
+/// Longer headings are prose.
+const MAX_NAME_BYTES: usize = 64;
 
 /// What a column can be for, as `--columns` names it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,78 +34,6 @@ impl Role {
     }
 }
 
-/// Each role's names, in lower case without accents or spaces, the surest first. Those after the `|`
-/// also mean other things, so a column's content must bear them out.
-const NAMES: [(Role, &str); 9] = [
-    (
-        Role::Date,
-        "date datum data fecha tradedate tradingdate dtyyyymmdd dato | day tag dia jour giorno dag d month monat",
-    ),
-    (
-        Role::Time,
-        "time datetime timestamp opentime starttime gmttime localtime utctime timeutc unix unixtime unixtimestamp epoch zeit uhrzeit \
-         zeitstempel heure hora horario ora tijd czas vremia tid | ts dt t start period",
-    ),
-    (
-        Role::Open,
-        "open opening eroffnung eroffn abrir eroeffnung eroffnungskurs eroeffnungskurs erster ouverture ouv apertura abertura otwarcie otkrytie \
-         otkr openingskoers oppning | first premier o",
-    ),
-    (
-        Role::High,
-        "high highest hoch tageshoch hochst hochstkurs haut plushaut maximo maxima massimo hoog hoogste najwyzszy maks maksimum hogsta \
-         | max maximum alto alta h",
-    ),
-    (
-        Role::Low,
-        "low lowest tief tagestief tiefst tiefstkurs bas plusbas minimo minima laag laagste najnizszy lagsta | min minimum bajo baixa l",
-    ),
-    (
-        Role::Close,
-        "close closing closelast schluss schlusskurs cloture fermeture cierre fechamento fecho chiusura slot slotkoers zamkniecie \
-         zakrytie stangning | last zuletzt letzter dernier ultimo laatste ostatnio settle settlement price kurs preis cours prix precio \
-         preco prezzo koers cena tsena c value rate",
-    ),
-    (
-        Role::Volume,
-        "volume vol volumen wolumen obem obiom volym stuck stucke stueck basevolume realvolume totalvolume volumefrom sharestraded \
-         | tickvol tickvolume v",
-    ),
-    (
-        Role::AdjClose,
-        "adjclose adjustedclose closeadj closeadjusted adjclosing cierreajustado cierreajus fechamentoajustado clotureajustee |",
-    ),
-    (
-        Role::Symbol,
-        "symbol ticker pair instrument symbole simbolo sym isin | name code asset stock security market coin",
-    ),
-];
-
-/// Words that add nothing beside a name, as in `Close Price (USD)` and `4. close`.
-const FILLERS: [&str; 14] = [
-    "price", "px", "usd", "eur", "gbp", "usdt", "cours", "prix", "precio", "preco", "prezzo", "de",
-    "di", "kurs",
-];
-/// A name with one of these is about another bar, or is no price.
-const NOT_THIS_BAR: [&str; 16] = [
-    "adj",
-    "adjusted",
-    "prev",
-    "previous",
-    "pre",
-    "next",
-    "time",
-    "date",
-    "timestamp",
-    "interest",
-    "change",
-    "chg",
-    "pct",
-    "return",
-    "log",
-    "week",
-];
-
 /// How a column's name fits a role.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Fit {
@@ -114,106 +42,137 @@ pub(crate) struct Fit {
     rank: usize,
 }
 
-fn look_up(role: Role, name: &str) -> Option<Fit> {
-    static FITS: LazyLock<HashMap<&str, (Role, Fit)>> = LazyLock::new(|| {
-        let of_role = |(role, names): (Role, &'static str)| {
-            let (sure, weak) = names.split_once('|').unwrap_or((names, ""));
-            let marked =
-                |names: &'static str, is_weak| names.split_whitespace().zip(repeat(is_weak));
-            let ranked = marked(sure, false).chain(marked(weak, true)).enumerate();
-            ranked.map(move |(rank, (name, is_weak))| (name, (role, Fit { is_weak, rank })))
-        };
-        NAMES.into_iter().flat_map(of_role).collect()
+fn look_up(list: &str, name: &str) -> Option<Fit> {
+    static FITS: LazyLock<HashMap<String, Vec<(&str, Fit)>>> = LazyLock::new(|| {
+        let (mut fits, mut rank) = (HashMap::<_, Vec<_>>::new(), 0);
+        for line in include_str!("names.txt").lines().filter(|line| !line.starts_with('#')) {
+            let (list, names) = line.split_once(' ').unwrap_or_default();
+            for name in names.split_whitespace() {
+                let fit = Fit { is_weak: list.ends_with('?'), rank };
+                fits.entry(words(name).concat())
+                    .or_default()
+                    .push((list.trim_end_matches('?'), fit));
+                rank += 1;
+            }
+        }
+        fits
     });
-    FITS.get(name).filter(|(known, _)| *known == role).map(|&(_, fit)| fit)
+    FITS.get(name)?.iter().find(|(known, _)| *known == list).map(|&(_, fit)| fit)
 }
 
-/// A column's name, as words.
-pub(crate) struct Name(Vec<String>);
+/// A column's name.
+pub(crate) struct Name {
+    words: Vec<String>,
+    /// Those words joined, and the same without the ones that add nothing.
+    whole: String,
+    telling: String,
+    /// It ends as `Volume BTC` and `Volume (lots)` do.
+    pub(crate) has_unit: bool,
+}
 
 impl Name {
     pub(crate) fn new(name: &str) -> Self {
-        Self(words(name))
-    }
-
-    fn telling(&self) -> impl Iterator<Item = &str> + Clone {
-        let numbered = self.0.first().is_some_and(|word| word.parse::<u8>().is_ok());
-        self.0
-            .iter()
-            .skip(usize::from(numbered))
-            .map(String::as_str)
-            .filter(|word| !FILLERS.contains(word))
+        // Some vendors number their names: `4. close`.
+        let is_number =
+            |text: &str| text.len() <= 2 && text.starts_with(|c: char| c.is_ascii_digit());
+        let name =
+            name.split_once(". ").filter(|(first, _)| is_number(first)).map_or(name, |cut| cut.1);
+        let (words, last) = (words(name), name.rsplit([' ', '_']).next().unwrap_or_default());
+        let tells = |word: &&String| look_up("filler", word).or(look_up("money", word)).is_none();
+        Self {
+            whole: words.concat(),
+            telling: words.iter().filter(tells).map(String::as_str).collect(),
+            has_unit: name.ends_with([')', '）'])
+                || (last.len() >= 3 && last.bytes().all(|byte| byte.is_ascii_uppercase())),
+            words,
+        }
     }
 
     /// Where the whole name is one of the role's.
     pub(crate) fn fits(&self, role: Role) -> Option<Fit> {
-        let with_fillers = || {
-            look_up(role, &self.telling().collect::<String>())
-                .map(|fit| Fit { rank: fit.rank + 100, ..fit })
-        };
-        let only_fillers =
-            || look_up(role, self.0.first().filter(|_| self.telling().next().is_none())?);
-        look_up(role, &self.0.concat()).or_else(with_fillers).or_else(only_fillers)
+        // `Price (USD)` has nothing but fillers.
+        let telling =
+            self.words.first().filter(|_| self.telling.is_empty()).unwrap_or(&self.telling);
+        let dressed =
+            || look_up(role.name(), telling).map(|fit| Fit { rank: fit.rank + 1_000, ..fit });
+        look_up(role.name(), &self.whole).or_else(dressed)
     }
 
-    /// The other words, where one word is surely the role's: `aapl` for `AAPL.Close`.
-    pub(crate) fn qualifier(&self, role: Role) -> Option<String> {
-        let is_role = |word: &str| look_up(role, word).is_some_and(|fit| !fit.is_weak);
-        let others = self.telling().filter(|word| !is_role(word));
-        let is_this_bar = !others.clone().any(|word| NOT_THIS_BAR.contains(&word));
-        (self.telling().any(is_role) && is_this_bar).then(|| others.collect::<Vec<_>>().join(" "))
+    /// Whether the whole name is on this list.
+    pub(crate) fn is(&self, list: &str) -> bool {
+        look_up(list, &self.whole).is_some()
     }
 
-    /// Whether it names a currency, as `Volume USD` does.
-    pub(crate) fn is_in_money(&self) -> bool {
-        self.0.iter().any(|word| ["usd", "eur", "gbp", "usdt"].contains(&word.as_str()))
+    /// Whether a word of it is a sure name on this list.
+    pub(crate) fn has(&self, list: &str) -> bool {
+        self.words.iter().any(|word| look_up(list, word).is_some_and(|fit| !fit.is_weak))
+    }
+
+    /// Whether it is this bar's `role` with a qualifier, as `AAPL.Close` is and `Prev Close` is not.
+    pub(crate) fn mentions(&self, role: Role) -> bool {
+        self.has(role.name()) && !self.has("other")
+    }
+
+    /// Whether it has a number, as `52W High` does.
+    pub(crate) fn has_number(&self) -> bool {
+        self.telling.contains(|c: char| c.is_ascii_digit())
+    }
+
+    /// Each way to read it as a close's name with text before or after: `bid` and nothing for `bidclose`.
+    pub(crate) fn around_close(&self) -> Vec<[&str; 2]> {
+        let name = if self.telling.len() <= MAX_NAME_BYTES { &self.telling[..] } else { "" };
+        let cuts = (0..name.len()).flat_map(|from| (from + 1..=name.len()).map(move |to| from..to));
+        let cuts = cuts
+            .filter(|cut| cut.len() < name.len() && look_up("close", &name[cut.clone()]).is_some());
+        cuts.map(|cut| [&name[..cut.start], &name[cut.end..]]).collect()
+    }
+
+    /// Whether it is a name of `role` between such texts.
+    pub(crate) fn fits_between(&self, role: Role, around: &[[&str; 2]]) -> bool {
+        let middle =
+            |[before, after]: &[&str; 2]| self.telling.strip_prefix(before)?.strip_suffix(after);
+        around.iter().filter_map(middle).any(|name| look_up(role.name(), name).is_some())
+    }
+
+    pub(crate) fn is_bid(&self) -> bool {
+        self.telling.starts_with("bid") || self.telling.ends_with("bid")
     }
 
     /// Whether the whole name is a date's or a time's.
     pub(crate) fn is_time(&self) -> bool {
-        [Role::Date, Role::Time].iter().any(|&role| self.fits(role).is_some())
+        self.fits(Role::Date).or(self.fits(Role::Time)).is_some()
     }
 
     /// Whether any word, or the whole, speaks of dates or times.
     pub(crate) fn mentions_time(&self) -> bool {
-        let is_time = |word: &str| {
-            [Role::Date, Role::Time]
-                .iter()
-                .any(|&role| look_up(role, word).is_some_and(|fit| !fit.is_weak))
-        };
-        self.0.iter().any(|word| is_time(word)) || self.is_time()
-    }
-
-    /// Whether it is a bar's end, as `close_time` is.
-    pub(crate) fn mentions_end(&self) -> bool {
-        self.0.iter().any(|word| {
-            ["close", "closetime", "end", "high", "low", "expiry", "expiration"]
-                .contains(&word.as_str())
-        })
+        self.has("date") || self.has("time") || self.is_time()
     }
 
     /// Whether a data frame made it up, or it has none.
     pub(crate) fn is_anonymous(&self) -> bool {
-        matches!(self.0.first().map(String::as_str), None | Some("unnamed" | "index" | "level"))
+        matches!(self.words.first().map(String::as_str), None | Some("unnamed" | "index" | "level"))
     }
 }
 
-pub(crate) fn is_known_name(cell: &[u8]) -> bool {
+/// The roles that a cell names.
+fn roles_of(cell: &[u8]) -> impl Iterator<Item = Role> + use<> {
     // The shortest test first: most cells that are asked about are numbers.
-    cell.len() <= 64 && !cell.last().is_none_or(u8::is_ascii_digit) && {
-        let name = Name::new(&text(cell));
-        Role::ALL.into_iter().any(|role| name.fits(role).is_some())
-    }
+    let may_be =
+        cell.len() <= MAX_NAME_BYTES && !matches!(cell, [] | [b'0'..=b'9', .., b'0'..=b'9']);
+    let name = may_be.then(|| Name::new(&String::from_utf8_lossy(cell)));
+    Role::ALL
+        .into_iter()
+        .filter(move |&role| name.as_ref().is_some_and(|name| name.fits(role).is_some()))
+}
+
+pub(crate) fn is_known_name(cell: &[u8]) -> bool {
+    roles_of(cell).next().is_some()
 }
 
 /// How many roles a row's cells name, and how many of those are prices.
 pub(crate) fn named_roles<'a>(cells: impl Iterator<Item = &'a [u8]>) -> (usize, usize) {
-    let names: Vec<Name> =
-        cells.filter(|cell| is_known_name(cell)).map(|cell| Name::new(&text(cell))).collect();
-    let count = |roles: &[Role]| {
-        roles.iter().filter(|&&role| names.iter().any(|name| name.fits(role).is_some())).count()
-    };
-    (count(&Role::ALL), count(&Role::PRICES))
+    let roles: BTreeSet<Role> = cells.flat_map(roles_of).collect();
+    (roles.len(), Role::PRICES.iter().filter(|role| roles.contains(role)).count())
 }
 
 /// What rules call a column: lower case, with each other character as `_`, and `_` before a leading digit.
@@ -238,16 +197,13 @@ fn words(name: &str) -> Vec<String> {
     let mut before = ' ';
     for c in name.chars() {
         if (before.is_lowercase() && c.is_uppercase())
-            || before.is_ascii_digit() != c.is_ascii_digit()
+            || (!before.is_ascii_digit() && c.is_ascii_digit())
         {
             spaced.push(' ');
         }
         spaced.push(if c.is_alphanumeric() { c } else { ' ' });
         before = c;
     }
-    deunicode::deunicode(&spaced)
-        .to_lowercase()
-        .split_whitespace()
-        .map(|word| word.replace(['\'', '"'], ""))
-        .collect()
+    let ascii = |word| deunicode::deunicode(word).to_lowercase().replace([' ', '\'', '"'], "");
+    spaced.split_whitespace().map(ascii).collect()
 }

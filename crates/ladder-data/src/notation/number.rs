@@ -1,6 +1,6 @@
 //! Numbers as people write them: `1,234.5`, `1.234,5`, `$12`, `1.2K`, `(3)`, `4%`, `1e-3`.
 
-use super::cell::{is_missing, text};
+use super::cell::is_missing;
 
 /// The mark before a fraction. The other one, if it is there at all, separates thousands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -58,11 +58,20 @@ pub(crate) fn is_price(value: f64) -> bool {
     value > 0.0 && value.is_finite()
 }
 
-const CURRENCY_SIGNS: &[char] = &['$', '€', '£', '¥', '₹', '₽', '₩', '₺', '₿'];
+/// `Ł` is how `£` is decoded where it is all that an encoding is guessed from.
+const CURRENCY_SIGNS: &[char] =
+    &['$', '€', '£', 'Ł', '¥', '₹', '₽', '₩', '₺', '₿', '元', '円', '원'];
 const CURRENCY_WORDS: [&str; 14] =
     ["USDT", "USD", "EUR", "GBP", "CHF", "JPY", "US$", "R$", "C$", "A$", "HK$", "kr", "zł", "Fr."];
-const SUFFIXES: [(&str, i32); 7] =
-    [("%", -2), ("K", 3), ("k", 3), ("M", 6), ("B", 9), ("bn", 9), ("T", 12)];
+const SUFFIXES: [(&[&str], i32); 7] = [
+    (&["%"], -2),
+    (&["K", "k", "千", "천"], 3),
+    (&["万", "萬", "만"], 4),
+    (&["M"], 6),
+    (&["亿", "億", "억"], 8),
+    (&["B", "bn"], 9),
+    (&["T"], 12),
+];
 /// Longer cells are not numbers that anyone means.
 const MAX_BYTES: usize = 64;
 
@@ -70,7 +79,7 @@ fn parse_dressed(cell: &[u8], decimal: Decimal) -> Option<f64> {
     if cell.len() > MAX_BYTES {
         return None;
     }
-    let text = text(cell);
+    let text = String::from_utf8_lossy(cell);
     let (negative, body, shift) = match text.as_bytes() {
         [b'0'..=b'9'] | [b'0'..=b'9', .., b'0'..=b'9'] => (false, &*text, 0),
         _ => undress(&text)?,
@@ -108,9 +117,9 @@ fn undress(text: &str) -> Option<(bool, &str, i32)> {
     let unsigned =
         text.strip_prefix(['-', '−']).or_else(|| text.strip_prefix('(')?.strip_suffix(')'));
     let body = bare(unsigned.unwrap_or_else(|| text.strip_prefix('+').unwrap_or(text)));
-    let suffixed = SUFFIXES
-        .iter()
-        .find_map(|&(suffix, shift)| Some((body.strip_suffix(suffix)?.trim_end(), shift)));
+    let suffixed = SUFFIXES.iter().find_map(|&(marks, shift)| {
+        Some((marks.iter().find_map(|mark| body.strip_suffix(mark))?.trim_end(), shift))
+    });
     let (body, shift) = suffixed.unwrap_or((body, 0));
     Some((unsigned.is_some(), body, shift))
 }

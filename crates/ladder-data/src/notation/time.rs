@@ -1,5 +1,7 @@
 //! A column of times, in one of the forms that files have.
 
+use std::borrow::Cow;
+
 use super::calendar::{DAY_NS, OUT_OF_RANGE, SECOND_NS, is_in_range};
 use super::number::{self, Decimal};
 use super::spelled::{self, NOT_A_TIME, Written};
@@ -9,15 +11,20 @@ const SERIAL_EPOCH: f64 = 25_569.0;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DateOrder {
-    DayFirst,
-    MonthFirst,
+    Dmy,
+    Mdy,
+    Ymd,
 }
 
 /// How a column spells its times, where a cell alone cannot say.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum TimeForm {
     /// With separators or month names, or as `20200102`.
     Calendar,
+    /// The same, where a year of two digits comes first.
+    YearFirst,
+    /// As `strptime` reads this.
+    Format(String),
     /// Seconds, milliseconds, microseconds or nanoseconds since 1970.
     Epoch,
     /// A spreadsheet's days since 1899-12-30.
@@ -25,41 +32,77 @@ pub(crate) enum TimeForm {
 }
 
 /// Where the times are.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct TimeColumns {
-    pub(crate) date: usize,
+    /// One column, or those of the year, the month and the day.
+    pub(crate) date: Vec<usize>,
     pub(crate) form: TimeForm,
-    /// The column with the time of day, and the digits to pad its cells to if they are bare numbers.
-    pub(crate) clock: Option<(usize, usize)>,
+    /// None, one for the time of day, or those of the hour, the minute and the second.
+    pub(crate) clock: Vec<usize>,
+    /// The digits to pad a time of day to, if it is a bare number.
+    pub(crate) clock_digits: usize,
+    /// The first rows' dates would also be sound with their first number as the year.
+    pub(crate) may_be_year_first: bool,
 }
 
-/// Reads one column's cells, and remembers enough of each to be quick with the next.
-#[derive(Clone, Debug)]
+impl TimeColumns {
+    /// Reads a row. The error is a column, and what is wrong with its cell.
+    #[inline]
+    pub(crate) fn read<'a>(
+        &self,
+        reader: &mut TimeReader,
+        cell: impl Fn(usize) -> &'a [u8],
+    ) -> Result<Written, (usize, &'static str)> {
+        let joined = |columns: &[usize], mark: &[u8]| match *columns {
+            [only] => Cow::from(cell(only)),
+            _ => {
+                let padded =
+                    |&at: &usize| [&b"0"[..usize::from(cell(at).len() == 1)], cell(at)].concat();
+                columns.iter().map(padded).collect::<Vec<_>>().join(mark).into()
+            }
+        };
+        let read = reader.read(&joined(&self.date, b"-"));
+        let mut written = read.map_err(|cause| (self.date[self.date.len() - 1], cause))?;
+        if let Some(&column) = self.clock.last() {
+            let clock = spelled::padded_time_of_day(&joined(&self.clock, b":"), self.clock_digits);
+            let clock = clock.ok_or((column, "is not a time of day"))?;
+            written.local_ns = written.local_ns.map(|ns| Some(ns? + clock.any()));
+            written.offset_seconds = clock.offset_seconds.or(written.offset_seconds);
+            written.zone = clock.zone.or(written.zone);
+        }
+        Ok(written)
+    }
+}
+
+/// A spreadsheet's day number, to the nearest of so many parts of a second.
+pub(crate) fn serial_ns(days: f64, parts: i64) -> Option<i64> {
+    let count = ((days - SERIAL_EPOCH) * 86_400.0 * parts as f64).round() as i64;
+    (1.0..132_000.0).contains(&days).then(|| count * (SECOND_NS / parts))
+}
+
+/// Reads one column's cells.
 pub(crate) struct TimeReader {
     form: TimeForm,
-    /// The last ISO date, and its midnight.
-    day: ([u8; 10], i64),
     /// The last epoch time, and the nanoseconds in its unit.
     epoch: Option<(i64, i64)>,
 }
 
 impl TimeReader {
-    pub(crate) fn new(form: TimeForm) -> Self {
-        Self { form, day: (*b"1970-01-01", 0), epoch: None }
+    pub(crate) fn new(form: &TimeForm) -> Self {
+        Self { form: form.clone(), epoch: None }
     }
 
     #[inline]
     pub(crate) fn read(&mut self, cell: &[u8]) -> Result<Written, &'static str> {
-        match self.form {
-            TimeForm::Calendar => self.on_same_day(cell).map_or_else(|| self.on_new_day(cell), Ok),
+        match &self.form {
+            TimeForm::Calendar => spelled::date_time(cell, false),
+            TimeForm::YearFirst => spelled::date_time(cell, true),
+            TimeForm::Format(format) => spelled::by_format(cell, format).ok_or(NOT_A_TIME),
             TimeForm::Epoch => self.since_epoch(cell),
             TimeForm::Serial => {
-                let days = number::Readings::of(cell)
-                    .any()
-                    .filter(|days| (1.0..132_000.0).contains(days))
-                    .ok_or(NOT_A_TIME)?;
                 // A fraction of a day seldom has the digits for less than a second.
-                Ok(Written::at(((days - SERIAL_EPOCH) * 86_400.0).round() as i64 * SECOND_NS, None))
+                let ns = number::Readings::of(cell).any().and_then(|days| serial_ns(days, 1));
+                Ok(Written::at(ns.ok_or(NOT_A_TIME)?, None))
             }
         }
     }
@@ -77,44 +120,6 @@ impl TimeReader {
     /// Goes on as if it had read such cells up to this time.
     pub(crate) fn skip_to(&mut self, epoch_ns: i64) {
         self.epoch = self.epoch.map(|(_, unit_ns)| (epoch_ns, unit_ns));
-    }
-
-    #[inline]
-    fn on_same_day(&self, cell: &[u8]) -> Option<Written> {
-        let (date, &[b'T' | b' ', h1, h0, b':', m1, m0, b':', s1, s0, ref zone @ ..]) =
-            cell.split_first_chunk()?
-        else {
-            return None;
-        };
-        let pair = |tens: u8, ones: u8, limit: u8| {
-            let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
-            (tens < 6 && ones < 10 && 10 * tens + ones < limit).then(|| i64::from(10 * tens + ones))
-        };
-        let offset = match *zone {
-            [] => None,
-            [b'Z'] => Some(0),
-            [sign @ (b'+' | b'-'), h1, h0, b':', m1, m0] => Some(
-                (3_600 * pair(h1, h0, 24)? + 60 * pair(m1, m0, 60)?) as i32
-                    * if sign == b'+' { 1 } else { -1 },
-            ),
-            _ => return None,
-        };
-        let seconds = 3_600 * pair(h1, h0, 24)? + 60 * pair(m1, m0, 60)? + pair(s1, s0, 60)?;
-        let positions = [3, 0].map(|after| Some(after + zone.len() as u8));
-        (*date == self.day.0)
-            .then(|| Written { positions, ..Written::at(self.day.1 + seconds * SECOND_NS, offset) })
-    }
-
-    fn on_new_day(&mut self, cell: &[u8]) -> Result<Written, &'static str> {
-        let written = spelled::date_time(cell)?;
-        if let Some(date @ [_, _, _, _, b'-', _, _, b'-', _, _]) = cell.first_chunk()
-            && let Ok(day) = spelled::date_time(date)
-            && day.local_ns[0] == day.local_ns[1]
-            && !day.has_short_year
-        {
-            self.day = (*date, day.any());
-        }
-        Ok(written)
     }
 
     fn since_epoch(&mut self, cell: &[u8]) -> Result<Written, &'static str> {
@@ -158,7 +163,7 @@ mod tests {
     use crate::notation::calendar::format_time;
 
     fn utc(form: TimeForm, cells: &[&str]) -> Result<String, &'static str> {
-        let mut reader = TimeReader::new(form);
+        let mut reader = TimeReader::new(&form);
         let written = cells.iter().map(|cell| reader.read(cell.as_bytes())).last().unwrap()?;
         Ok(format_time(written.any() - i64::from(written.offset_seconds.unwrap_or(0)) * SECOND_NS))
     }
@@ -184,12 +189,8 @@ mod tests {
             "14 de marzo de 2020 15:09",
             "2020-03-14T11:09:00-04:00[America/New_York]",
         ] {
-            // Twice, so that the quick way for a repeated date is tried too.
-            assert_eq!(
-                utc(TimeForm::Calendar, &[cell, cell]).as_deref(),
-                Ok("2020-03-14T15:09:00Z"),
-                "{cell}"
-            );
+            let time = utc(TimeForm::Calendar, &[cell]);
+            assert_eq!(time.as_deref(), Ok("2020-03-14T15:09:00Z"), "{cell}");
         }
         for cell in [
             "1584198540",

@@ -18,7 +18,7 @@ impl Times {
     pub(super) fn read(
         &mut self,
         block: &impl Block,
-        columns: TimeColumns,
+        columns: &TimeColumns,
         settled: &Settled,
         verdicts: &mut [Verdict],
     ) {
@@ -29,26 +29,27 @@ impl Times {
             Some(time) => (times_ns[row], offsets[row]) = time,
             None => verdicts[row] = Verdict::Unsure,
         };
-        let mut reader = TimeReader::new(columns.form);
+        let mut reader = TimeReader::new(&columns.form);
         if columns.form == TimeForm::Epoch {
             // The unit holds only from one row to the next. The first that is taken is checked then.
             let mut last_ns = None;
-            block.cells(columns.date, |row, cell| {
+            block.cells(columns.date[0], |row, cell| {
                 let ns = since_epoch(cell, settled, &mut reader);
                 let last_ns = std::mem::replace(&mut last_ns, ns);
                 let ns = ns.filter(|&ns| last_ns.is_none_or(|last_ns| is_near(ns, last_ns)));
-                set(row, ns.filter(|_| columns.clock.is_none()).map(|ns| (ns, Some(0))));
+                set(row, ns.filter(|_| columns.clock.is_empty()).map(|ns| (ns, Some(0))));
             });
-        } else if columns.form != TimeForm::Calendar || !block.times(columns.date, &mut set) {
+        } else if columns.form != TimeForm::Calendar || !block.times(columns.date[0], &mut set) {
             let mut last = LastCell::default();
-            block.cells(columns.date, |row, cell| {
+            block.cells(columns.date[0], |row, cell| {
                 set(row, last.read(cell, |cell| sure_date(cell, settled, &mut reader)));
             });
         }
-        let Some((column, digits)) = columns.clock else { return };
+        let Some(&column) = columns.clock.first() else { return };
         let mut last = LastCell::default();
         let parse = |cell: &[u8]| {
-            let written = padded_time_of_day(cell, digits)?;
+            let written = padded_time_of_day(cell, columns.clock_digits)
+                .filter(|time| time.zone.is_none())?;
             Some(((written.any(), written.offset_seconds), written.positions))
         };
         block.cells(column, |row, cell| match last.read(cell, parse) {
@@ -76,7 +77,7 @@ fn sure_date(
     settled: &Settled,
     reader: &mut TimeReader,
 ) -> Option<(LocalTime, Positions)> {
-    let written = reader.read(cell).ok()?;
+    let written = reader.read(cell).ok().filter(|time| time.zone.is_none())?;
     let ns = match (settled.order, written.local_ns) {
         _ if written.has_short_year && !settled.has_short_years => None,
         (Some(order), readings) => readings[order as usize],
@@ -87,18 +88,18 @@ fn sure_date(
 
 const WORDS: usize = Span::MARGIN / 16;
 
-/// The last cell that was parsed. In a long file most cells differ from it only in their minutes and
-/// seconds, however they are spelled.
+/// The last cell that was parsed. In a long file most cells differ from it only in their time of
+/// day, however they are spelled.
 #[derive(Default)]
 struct LastCell {
-    /// With its minutes and seconds at 0.
+    /// With the digits that may differ at 0.
     time: Option<LocalTime>,
     length: usize,
     words: [u128; WORDS],
     /// Ones in the bytes that must be the same.
     masks: [u128; WORDS],
-    /// Where the minutes start, and the seconds.
-    positions: [Option<usize>; 2],
+    /// Where the hour, the minutes and the seconds start.
+    positions: [Option<usize>; 3],
 }
 
 impl LastCell {
@@ -117,23 +118,24 @@ impl LastCell {
 
     #[inline(always)]
     fn repeated(&self, cell: Span) -> Option<LocalTime> {
-        let (window, (hour_ns, offset)) = (cell.text.get(cell.start..)?.first_chunk()?, self.time?);
+        let (window, (base_ns, offset)) = (cell.text.get(cell.start..)?.first_chunk()?, self.time?);
         let words = words(window);
         let changes = (0..WORDS).map(|at| (words[at] ^ self.words[at]) & self.masks[at]);
         if cell.end - cell.start != self.length || changes.fold(0, |all, bits| all | bits) != 0 {
             return None;
         }
-        Some((hour_ns + self.past_the_hour_ns(window)?, offset))
+        Some((base_ns + self.changing_ns(window)?, offset))
     }
 
     #[inline(always)]
-    fn past_the_hour_ns(&self, window: &[u8; Span::MARGIN]) -> Option<i64> {
-        let under_sixty = |position: Option<usize>| {
+    fn changing_ns(&self, window: &[u8; Span::MARGIN]) -> Option<i64> {
+        let under = |limit: u8, position: Option<usize>| {
             let Some(at) = position else { return Some(0) };
             let [tens, ones] = window.get(at..)?.first_chunk()?.map(|byte| byte.wrapping_sub(b'0'));
-            (tens < 6 && ones < 10).then(|| i64::from(10 * tens + ones))
+            (tens < 6 && ones < 10 && 10 * tens + ones < limit).then(|| i64::from(10 * tens + ones))
         };
-        Some((60 * under_sixty(self.positions[0])? + under_sixty(self.positions[1])?) * SECOND_NS)
+        let [hour, minute, second] = self.positions;
+        Some((3_600 * under(24, hour)? + 60 * under(60, minute)? + under(60, second)?) * SECOND_NS)
     }
 
     #[inline(never)]
@@ -146,7 +148,7 @@ impl LastCell {
         mask[..length].fill(0xff);
         self.positions.into_iter().flatten().for_each(|at| mask[at..at + 2].fill(0));
         (self.length, self.words, self.masks) = (length, words(window), words(&mask));
-        self.time = self.past_the_hour_ns(window).map(|past_ns| (ns - past_ns, offset));
+        self.time = self.changing_ns(window).map(|past_ns| (ns - past_ns, offset));
     }
 }
 

@@ -2,63 +2,101 @@
 
 use super::sheet::Sheet;
 use crate::notation::names::Role;
-use crate::notation::number::{self, Decimal};
-use crate::notation::spelled::time_of_day;
+use crate::notation::number::{self, Decimal, Readings};
 use crate::notation::time::{TimeColumns, TimeReader};
 use crate::table::rows::Row;
 
-/// The roles of some of `numeric`, the columns of numbers that have none yet. Empty if content cannot tell.
+/// The mean move of a price from one trade to the next is below this, and that of a size far above.
+const MAX_TRADE_MOVE: f64 = 0.05;
+
+/// The roles of some of `numeric`, the columns that may be prices. Empty if content cannot tell.
+/// `may_be` says whether a column's name allows it a role.
 pub(super) fn roles(
     sheet: &Sheet,
     numeric: &[usize],
-    time: Option<TimeColumns>,
+    time: Option<&TimeColumns>,
+    may_be: &dyn Fn(Role, usize) -> bool,
 ) -> Vec<(Role, usize)> {
     if let [only] = *numeric {
-        return vec![(Role::Close, only)];
+        return may_be(Role::Close, only).then_some((Role::Close, only)).into_iter().collect();
     }
     let is_newest_first = time.is_some_and(|time| {
-        let mut reader = TimeReader::new(time.form);
-        let time_of = |row: &Row| {
-            let clock = time.clock.and_then(|(column, _)| time_of_day(row.cell(column)));
-            Some(
-                reader.read(row.cell(time.date)).ok()?.any() + clock.map_or(0, |clock| clock.any()),
-            )
-        };
+        let mut reader = TimeReader::new(&time.form);
+        let time_of = |row: &Row| Some(time.read(&mut reader, |at| row.cell(at)).ok()?.any());
         let times: Vec<i64> = sheet.rows.iter().filter_map(time_of).collect();
-        let steps = |is_back: bool| {
-            times
-                .windows(2)
-                .filter(|pair| pair[0] != pair[1] && (pair[0] > pair[1]) == is_back)
-                .count()
-        };
-        steps(true) > steps(false)
+        times.windows(2).map(|pair| pair[0].cmp(&pair[1]) as i64).sum::<i64>() > 0
     });
     // One long row is a series on its side.
     if time.is_none() && sheet.rows.len() == 1 {
         return Vec::new();
     }
-    for (at, four) in numeric.windows(4).enumerate() {
+    let repeats = |later: usize, earlier: usize| {
+        let (from, to) = if is_newest_first { (1, 0) } else { (0, 1) };
+        let is_same = |pair: &&[Row]| {
+            Readings::of(pair[from].cell(earlier)) == Readings::of(pair[to].cell(later))
+        };
+        2 * sheet.rows.windows(2).filter(is_same).count() >= sheet.rows.len()
+    };
+    let reading = numeric.windows(4).enumerate().find_map(|(at, four)| {
         let (decimal, mut bars) = smoothest(sheet, four);
         if is_newest_first {
             bars.reverse();
         }
-        let Some(places) = order(&bars).filter(|_| 2 * bars.len() > sheet.rows.len()) else {
-            continue;
-        };
+        let places = order(&bars).filter(|_| 2 * bars.len() > sheet.rows.len())?;
         let prices = places.map(|place| four[place]);
+        // The previous close repeats the true one, which then lies outside these four.
+        let nearby =
+            numeric[at.saturating_sub(4)..].iter().take(12).filter(|at| !four.contains(at));
+        let is_stale =
+            |at: usize| nearby.clone().any(|&other| repeats(at, other)) && !repeats(at, prices[3]);
         let volume = match numeric[at + 4..] {
-            _ if sheet.has_names() && !opens_near_closes(&bars, places) => continue,
+            _ if is_stale(prices[0]) || is_stale(prices[3]) => return None,
+            _ if !Role::PRICES.into_iter().zip(prices).all(|(role, at)| may_be(role, at)) => {
+                return None;
+            }
+            _ if sheet.has_names() && !opens_near_closes(&bars, places) => return None,
             _ if sheet.has_names() => None,
             [fifth, sixth, ..] if follows_prices(sheet, fifth, prices, decimal) => Some(sixth),
             ref rest => rest.first().copied(),
         };
-        return Role::PRICES
-            .into_iter()
-            .zip(prices)
-            .chain(volume.map(|column| (Role::Volume, column)))
-            .collect();
+        Some((at, decimal, prices, volume))
+    });
+    let Some((at, decimal, prices, volume)) = reading else {
+        let found = time.filter(|_| !sheet.has_names()).and_then(|_| of_trades(sheet, numeric));
+        return found.filter(|found| may_be(Role::Close, found[0].1)).unwrap_or_default();
+    };
+    // A previous close passes for an open, with the true open beside the four. But the open of a
+    // market that never shuts is the previous close, and a mean may follow the usual order.
+    let after = numeric.get(at + 4).filter(|_| !prices.is_sorted());
+    let mut beside = numeric[..at].last().into_iter().chain(after);
+    if repeats(prices[0], prices[3]) && beside.any(|&at| follows_prices(sheet, at, prices, decimal))
+    {
+        return Vec::new();
     }
-    Vec::new()
+    Role::PRICES.into_iter().zip(prices).chain(volume.map(|at| (Role::Volume, at))).collect()
+}
+
+/// The one column that moves as a price does, or the lower of a bid and an ask, and the size after it.
+fn of_trades(sheet: &Sheet, numeric: &[usize]) -> Option<Vec<(Role, usize)>> {
+    let values =
+        |at: usize| sheet.rows.iter().filter_map(move |row| Readings::of(row.cell(at)).any());
+    let is_price = |&at: &usize| {
+        let values: Vec<[f64; 1]> = values(at).map(|value| [value]).collect();
+        let is_id = values.is_sorted_by(|a, b| a < b && a[0].fract() == 0.0)
+            && values.first() > Some(&[1e5]);
+        values.len() >= 5
+            && !is_id
+            && values.iter().any(|value| *value != values[0])
+            && jumps(&values, 0, 0) < MAX_TRADE_MOVE * values.len() as f64
+    };
+    let is_spread = |(bid, ask): (f64, f64)| (1.0..1.01).contains(&(ask / bid));
+    let (price, last) = match numeric.iter().copied().filter(is_price).collect::<Vec<_>>()[..] {
+        [price] => (price, price),
+        [bid, ask] if values(bid).zip(values(ask)).all(is_spread) => (bid, ask),
+        _ => return None,
+    };
+    let size = numeric.contains(&(last + 1)).then_some((Role::Volume, last + 1));
+    Some([(Role::Close, price)].into_iter().chain(size).collect())
 }
 
 /// The rows' values in `four` columns, under the decimal mark that reads the most of them with the
@@ -100,7 +138,6 @@ fn order(bars: &[[f64; 4]]) -> Option<[usize; 4]> {
     let mut body = (0..4).filter(|&place| place != high && place != low);
     let (first, second) = (body.next()?, body.next()?);
     // A bar opens near the close before it, and closes two moves away from the open before it.
-
     let is_close_first =
         bars.len() >= 5 && 1.5 * jumps(bars, second, first) < jumps(bars, first, second);
     nearly_all(&is_bar).then_some(if is_close_first {

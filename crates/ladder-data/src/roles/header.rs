@@ -3,7 +3,7 @@
 use csv::ByteRecord;
 
 use super::column;
-use crate::notation::cell::{is_missing, text};
+use crate::notation::cell::is_missing;
 use crate::notation::kind::{Kind, is_value};
 use crate::notation::names::{Name, is_known_name, named_roles};
 use crate::table::rows::{Row, usual_width};
@@ -106,18 +106,29 @@ impl Header {
         let is_stray = |row: &&Row| !row.cell(0).is_empty() && !is_known_name(row.cell(0));
         let strays = sample[at + 1..][..extra].iter().filter(is_stray).count();
         let (row, first_row) = (&sample[at], at + 1 + extra);
-        let texts =
-            |row: &Row| row.cells().map(|cell| text(cell).trim().to_owned()).collect::<Vec<_>>();
+        let texts = |row: &Row| {
+            row.cells()
+                .map(|cell| String::from_utf8_lossy(cell).trim().to_owned())
+                .collect::<Vec<_>>()
+        };
         let mut names =
             if is_numbering(row) { vec![String::new(); row.width()] } else { texts(row) };
         // R leaves out the name of its row labels. A row that only ends in a separator is no such case.
         let rows = &sample[first_row..];
         if names.len() + 1 == width
-            && rows.len() > 1
             && rows.iter().take(200).all(|row| !row.cell(width - 1).is_empty())
-            && !is_known_name(row.cell(0)) | is_price_first(&names, rows)
         {
-            names.insert(0, String::new());
+            let is_label = !is_known_name(row.cell(0)) || is_price_first(&names, rows);
+            // One heading may also stand over a date and its time of day.
+            let is_unnamed = |&at: &usize| {
+                column::kind(rows, at) == Kind::Clock
+                    && names.get(at).is_none_or(|name| !Name::new(name).mentions_time())
+            };
+            let clock =
+                (1..width).find(is_unnamed).filter(|at| Name::new(&names[at - 1]).mentions_time());
+            if let Some(at) = clock.or((is_label && rows.len() > 1).then_some(0)) {
+                names.insert(at, String::new());
+            }
         }
         let least_cells = names
             .iter()

@@ -29,4 +29,6 @@ pub(crate) struct Layout {
     pub(crate) symbol: Option<usize>,
     /// A column of text that may hold symbols, though nothing says so.
     pub(crate) label: Option<usize>,
+    /// The close is not named as one.
+    pub(crate) may_be_trades: bool,
 }

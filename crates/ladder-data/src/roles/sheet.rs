@@ -2,7 +2,7 @@
 
 use super::column;
 use super::header::Header;
-use crate::error::ReadError;
+use crate::error::{ReadError, listed};
 use crate::notation::kind::{Kind, is_value};
 use crate::notation::names::Name;
 use crate::table::rows::Row;
@@ -31,6 +31,10 @@ impl<'a> Sheet<'a> {
 
     pub(super) fn has_names(&self) -> bool {
         self.header.names.iter().any(|name| !name.is_empty())
+    }
+
+    pub(super) fn listed(&self, columns: impl IntoIterator<Item = usize>) -> String {
+        listed(columns.into_iter().map(|column| self.title(column)))
     }
 
     /// What messages call a column.

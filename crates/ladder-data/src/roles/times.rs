@@ -1,140 +1,176 @@
-//! Which columns hold the bars' times, and in what form.
+//! Which columns hold the bars' times.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use super::column::{self, mostly};
+use super::forms;
 use super::sheet::Sheet;
 use crate::error::{ReadError, quoted, refusal};
-use crate::notation::calendar::DAY_NS;
+use crate::notation::calendar::{DAY_NS, civil};
 use crate::notation::kind::Kind;
-use crate::notation::names::{Name, Role};
-use crate::notation::number::Readings;
+use crate::notation::names::{Role, is_known_name};
 use crate::notation::spelled::time_of_day;
 use crate::notation::time::{TimeColumns, TimeForm, TimeReader};
+use crate::options::Choices;
+use crate::report::Report;
 
-/// Smaller numbers are counts and not epoch times, unless the column has larger ones too.
-const LEAST_EPOCH: f64 = 1e8;
-/// As a spreadsheet's days, 1927 to 2118.
-const SERIALS: std::ops::Range<f64> = 10_000.0..80_000.0;
+/// The parts that a date and a time of day may come in: the list of their names, and their values.
+type Parts = [(&'static str, RangeInclusive<u16>); 3];
+const DATE_PARTS: Parts = [("year", 1_800..=2_200), ("month", 1..=12), ("day", 1..=31)];
+const CLOCK_PARTS: Parts = [("hour", 0..=24), ("minute", 0..=59), ("second", 0..=59)];
+/// Numbers under an unknown name are times only within these years.
+const LIKELY_YEARS: RangeInclusive<i16> = 1_980..=2_040;
 
 /// The form in which `column` holds times, if it does. Numbers do only with a name that says so, or
 /// as the first values of a row.
-pub(super) fn form(sheet: &Sheet, name: &Name, column: usize) -> Option<TimeForm> {
-    let is_first = name.is_anonymous()
-        && sheet.kinds[..column]
-            .iter()
-            .zip(0..)
-            .all(|(&kind, at)| kind == Kind::Text || column::is_counter(sheet.rows, at));
-    match sheet.kinds[column] {
-        Kind::Date => Some(TimeForm::Calendar),
-        Kind::Number if name.mentions_time() || (is_first && sheet.kinds.len() > 1) => {
-            numeric_form(sheet, column, name.is_time())
-        }
-        Kind::Number | Kind::Empty | Kind::Clock | Kind::Text => None,
-    }
-}
-
-fn numeric_form(sheet: &Sheet, column: usize, is_named: bool) -> Option<TimeForm> {
-    let value = |cell: &[u8]| Readings::of(cell).any().unwrap_or(0.0);
-    let is_compact = |cell: &[u8]| {
-        cell.iter().all(u8::is_ascii_digit)
-            && TimeReader::new(TimeForm::Calendar).read(cell).is_ok()
-    };
-    // Some epoch times look like `yyyymmddhhmm`, but not nine in ten of a column's.
-    let cells = column::cells(sheet.rows, column).filter(|cell| Readings::of(cell).any().is_some());
-    if 10 * cells.clone().filter(|cell| is_compact(cell)).count() >= 9 * cells.count()
-        && mostly(sheet.rows, column, is_compact)
-    {
-        Some(TimeForm::Calendar)
-    } else if mostly(sheet.rows, column, |cell| value(cell).abs() >= LEAST_EPOCH) {
-        Some(TimeForm::Epoch)
-    } else {
-        (is_named && mostly(sheet.rows, column, |cell| SERIALS.contains(&value(cell))))
-            .then_some(TimeForm::Serial)
-    }
+pub(super) fn form(sheet: &Sheet, column: usize, choices: &Choices) -> Option<TimeForm> {
+    let Sheet { rows, kinds, names, .. } = sheet;
+    let is_label = |at: usize| kinds[at] == Kind::Text || column::is_counter(rows, at);
+    let is_first = || names[column].is_anonymous() && kinds.len() > 1 && (0..column).all(is_label);
+    let may_be = kinds[column] != Kind::Number || names[column].mentions_time() || is_first();
+    may_be.then(|| forms::of(sheet, column, names[column].is_time(), choices))?
 }
 
 /// `date` and `time` are the columns that the user named.
 pub(super) fn find(
     sheet: &Sheet,
-    names: &[Name],
-    date: Option<usize>,
-    time: Option<usize>,
+    [date, time]: [Option<usize>; 2],
+    choices: &Choices,
+    report: &mut Report,
 ) -> Result<Option<TimeColumns>, ReadError> {
-    let as_clock = |column: usize| {
-        let digits = column::cells(sheet.rows, column)
-            .map(<[u8]>::len)
-            .max()
-            .unwrap_or(0)
-            .next_multiple_of(2);
-        (column, if sheet.kinds[column] == Kind::Number { digits } else { 0 })
-    };
-    let named_form = |column: usize| {
-        let numeric = (sheet.kinds[column] == Kind::Number)
-            .then(|| numeric_form(sheet, column, true).unwrap_or(TimeForm::Epoch));
-        numeric.unwrap_or(TimeForm::Calendar)
-    };
-    let (date, form) = match (date, time.filter(|&column| sheet.kinds[column] != Kind::Clock)) {
-        (Some(date), _) if time.is_some() => {
-            return Ok(Some(TimeColumns {
-                date,
-                form: named_form(date),
-                clock: time.map(as_clock),
-            }));
+    let Sheet { rows, kinds, names, .. } = sheet;
+    let named = date.or(time.filter(|&column| kinds[column] != Kind::Clock)).map(|column| {
+        let given = choices.given.date_format.map(|format| TimeForm::Format(format.into()));
+        let usual =
+            if kinds[column] == Kind::Number { TimeForm::Epoch } else { TimeForm::Calendar };
+        (column, given.or_else(|| forms::of(sheet, column, true, choices)).unwrap_or(usual))
+    });
+    let (whole, in_parts) =
+        (named.or_else(|| best(sheet, choices)), parts(sheet, &DATE_PARTS, None));
+    let (date, form) = match whole {
+        _ if in_parts.len() > 1 && whole.as_ref().is_none_or(|(at, _)| in_parts.contains(at)) => {
+            (in_parts, TimeForm::Calendar)
         }
-        (Some(column), _) | (_, Some(column)) => (column, named_form(column)),
-        _ => match best(sheet, names) {
-            Some(found) => found,
-            None => return refuse_unread(sheet, names).map(|()| None),
+        Some((column, form)) => (vec![column], form),
+        None => match by_content(sheet, choices, report) {
+            Some((column, form)) => (vec![column], form),
+            None => return refuse_unread(sheet, choices).map(|()| None),
         },
     };
-    let mut reader = TimeReader::new(form);
-    let is_midnight =
-        |cell: &[u8]| reader.read(cell).map_or(true, |written| written.any() % DAY_NS == 0);
-    let has_no_clock = form != TimeForm::Epoch && column::cells(sheet.rows, date).all(is_midnight);
+    let (first, last, mut reader) = (date[0], date[date.len() - 1], TimeReader::new(&form));
+    let is_midnight = |cell: &[u8]| reader.read(cell).map_or(true, |time| time.any() % DAY_NS == 0);
+    let has_no_clock = form != TimeForm::Epoch && column::cells(rows, first).all(is_midnight);
     let is_padded = |column: usize, digits: usize| {
         // The words of a footer may lie in this column.
-        column::cells(sheet.rows, column)
-            .filter(|cell| !cell.iter().any(u8::is_ascii_alphabetic))
-            .all(|cell| {
-                cell.len() == digits
-                    && cell.iter().all(u8::is_ascii_digit)
-                    && time_of_day(cell).is_some()
-            })
+        let mut cells =
+            column::cells(rows, column).filter(|cell| !cell.iter().any(u8::is_ascii_alphabetic));
+        cells.all(|cell| {
+            cell.len() == digits
+                && cell.iter().all(u8::is_ascii_digit)
+                && time_of_day(cell).is_some()
+        })
     };
-    let is_clock = |&column: &usize| match sheet.kinds[column] {
-        Kind::Clock => !names[column].mentions_end(),
-        Kind::Number if names[column].is_anonymous() => column == date + 1 && is_padded(column, 6),
-        Kind::Number => match names[column].fits(Role::Time) {
-            // A `t` or a `period` is as likely to be a count.
-            Some(fit) if fit.is_weak => is_padded(column, 4) || is_padded(column, 6),
-            Some(_) => mostly(sheet.rows, column, |cell| {
-                cell.len() <= 6 && cell.iter().all(u8::is_ascii_digit)
-            }),
-            None => false,
-        },
-        Kind::Empty | Kind::Date | Kind::Text => false,
+    let is_clock = |&column: &usize| match (kinds[column], names[column].fits(Role::Time)) {
+        (Kind::Clock, _) => !names[column].has("end"),
+        (Kind::Number, _) if names[column].is_anonymous() => {
+            column == last + 1 && is_padded(column, 6)
+        }
+        // A `t` or a `period` is as likely to be a count.
+        (Kind::Number, Some(fit)) if fit.is_weak => is_padded(column, 4) || is_padded(column, 6),
+        (Kind::Number, Some(_)) => {
+            mostly(rows, column, |cell| cell.len() <= 9 && cell.iter().all(u8::is_ascii_digit))
+        }
+        (Kind::Number, None) | (Kind::Empty | Kind::Date | Kind::Text, _) => false,
     };
-    let clock = time.filter(|&column| column != date).or_else(|| {
-        (0..names.len()).filter(|&column| has_no_clock && column != date).find(is_clock)
-    });
-    Ok(Some(TimeColumns { date, form, clock: clock.map(as_clock) }))
+    let clock = match time.filter(|column| !date.contains(column)) {
+        Some(column) => vec![column],
+        None if has_no_clock => {
+            let in_parts = parts(sheet, &CLOCK_PARTS, (date.len() == 3).then_some(last));
+            let whole = (0..names.len())
+                .filter(|at| !date.contains(at) && !in_parts.contains(at))
+                .find(is_clock);
+            whole.map_or(in_parts, |column| vec![column])
+        }
+        None => Vec::new(),
+    };
+    let clock_digits = match clock[..] {
+        [only] if kinds[only] == Kind::Number => {
+            let longest = column::cells(rows, only)
+                .filter(|cell| cell.iter().all(u8::is_ascii_digit))
+                .map(<[u8]>::len)
+                .max();
+            longest.map_or(0, |digits| if digits > 6 { 9 } else { digits.next_multiple_of(2) })
+        }
+        _ => 0,
+    };
+    let may_be_year_first = forms::may_be_year_first(sheet, first);
+    Ok(Some(TimeColumns { date, form, clock, clock_digits, may_be_year_first }))
+}
+
+/// The columns of the first few of `parts`. Without a header they follow `after`, or start the row.
+fn parts(sheet: &Sheet, parts: &Parts, after: Option<usize>) -> Vec<usize> {
+    let mut found = Vec::new();
+    for (list, values) in parts {
+        let next = found.last().copied().or(after).map_or(0, |last| last + 1);
+        let may_guess = !sheet.has_names()
+            && (after.is_some() || parts[0].0 == "year")
+            && next + 1 < sheet.names.len();
+        let is_part = |&at: &usize| {
+            let is_in_range = |cell: &[u8]| {
+                String::from_utf8_lossy(cell).parse().is_ok_and(|value| values.contains(&value))
+            };
+            let is_named = sheet.names[at].is(list);
+            let is_word = *list == "month" && is_named && sheet.kinds[at] == Kind::Text;
+            (is_named || (may_guess && at == next))
+                && !found.contains(&at)
+                && (is_word || mostly(sheet.rows, at, is_in_range))
+        };
+        // From the last on, since `mm` is both a month and a minute.
+        let columns = (next..sheet.names.len()).chain(0..next);
+        let Some(column) = columns.into_iter().find(is_part) else { break };
+        found.push(column);
+    }
+    found
 }
 
 /// Of several columns of times: a start before an end, then the finest, then the first.
-fn best(sheet: &Sheet, names: &[Name]) -> Option<(usize, TimeForm)> {
-    let candidates = (0..names.len())
-        .rev()
-        .filter_map(|column| Some((column, form(sheet, &names[column], column)?)));
-    candidates.max_by_key(|&(column, form)| {
-        let distinct: HashSet<&[u8]> = column::cells(sheet.rows, column).collect();
-        // A `<TIME>` of 013000 is also a spreadsheet's day.
-        (form != TimeForm::Serial, !names[column].mentions_end(), distinct.len())
+fn best(sheet: &Sheet, choices: &Choices) -> Option<(usize, TimeForm)> {
+    let columns = (0..sheet.names.len()).rev();
+    columns.filter_map(|at| Some((at, form(sheet, at, choices)?))).max_by_key(|(at, form)| {
+        let distinct: HashSet<&[u8]> = column::cells(sheet.rows, *at).collect();
+        // A `<TIME>` of 013000 is also a spreadsheet's day, and one of 101010 a date.
+        let is_sure = (*form != TimeForm::Serial, !matches!(form, TimeForm::Format(_)));
+        (is_sure, !sheet.names[*at].has("end"), distinct.len())
     })
 }
 
+/// A column of numbers under an unknown name, which run one way as likely times. Of several, it is
+/// the one with the most digits, since the others may be the numbers of trades.
+fn by_content(sheet: &Sheet, choices: &Choices, report: &mut Report) -> Option<(usize, TimeForm)> {
+    let as_times = |column: usize| {
+        let form = forms::of(sheet, column, false, choices)?;
+        let mut reader = TimeReader::new(&form);
+        let cells = column::cells(sheet.rows, column);
+        let mut times: Vec<i64> =
+            cells.filter_map(|cell| Some(reader.read(cell).ok()?.any())).collect();
+        times.dedup();
+        let is_likely = times.iter().all(|&ns| LIKELY_YEARS.contains(&civil(ns).year()))
+            && times.len() >= (sheet.rows.len() / 10).max(3)
+            && (times.is_sorted() || times.iter().rev().is_sorted());
+        is_likely.then_some((column, form))
+    };
+    let unknown = (0..sheet.names.len())
+        .rev()
+        .filter(|&at| !is_known_name(sheet.header.names[at].as_bytes()));
+    let found = unknown.filter_map(as_times).max_by_key(|&(at, _)| sheet.rows[0].cell(at).len())?;
+    report.note(format!("told from the content: time is column {}", quoted(sheet.title(found.0))));
+    Some(found)
+}
+
 /// Bars without times are taken in the file's order, so times that were missed could reverse them.
-fn refuse_unread(sheet: &Sheet, names: &[Name]) -> Result<(), ReadError> {
+fn refuse_unread(sheet: &Sheet, choices: &Choices) -> Result<(), ReadError> {
+    let names = &sheet.names;
     let suspect = (0..names.len()).find(|&column| {
         let is_named = [Role::Date, Role::Time]
             .iter()
@@ -142,7 +178,7 @@ fn refuse_unread(sheet: &Sheet, names: &[Name]) -> Result<(), ReadError> {
         let has_digits =
             |cell: &[u8]| cell.iter().filter(|byte| byte.is_ascii_digit()).count() >= 4;
         match sheet.kinds[column] {
-            Kind::Clock => true,
+            Kind::Clock | Kind::Date => true,
             Kind::Text => {
                 is_named
                     || (column == 0
@@ -151,7 +187,7 @@ fn refuse_unread(sheet: &Sheet, names: &[Name]) -> Result<(), ReadError> {
                         && mostly(sheet.rows, column, has_digits))
             }
             Kind::Number => is_named,
-            Kind::Empty | Kind::Date => false,
+            Kind::Empty => false,
         }
     });
     let Some((column, row)) = suspect.and_then(|column| {
@@ -159,8 +195,11 @@ fn refuse_unread(sheet: &Sheet, names: &[Name]) -> Result<(), ReadError> {
     }) else {
         return Ok(());
     };
-    let error = refusal!("{} is not a date or a time", quoted(row.cell(column)))
-        .at_line(row.line)
-        .in_column(&sheet.title(column));
-    Err(error.advise("name the times' column with --columns time=NAME, or read the bars in the file's order with --columns time=none"))
+    let form = choices.given.date_format.map_or("a known form".into(), quoted);
+    let error = refusal!(
+        "{} is not a date or a time in {form}; give its form with --date-format, name \
+         another column with --columns time=NAME, or keep the file's order with --columns time=none",
+        quoted(row.cell(column))
+    );
+    Err(error.at_line(row.line).in_column(&sheet.title(column)))
 }

@@ -95,8 +95,10 @@ impl<R: Read> Rows for Delimited<R> {
     fn offer(&mut self, plan: &Arc<Plan>, take: Take) -> usize {
         let (line, lines) = (self.line(), self.parser.get_mut());
         let taken = lines.source.offer(plan, take, line);
-        // An LF that comes next no longer follows the parser's last CR.
-        lines.after_return &= taken == 0;
+        if taken > 0 {
+            // What comes next no longer follows the parser's last line.
+            (lines.after_return, lines.blank_lines) = (false, 0);
+        }
         self.taken += taken as u64;
         taken
     }

@@ -1,15 +1,22 @@
-//! JSON rows: arrays or objects, in one array or one to a line.
+//! JSON: a long list of rows is read a row at a time, and any other document whole.
 //!
-//! Each row is cut out by its brackets before it is parsed, so that none can outgrow the limit.
+//! Each item of the outer list, or of a file of JSON lines, is cut out by its brackets before it is
+//! parsed, so that none can outgrow the limit.
+
+mod cells;
+mod search;
 
 use std::io::{BufRead, BufReader, Read};
 
-use csv::ByteRecord;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use super::rows::{DecimalHint, Rows};
-use crate::error::{ReadError, quoted, refusal};
-use crate::limits::MAX_LINE_BYTES;
+use super::rows::{Listed, Row};
+use crate::error::{ReadError, refusal};
+use crate::limits::{MAX_DOCUMENT_MB, MAX_LINE_BYTES};
+
+/// The keys of a long list are taken from this much of it.
+const FIRST_BYTES: usize = 8 << 20;
+const CUT_SHORT: &str = "the JSON is cut short";
 
 pub(super) fn is_json(head: &[u8]) -> bool {
     let mut marks = head.iter().filter(|byte| !byte.is_ascii_whitespace());
@@ -20,32 +27,46 @@ pub(super) fn is_json(head: &[u8]) -> bool {
     )
 }
 
-pub(super) struct Json<R> {
-    source: BufReader<R>,
-    /// Whether the rows lie in an outer array that has not yet closed. None before the first.
-    in_array: Option<bool>,
-    text: Vec<u8>,
-    rows: u64,
-    /// The first object's keys, and that object until it is handed over after them.
-    keys: Vec<String>,
-    waiting: Option<Map<String, Value>>,
+pub(super) fn open<'a>(
+    source: impl Read + 'a,
+    symbol: Option<&str>,
+) -> Result<Listed<'a>, ReadError> {
+    let mut items = Items { source: BufReader::new(source), in_list: None, text: Vec::new() };
+    let mut items = (1..)
+        .map_while(move |line| items.next().map_err(|error| error.at_line(line)).transpose())
+        .peekable();
+    let (mut first, mut bytes) = (Vec::new(), 0);
+    let is_flat = |row: &Value| row.as_array().is_some_and(|row| !row.iter().any(cells::is_nested));
+    while bytes < FIRST_BYTES
+        && !first.first().is_some_and(is_flat)
+        && let Some((item, length)) = items.next().transpose()?
+    {
+        first.push(item);
+        bytes += length;
+    }
+    if items.peek().is_none() {
+        return search::table(&Value::Array(first), symbol);
+    }
+    let headings = cells::headings(&first);
+    let header = Row { line: 0, cells: headings.iter().collect() };
+    let rows = first.into_iter().map(Ok).chain(items.map(|item| Ok(item?.0)));
+    let rows = rows
+        .zip(1..)
+        .map(move |(row, line): (Result<_, ReadError>, _)| cells::row(line, [], &row?, &headings));
+    Ok(Listed { rows: Box::new([Ok(header)].into_iter().chain(rows)), is_chosen: false })
 }
 
-impl<R: Read> Json<R> {
-    pub(super) fn new(source: R) -> Self {
-        Self {
-            source: BufReader::new(source),
-            in_array: None,
-            text: Vec::new(),
-            rows: 0,
-            keys: Vec::new(),
-            waiting: None,
-        }
-    }
+struct Items<R> {
+    source: BufReader<R>,
+    /// Whether they lie in an outer list that has not yet closed. None before the first.
+    in_list: Option<bool>,
+    text: Vec<u8>,
+}
 
+impl<R: Read> Items<R> {
     /// The next byte that is neither white space nor one of `skipped`, which is left unread.
     fn peek(&mut self, skipped: &[u8]) -> Result<Option<u8>, ReadError> {
-        loop {
+        for _ in 0..MAX_LINE_BYTES {
             match self.source.fill_buf()?.first() {
                 Some(byte) if byte.is_ascii_whitespace() || skipped.contains(byte) => {
                     self.source.consume(1)
@@ -53,107 +74,59 @@ impl<R: Read> Json<R> {
                 next => return Ok(next.copied()),
             }
         }
+        Err(ReadError::new("the JSON is blank for more than the limit of 1 MB"))
     }
 
-    /// Cuts out the next row's text, and returns whether there was one.
-    fn cut(&mut self) -> Result<bool, ReadError> {
+    /// The next item, and its bytes. Only the first may be a whole document.
+    fn next(&mut self) -> Result<Option<(Value, usize)>, ReadError> {
         self.text.clear();
-        if self.in_array.is_none() {
+        let most_mb = if self.in_list.is_none() { MAX_DOCUMENT_MB } else { MAX_LINE_BYTES >> 20 };
+        if self.in_list.is_none() {
             let opens = self.peek(b"")? == Some(b'[');
             self.source.consume(usize::from(opens));
-            self.in_array =
+            self.in_list =
                 Some(opens && matches!(self.peek(b"")?, None | Some(b'[' | b'{' | b']')));
-            self.text.extend((opens && self.in_array == Some(false)).then_some(b'['));
+            self.text.extend((opens && self.in_list == Some(false)).then_some(b'['));
         }
         while self.text.is_empty() {
-            match (self.peek(b",")?, self.in_array) {
-                (None, Some(true)) => return Err(ReadError::new("the JSON is cut short")),
-                (None, _) => return Ok(false),
-                (Some(b']'), Some(true)) => self.in_array = Some(false),
+            match (self.peek(b",")?, self.in_list) {
+                (None, Some(true)) => return Err(ReadError::new(CUT_SHORT)),
+                (None, _) => return Ok(None),
+                (Some(b']'), Some(true)) => self.in_list = Some(false),
                 (Some(opening @ (b'[' | b'{')), _) => self.text.push(opening),
-                (Some(_), _) => {
-                    return Err(ReadError::new("a JSON row must be an array or an object"));
-                }
+                _ => return Err(ReadError::new("a JSON row must be an array or an object")),
             }
             self.source.consume(1);
         }
-        let (mut depth, mut in_string, mut escaped) = (1usize, false, false);
+        let (text, mut depth, mut in_string, mut escaped) = (&mut self.text, 1usize, false, false);
         for byte in self.source.by_ref().bytes() {
             let byte = byte?;
-            self.text.push(byte);
+            text.push(byte);
             match (byte, in_string) {
                 _ if std::mem::take(&mut escaped) => {}
                 (b'\\', true) => escaped = true,
                 (b'"', _) => in_string = !in_string,
                 (b'[' | b'{', false) => depth += 1,
                 (b']' | b'}', false) => depth -= 1,
+                // Python writes these, though JSON has no such numbers.
+                (b'N' | b'y', false) => {
+                    let words = ["NaN", "-Infinity", "Infinity"];
+                    if let Some(word) = words.iter().find(|word| text.ends_with(word.as_bytes())) {
+                        text.insert(text.len() - word.len(), b'"');
+                        text.push(b'"');
+                    }
+                }
                 _ => {}
             }
             if depth == 0 {
-                return Ok(true);
+                let item = serde_json::from_slice(text);
+                let item = item.map_err(|error| refusal!("this is not JSON: {error}"))?;
+                return Ok(Some((item, text.len())));
             }
-            if self.text.len() >= MAX_LINE_BYTES {
-                return Err(
-                    ReadError::new("the JSON row is longer than the limit of 1 MB").advise(SHAPE)
-                );
+            if text.len() >= most_mb << 20 {
+                return Err(refusal!("the JSON row is longer than the limit of {most_mb} MB"));
             }
         }
-        Err(ReadError::new("the JSON is cut short"))
-    }
-
-    fn fill(&mut self, cells: &mut ByteRecord) -> Result<bool, ReadError> {
-        cells.clear();
-        let mut object = match self.waiting.take() {
-            Some(object) => object,
-            None if !self.cut()? => return Ok(false),
-            None => match serde_json::from_slice(&self.text)
-                .map_err(|error| refusal!("this is not JSON: {error}"))?
-            {
-                Value::Object(object) if self.rows == 0 => {
-                    self.keys = object.keys().cloned().collect();
-                    cells.extend(&self.keys);
-                    self.waiting = Some(object);
-                    return Ok(true);
-                }
-                Value::Object(object) => object,
-                Value::Array(values) => {
-                    return values.iter().try_for_each(|value| push(cells, value)).map(|()| true);
-                }
-                _ => unreachable!("the text starts with a bracket"),
-            },
-        };
-        self.keys
-            .iter()
-            .try_for_each(|key| push(cells, &object.swap_remove(key).unwrap_or_default()))?;
-        match object.keys().next() {
-            Some(key) => Err(refusal!("the key {} is not in the first row", quoted(key))),
-            None => Ok(true),
-        }
-    }
-}
-
-const SHAPE: &str = "JSON must be a list of rows, as pandas writes with orient=\"records\"";
-
-fn push(cells: &mut ByteRecord, value: &Value) -> Result<(), ReadError> {
-    match value {
-        Value::String(text) => cells.push_field(text.as_bytes()),
-        Value::Array(_) | Value::Object(_) => {
-            return Err(ReadError::new("this row holds a list or an object").advise(SHAPE));
-        }
-        plain => cells.push_field(plain.to_string().as_bytes()),
-    }
-    Ok(())
-}
-
-impl<R: Read> Rows for Json<R> {
-    fn decimal(&self) -> DecimalHint {
-        DecimalHint::CommaSeparated
-    }
-
-    fn next(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>, ReadError> {
-        let more = self.fill(cells).map_err(|error| error.at_line(self.rows + 1))?;
-        // An object's keys are no row of their own.
-        self.rows += u64::from(self.waiting.is_none());
-        Ok(more.then_some(self.rows.max(1)))
+        Err(ReadError::new(CUT_SHORT))
     }
 }

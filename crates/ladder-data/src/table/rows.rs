@@ -57,6 +57,33 @@ pub(crate) trait Rows {
     fn cut_off(&self) -> Option<u64> {
         None
     }
+
+    /// Whether `--symbol` chose these rows from among several tables.
+    fn is_chosen(&self) -> bool {
+        false
+    }
+}
+
+/// Rows that a document gives one by one.
+pub(super) struct Listed<'a> {
+    pub(super) rows: Box<dyn Iterator<Item = Result<Row, ReadError>> + 'a>,
+    pub(super) is_chosen: bool,
+}
+
+impl Rows for Listed<'_> {
+    fn next(&mut self, cells: &mut ByteRecord) -> Result<Option<u64>, ReadError> {
+        let Some(row) = self.rows.next().transpose()? else { return Ok(None) };
+        *cells = row.cells;
+        Ok(Some(row.line))
+    }
+
+    fn decimal(&self) -> DecimalHint {
+        DecimalHint::CommaSeparated
+    }
+
+    fn is_chosen(&self) -> bool {
+        self.is_chosen
+    }
 }
 
 /// The number of cells that the most rows have, and the larger of two that are as common.

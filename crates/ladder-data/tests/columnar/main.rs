@@ -7,7 +7,10 @@ use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use arrow_array::{ArrayRef, Float64Array, RecordBatch};
+use arrow_array::{
+    ArrayRef, BinaryArray, FixedSizeBinaryArray, Float64Array, RecordBatch,
+    TimestampMillisecondArray,
+};
 use ladder_core::{Bars, Column, Times};
 use ladder_data::{Loaded, ReadOptions, ReadProgress, format_time};
 
@@ -85,13 +88,13 @@ fn each_type_gives_its_values_or_is_left_out() {
             ("flag", Some(1.0), Some(0.0)),
             ("spelled", Some(1.25), None),
             ("unbounded", Some(1.0), None),
+            ("raw", Some(1.0), Some(2.0)),
         ];
         assert_eq!(columns, expected, "{name}");
-        let left_out =
-            [("levels", "nested"), ("pair_of", "nested"), ("raw", "binary"), ("held", "duration")];
+        let left_out = [("levels", "nested"), ("pair_of", "nested"), ("held", "duration")];
         let note =
             |(name, kind)| format!("column `{name}` left out: `[{kind}]` on row 1 is not a number");
-        assert_eq!(notes, left_out.map(note), "{name}");
+        assert_eq!(notes[1..], left_out.map(note), "{name}");
         assert!(layout.contains(&("symbol".into(), "column `symbol`".into())), "{layout:?}");
         let mut options = ReadOptions::default();
         options.symbol = Some("SPY");
@@ -133,12 +136,20 @@ fn each_refusal_names_its_cause() {
 }
 
 #[test]
-fn a_file_cut_anywhere_is_refused() {
+fn a_file_cut_anywhere_is_refused_but_a_stream_needs_no_end_mark() {
     for name in FORMATS {
         let whole = bytes(name);
         for kept in 8..whole.len() {
+            if name.ends_with("arrows") && kept == whole.len() - 8 {
+                assert_eq!(read(&whole[..kept]).unwrap().bars, expected(name));
+                continue;
+            }
             let message = read(&whole[..kept]).expect_err(name);
-            assert!(message.contains("is damaged or cut short"), "{name} at {kept}: {message}");
+            let causes = ["is damaged or cut short", "a header but no bars"];
+            assert!(
+                causes.iter().any(|cause| message.contains(cause)),
+                "{name} at {kept}: {message}"
+            );
         }
     }
 }
@@ -220,4 +231,47 @@ fn a_decimal_comma_meant_for_text_files_changes_no_typed_number() {
     let mut options = ReadOptions::default();
     options.decimal = Some(",");
     assert_eq!(ladder_data::read(&path(FORMATS[0]), &options).unwrap().bars, expected(FORMATS[0]));
+}
+
+#[test]
+fn symbols_may_be_stored_as_binary() {
+    let fixed = FixedSizeBinaryArray::try_from_iter([b"AA\0", b"BBB"].into_iter()).unwrap();
+    let close: ArrayRef = Arc::new(Float64Array::from(vec![1.0, 2.0]));
+    for symbols in
+        [Arc::new(BinaryArray::from_vec(vec![b"AA", b"BBB"])) as ArrayRef, Arc::new(fixed)]
+    {
+        for file in saved(
+            RecordBatch::try_from_iter([("symbol", symbols), ("close", close.clone())]).unwrap(),
+        ) {
+            assert!(read(&file).unwrap_err().contains("`AA`, `BBB`"));
+            let mut options = ReadOptions::default();
+            options.symbol = Some("AA");
+            assert_eq!(
+                ladder_data::read_from(&file[..], "f", &options).unwrap().bars.close(),
+                [1.0]
+            );
+        }
+    }
+}
+
+#[test]
+fn a_parquet_column_keeps_the_zone_that_arrow_or_pandas_stored() {
+    use parquet::arrow::arrow_writer::{ArrowWriter, ArrowWriterOptions};
+    let seconds =
+        Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/exports/seconds-with-zone.parquet");
+    let time: ArrayRef = Arc::new(TimestampMillisecondArray::from(vec![0]).with_timezone("UTC"));
+    let close: ArrayRef = Arc::new(Float64Array::from(vec![1.0]));
+    let batch = RecordBatch::try_from_iter([("time", time), ("close", close)]).unwrap();
+    let options = ArrowWriterOptions::new().with_skip_arrow_metadata(true);
+    let mut writer =
+        ArrowWriter::try_new_with_options(Vec::new(), batch.schema(), options).unwrap();
+    let notes = r#"{"columns":[{"name":"time","metadata":{"timezone":"US/Eastern"}}]}"#;
+    writer.append_key_value_metadata(parquet::file::metadata::KeyValue::new(
+        "pandas".into(),
+        notes.to_owned(),
+    ));
+    writer.write(&batch).unwrap();
+    for file in [std::fs::read(seconds).unwrap(), writer.into_inner().unwrap()] {
+        assert_eq!(read(&file).unwrap().bars.times().unwrap().offset_seconds(0), -18_000);
+    }
 }

@@ -23,10 +23,13 @@ fn every_encoding_and_packing_gives_the_same_bars_from_a_path_or_a_stream() {
         ("a byte order mark", marked.clone().into_bytes()),
         ("UTF-16LE", utf16(&marked, u16::to_le_bytes)),
         ("UTF-16BE", utf16(&marked, u16::to_be_bytes)),
-        ("UTF-16 without a mark", utf16(FILE, u16::to_le_bytes)),
         ("Windows-1252", windows_1252(FILE)),
         ("gzip", gzip(FILE)),
         ("gzip in two members", [gzip(first), gzip(second)].concat()),
+        (
+            "gzip padded with zeros",
+            [gzip(first), vec![0; 3], gzip(second), vec![0; 20_000]].concat(),
+        ),
         ("zip", zip(FILE)),
         ("UTF-16 in gzip in zip", zip(gzip(utf16(&marked, u16::to_le_bytes)))),
         (
@@ -56,8 +59,8 @@ fn what_holds_no_bars_is_refused_for_what_it_is() {
         (&zip_of(&[("[Content_Types].xml", b"<a/>")]), "this is a spreadsheet"),
         (&two, "holds 2: `a.csv`, `b.csv`"),
         (&gzip(gzip(gzip(FILE))), "unpack it first"),
-        (br#"{"close":{"0":1.5}}"#, "a list of rows"),
-        (br#"[{"close":1},{"shut":2}]"#, "row 2: the key `shut`"),
+        (&[gzip(FILE), b"\0and then some text".into()].concat(), "the gzip is damaged"),
+        (br#"{"error":"too many calls"}"#, "the header has `error`"),
     ];
     for (file, cause) in cases {
         assert_refused(file, "", &[cause]);
@@ -104,4 +107,29 @@ fn progress_rises_to_the_size_of_the_file() {
     let (seen, size) = (seen.take(), text.len() as u64);
     assert!(seen.is_sorted() && seen[0].0 < size);
     assert_eq!(seen.last(), Some(&(size, Some(size))));
+}
+
+#[test]
+fn an_encoding_is_guessed_or_named() {
+    for (name, header) in [
+        ("gbk", "日期,开盘价,最高价,最低价,收盘价,成交量"),
+        ("big5", "日期,開盤價,最高價,最低價,收盤價,成交股數"),
+        ("shift_jis", "日付,始値,高値,安値,終値,出来高"),
+        ("euc-kr", "날짜,시가,고가,저가,종가,거래량"),
+        ("windows-1250", "Data,Otwarcie,Najwyższy,Najniższy,Zamknięcie,Wolumen"),
+        ("windows-1251", "Дата,Открытие,Максимум,Минимум,Закрытие,Объем"),
+    ] {
+        let text = format!("{header}\n2021-03-15,2,4,1,3,9\n");
+        let file = encoding_rs::Encoding::for_label(name.as_bytes()).unwrap().encode(&text).0;
+        for flags in [String::new(), format!("--encoding {name}")] {
+            let loaded = read(&file, &flags);
+            assert_eq!(loaded.rows(), ["2021-03-15T00:00:00Z 2 4 1 3 9"], "{name}");
+            assert_eq!(loaded.notes, [""; 0], "{name}");
+        }
+    }
+    assert_eq!(read(windows_1252("close\n£1.5\n£2\n"), "").bars.close(), [1.5, 2.0]);
+    let unmarked = utf16(FILE, u16::to_le_bytes);
+    assert_refused(&unmarked, "", &["--encoding utf-16le"]);
+    assert_eq!(read(&unmarked, "--encoding UTF-16LE").bars.close(), [1234.5, 1240.0]);
+    assert_refused(FILE, "--encoding morse", &["--encoding must be", "`morse`"]);
 }

@@ -4,9 +4,10 @@ use std::path::Path;
 
 use serde_json::{Map, Value};
 
-use crate::support::{Look, assert_says, options};
+use crate::support::{Look, assert_says, options_of};
 
 #[test]
+#[cfg(all(feature = "columnar", feature = "workbook"))]
 fn each_made_up_export_gives_its_figures() {
     check_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/exports"));
 }
@@ -31,7 +32,8 @@ fn check_folder(folder: &Path) {
 }
 
 fn check(path: &Path, name: &str, figures: &Value) {
-    let result = ladder_data::read(path, &options(figures["flags"].as_str().unwrap_or_default()));
+    let flags = figures["flags"].as_array().into_iter().flatten().filter_map(Value::as_str);
+    let result = ladder_data::read(path, &options_of(flags));
     if let Some(reason) = figures["refuse"].as_str() {
         // The reason is prose, with the words that the message must have in brackets.
         let words = reason.split(['(', ')']).nth(1).expect("the reason has brackets");

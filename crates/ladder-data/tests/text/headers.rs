@@ -18,6 +18,13 @@ fn names_are_known_in_any_case_spacing_and_language() {
         "Fecha;Abrir;Máx.;Mín.;Cierre*;Volumen",
         "Data;Apertura;Massimo;Minimo;Chiusura;Volume",
         "Data;Otwarcie;Najwyższy;Najniższy;Zamknięcie;Wolumen",
+        "Tarih;Açılış;Yüksek;Düşük;Şimdi;Hacim",
+        "日期;开盘价(元);最高价(元);最低价(元);收盘价(元);成交量(手)",
+        "Date;24h Open (USD);Daily High;Session Low;Closing Price;Volume (lots)",
+        "Date;Open (Rs.);High (Rs.);Low (Rs.);Close (Rs.);No. of Shares",
+        "Date;PX_OPEN;PX_HIGH;PX_LOW;PX_LAST;PX_VOLUME",
+        "date;mid_o;mid_h;mid_l;mid_c;volume",
+        "date;openMid;highMid;lowMid;closeMid;volume",
         "Дата;Откр.;Макс.;Мин.;Цена;Объём",
     ] {
         let loaded = read(format!("{header}\n2021-03-15;2;4;1;3;9\n"), "");
@@ -36,7 +43,7 @@ fn other_columns_are_kept_under_the_names_that_rules_use() {
     assert_eq!((signal.first_bar(), signal.values()[1]), (1, -100.0));
     assert_eq!(loaded.values("_20d"), [1.0, 0.0]);
     assert_eq!(loaded.values("plot_2"), [2.0, 4.0]);
-    assert_eq!(loaded.notes, ["column `side` left out: `buy` on line 2 is not a number"]);
+    loaded.assert_noted("column `side` left out: `buy` on line 2 is not a number");
 }
 
 #[test]
@@ -222,4 +229,63 @@ fn a_title_with_dates_and_a_row_of_units_are_not_bars() {
     let loaded = read(file, "");
     assert_eq!(loaded.rows(), ["2021-03-15T00:00:00Z 2", "2021-03-16T00:00:00Z 3"]);
     assert_eq!(loaded.notes, ["rows of titles skipped: 3"]);
+}
+
+#[test]
+fn a_role_that_is_missed_beside_spare_columns_gets_one_note() {
+    let file = "close,up,down,lots\n3,4,1,9\n";
+    let notes = read(file, "").notes;
+    assert!(
+        matches!(&notes[..], [note] if note.contains("`up`, `down`, `lots`")
+        && note.ends_with("--columns time=NAME,open=NAME,high=NAME,low=NAME,volume=NAME")),
+        "{notes:?}"
+    );
+    let flags = "--columns time=none,open=none,high=up,low=down,volume=none";
+    assert_eq!(read(file, flags).notes, [""; 0]);
+    assert_eq!(read("close\n3\n", "").notes, [""; 0]);
+}
+
+#[test]
+fn the_other_prices_go_with_the_close_and_the_bid_comes_first() {
+    let file = "askopen,askhigh,asklow,askclose,bidopen,bidhigh,bidlow,bidclose\n3,5,2,4,2,4,1,3\n";
+    let loaded = read(file, "");
+    assert_eq!(loaded.rows(), ["2 4 1 3"]);
+    loaded.assert_noted("the bid is the price");
+    assert_eq!(read(file, "--columns close=askclose").rows(), ["3 5 2 4"]);
+}
+
+#[test]
+fn content_bears_out_prices_under_unknown_or_qualified_names() {
+    let rows = headerless(|values| values.into()).concat();
+    for (header, flags) in [
+        ("time,w,x,y,z,volume", "--columns close=z"),
+        ("time,open,bar high,bar low,close,volume", ""),
+    ] {
+        let loaded = read(format!("{header}\n{rows}"), flags);
+        assert_eq!(loaded.rows(), in_the_usual_order(), "{header}");
+        loaded.assert_noted("told from the content");
+    }
+    let loaded = read(format!("time,open,52W high,52W low,close,volume\n{rows}"), "");
+    loaded.assert_noted("no column was found for the high, low");
+}
+
+#[test]
+fn a_previous_close_beside_unnamed_prices_is_never_the_open() {
+    // The places are those of the open, high, low, close and previous close.
+    let rows = |places: [usize; 5]| {
+        let before = std::cell::Cell::new(None);
+        let cells = |[o, h, l, c, _]: [f64; 5]| {
+            let cells = [(o + l) / 2.0, h, l, c, before.replace(Some(c)).unwrap_or(o)];
+            places.map(|place| cells[place]).into()
+        };
+        headerless(cells).concat()
+    };
+    let right = read(format!("time,open,high,low,close,x\n{}", rows([0, 1, 2, 3, 4])), "").rows();
+    let named = |places| format!("time,aa,bb,cc,dd,ee\n{}", rows(places));
+    for places in [[4, 0, 1, 2, 3], [0, 1, 2, 3, 4]] {
+        assert_eq!(read(named(places), "").rows(), right, "{places:?}");
+    }
+    for places in [[0, 4, 1, 2, 3], [4, 3, 1, 2, 0]] {
+        assert_refused(named(places), "", &["--columns close="]);
+    }
 }

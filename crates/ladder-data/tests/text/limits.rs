@@ -50,10 +50,9 @@ fn an_endless_stream_is_refused_at_the_limit() {
 #[test]
 fn a_zip_is_refused_before_its_end() {
     for (start, unit, cause) in excesses() {
-        // Bytes that pack badly follow the excess, so that the packed bytes show where the read stopped.
-        let noise = (0..40_000u64).flat_map(|at| at.wrapping_pow(7).to_le_bytes());
+        // More bytes follow the excess, so that the progress shows where the read stopped.
         let excess = start.to_owned() + &unit.repeat(5 * MAX_LINE_BYTES / 4 / unit.len());
-        let file = zip(excess.bytes().chain(noise).collect::<Vec<u8>>());
+        let file = zip(excess + &" ".repeat(2 * MAX_LINE_BYTES));
         let last = Cell::new(None);
         let record = |progress: ReadProgress| last.set(Some(progress));
         let mut options = options(FLAGS);
@@ -79,4 +78,15 @@ fn a_file_at_each_limit_is_read() {
         assert_eq!(read(long(MAX_LINE_BYTES), "").bars.close(), [1.0, 2.0]);
         assert_refused(long(MAX_LINE_BYTES + 1), "", &["line 3", "limit of 1 MB"]);
     }
+}
+
+#[test]
+fn blank_lines_are_refused_at_their_limit() {
+    for blank in ["\n", " ,\r\n"] {
+        let file = |count: usize| format!("open,close\n1,1\n{}2,2\n", blank.repeat(count));
+        assert_eq!(read(file(2_000_000), "").bars.close(), [1.0, 2.0]);
+        assert_refused(gzip(file(2_000_001)), FLAGS, &["blank lines", "limit of 2000000"]);
+    }
+    let file = format!("[[1],{}[2]]", "\n".repeat(MAX_LINE_BYTES));
+    assert_refused(file, "", &["row 2", "blank for more than the limit of 1 MB"]);
 }

@@ -5,6 +5,7 @@ mod dialects;
 mod doubts;
 mod exports;
 mod headers;
+mod json;
 mod layouts;
 mod limits;
 mod mutations;
@@ -14,3 +15,5 @@ mod resample;
 mod rows;
 mod support;
 mod times;
+#[cfg(feature = "workbook")]
+mod workbook;

@@ -11,6 +11,11 @@ fn dressed_numbers_have_their_plain_values() {
 }
 
 #[test]
+fn east_asian_units_are_powers_of_ten() {
+    assert_eq!(read("close|x\n15元|1.5万\n2円|3억\n", "").values("x"), [15_000.0, 3e8]);
+}
+
+#[test]
 fn a_mark_that_no_cell_settles_needs_the_flag() {
     for (cell, point, comma) in [("1,234", 1234.0, 1.234), ("1.234", 1.234, 1234.0)] {
         let file = format!("date;close\n2024-01-02;{cell}\n");

@@ -90,3 +90,85 @@ fn a_bare_date_keeps_its_day_on_any_clock() {
         assert!(read("date,close\n2024-02-05,1\n", flags).bars.times().unwrap().are_dates());
     }
 }
+
+#[test]
+fn days_and_weeks_start_where_they_are_told_to() {
+    let times = ["2024-01-06 10:29", "2024-01-07 09:14", "2024-01-07 09:15", "2024-01-07 10:30"];
+    for (flags, starts) in [
+        ("75m --day-starts 09:15", &["06T09:15 1", "07T09:00 1", "07T09:15 1", "07T10:30 1"][..]),
+        ("1d --day-starts 09:15", &["06T09:15 2", "07T09:15 2"]),
+        ("1w --week-starts sat", &["06T00:00 4"]),
+        ("1mo --day-starts 09:15", &["01T09:15 4"]),
+    ] {
+        let starts: Vec<String> = starts.iter().map(|start| format!("2024-01-{start}")).collect();
+        assert_eq!(counts(&times, &format!("--resample {flags}")), starts);
+    }
+    let weeks = counts(&times, "--resample 1w --week-starts Sun --day-starts 09:15");
+    assert_eq!(weeks, ["2023-12-31T09:15 2", "2024-01-07T09:15 2"]);
+    assert_eq!(counts(&["2024-01-06"], "--resample 1d --day-starts 09:15"), ["2024-01-06T00:00 1"]);
+    for flag in ["--day-starts 24:00", "--day-starts 9", "--week-starts 7", "--stamped middle"] {
+        assert_refused("close\n1\n", flag, &[flag.split(' ').next().unwrap(), "must be"]);
+    }
+}
+
+#[test]
+fn times_stamped_at_the_end_move_back_by_the_usual_interval() {
+    let times = ["2024-01-02 09:45", "2024-01-02 10:00", "2024-01-02 10:15", "2024-01-03 10:00"];
+    let hours = ["2024-01-02T09:00 2", "2024-01-02T10:00 1", "2024-01-03T09:00 1"];
+    assert_eq!(counts(&times, "--resample 1h --stamped end"), hours);
+    assert_eq!(counts(&times, "--stamped end")[0], "2024-01-02T09:30 1");
+    assert_refused("time,close\n2024-01-02,1\n", "--stamped end", &["usual interval"]);
+}
+
+/// Six trades in two minutes, with `{t}`, `{p}` and `{s}` for the time, price and size in `row`.
+fn trades(row: &str) -> Vec<String> {
+    let trades = [(0, 101, 5), (0, 101, 5), (0, 103, 90), (9, 100, 1), (9, 102, 30), (60, 101, 2)];
+    let row = |(at, (second, price, size)): (usize, (i64, u8, u8))| {
+        let row = row.replace("{t}", &(1_704_067_200_000 + 1_000 * second).to_string());
+        let row = row.replace("{p}", &price.to_string()).replace("{s}", &size.to_string());
+        row.replace("{id}", &(7_000_000 + at).to_string())
+            .replace("{side}", ["buy", "sell"][at % 2])
+            + "\n"
+    };
+    trades.into_iter().enumerate().map(row).collect()
+}
+
+#[test]
+fn trades_and_quotes_give_four_prices_and_their_whole_size() {
+    let bars =
+        ["2024-01-01T00:00:00Z 101 103 100 102 131", "2024-01-01T00:01:00Z 101 101 101 101 2"];
+    for (header, row) in [
+        ("time,side,price,qty\n", "{t},{side},{p},{s}"),
+        ("time,close,volume\n", "{t},{p},{s}"),
+        ("time,ask,bid,AskVolume,BidVolume\n", "{t},{p}.5,{p},1,{s}"),
+        ("", "{t},{p},{s}"),
+        ("", "{t},{p},{p}.5,{s}"),
+        ("", "{id},{p},{s},{s}00,{t}"),
+    ] {
+        let mut rows = trades(row);
+        for _ in ["oldest first", "newest first"] {
+            let file = header.to_owned() + &rows.concat();
+            assert_eq!(read(&file, "--resample 1m").rows(), bars, "{file}");
+            assert_refused(&file, "", &["--resample 1m"]);
+            rows.reverse();
+        }
+    }
+}
+
+#[test]
+fn the_trades_of_two_symbols_are_not_mixed() {
+    let (ours, theirs) = (trades("{t},AAA,{p}"), trades("{t},BBB,5{p}"));
+    let file = format!("time,what,price\n{}{}", ours.concat(), theirs.concat());
+    assert_refused(&file, "--resample 1m", &["`AAA`, `BBB`", "--symbol"]);
+    assert_eq!(read(&file, "--resample 1m --symbol AAA").bars.close(), [102.0, 101.0]);
+}
+
+#[test]
+fn closes_stay_closes() {
+    for file in [
+        "date,price\n2024-01-02,1\n2024-01-03,2\n",
+        "t,close\n2024-01-02 09:00,1\n2024-01-02 10:00,2\n",
+    ] {
+        assert_eq!(read(file, "--resample 1w").names(), ["close"]);
+    }
+}

@@ -16,7 +16,7 @@ fn bars_are_put_in_time_order_with_all_their_columns() {
         let loaded = read(format!("date,close,x\n{rows}"), "");
         assert_eq!(loaded.bars.close(), [1.0, 2.0, 3.0]);
         assert_eq!(loaded.values("x"), [-1.0, -2.0, -3.0]);
-        assert_eq!(loaded.notes, [note]);
+        loaded.assert_noted(note);
     }
 }
 
@@ -26,6 +26,7 @@ fn holidays_and_exact_repeats_are_dropped_and_counted() {
         ("2024-01-02,null,null", "rows without prices dropped: 1"),
         ("2024-01-02,.,.", "rows without prices dropped: 1"),
         ("2024-01-02,,\n2024-01-04,NaN,#N/A", "rows without prices dropped: 2"),
+        ("2024-01-02,0,0.00", "rows without prices dropped: 1"),
         ("2024-01-01,1,2", "exact repeats dropped: 1 of the rows"),
     ] {
         let loaded = read(around(row), "");
@@ -52,7 +53,7 @@ fn a_faulty_row_is_refused_with_its_line_or_dropped_on_request() {
         ("2024-01-02,3,", "column `close`: an empty cell is a missing price"),
         ("2024-01-02,null,4", "column `open`: `null` is a missing price"),
         ("2024-01-02,3,0", "`0` is not a positive finite price"),
-        ("2024-01-02,-3,4", "`-3` is not a positive finite price"),
+        ("2024-01-02,-3,4", "`-3` is not a positive finite price, which returns need; use a ratio"),
         ("2024-01-02,3,inf", "`inf` is not a positive finite price"),
         ("2024-01-02,3,1e999", "`1e999` is not a positive finite price"),
         ("2024-01-02,3,oops", "`oops` is not a number"),
@@ -85,7 +86,7 @@ fn two_different_rows_with_one_time_are_refused_or_both_dropped() {
 
 #[test]
 fn skipping_every_row_is_still_an_error() {
-    assert_refused("close\n0\n-1\n", "--skip-bad-rows", &["line 2", "no other row is sound"]);
+    assert_refused("close\n-2\n-1\n", "--skip-bad-rows", &["line 2", "no other row is sound"]);
 }
 
 #[test]
@@ -164,4 +165,18 @@ fn holes_are_kept_or_filled_in_time_order_and_a_late_start_is_left() {
 #[test]
 fn a_message_shows_no_control_character_from_the_file() {
     assert_refused("close\n1\n\x1b[2J\n2\n", "", &["`\u{fffd}[2J`"]);
+}
+
+#[test]
+fn a_zero_beside_a_good_close_takes_that_close() {
+    let loaded = read("open,high,low,close\n0,0,0,3\n0,5,2,4\n", "");
+    assert_eq!(loaded.rows(), ["3 3 3 3", "4 5 2 4"]);
+    assert_eq!(loaded.notes, ["zero opens, highs and lows set to their close: 4"]);
+}
+
+#[test]
+fn of_two_rows_with_one_time_and_the_same_prices_the_later_is_kept() {
+    let loaded = read("date,close,volume\n2024-01-01,1,5\n2024-01-02,2,6\n2024-01-02,2,7\n", "");
+    assert_eq!(loaded.values("volume"), [5.0, 7.0]);
+    assert_eq!(loaded.notes, ["rows dropped for a later one with the same time and prices: 1"]);
 }

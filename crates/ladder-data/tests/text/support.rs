@@ -3,18 +3,27 @@
 use std::io::Write;
 
 use flate2::Compression;
-use flate2::write::{DeflateEncoder, GzEncoder};
+use flate2::write::GzEncoder;
 use ladder_data::{Loaded, ReadError, ReadOptions, format_time, read_from};
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 /// The options that a command line would give. `--max-bars` lowers that limit.
 pub(crate) fn options(flags: &str) -> ReadOptions<'_> {
-    let (mut options, mut words) = (ReadOptions::default(), flags.split_whitespace());
+    options_of(flags.split_whitespace())
+}
+
+pub(crate) fn options_of<'a>(mut words: impl Iterator<Item = &'a str>) -> ReadOptions<'a> {
+    let mut options = ReadOptions::default();
     while let Some(flag) = words.next() {
         match flag {
             "--columns" => options.columns = words.next(),
             "--date-order" => options.date_order = words.next(),
+            "--date-format" => options.date_format = words.next(),
+            "--encoding" => options.encoding = words.next(),
+            "--stamped" => options.stamped = words.next(),
+            "--day-starts" => options.day_starts = words.next(),
+            "--week-starts" => options.week_starts = words.next(),
             "--decimal" => options.decimal = words.next(),
             "--file-tz" => options.file_tz = words.next(),
             "--symbol" => options.symbol = words.next(),
@@ -114,29 +123,13 @@ pub(crate) fn zip(bytes: impl AsRef<[u8]>) -> Vec<u8> {
     zip_of(&[("prices.csv", bytes.as_ref())])
 }
 
-/// A deflated archive. It is put together here since the zip crate is built without deflate.
 pub(crate) fn zip_of(members: &[(&str, &[u8])]) -> Vec<u8> {
-    let short = |number: usize| (number as u16).to_le_bytes();
-    let long = |number: usize| (number as u32).to_le_bytes();
-    let (mut body, mut directory) = (Vec::new(), Vec::new());
-    for &(name, plain) in members {
-        let (mut crc, mut encoder) =
-            (flate2::Crc::new(), DeflateEncoder::new(Vec::new(), Compression::fast()));
-        crc.update(plain);
-        encoder.write_all(plain).unwrap();
-        let packed = encoder.finish().unwrap();
-        // Version 2.0, no flags, deflate, and the start of 1980.
-        let fixed = [20, 0, 8, 0, 0x21].map(short).concat();
-        let sizes = [crc.sum() as usize, packed.len(), plain.len()].map(long).concat();
-        let entry = [fixed, sizes, [name.len(), 0].map(short).concat()].concat();
-        let name = name.as_bytes();
-        directory
-            .extend([b"PK\x01\x02\x14\0", &entry[..], &[0; 10], &long(body.len()), name].concat());
-        body.extend([b"PK\x03\x04", &entry[..], name, &packed].concat());
+    let mut archive = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for &(name, bytes) in members {
+        archive.start_file(name, zip::write::SimpleFileOptions::default()).unwrap();
+        archive.write_all(bytes).unwrap();
     }
-    let counts = [0, 0, members.len(), members.len()].map(short).concat();
-    let place = [directory.len(), body.len()].map(long).concat();
-    [&body[..], &directory, b"PK\x05\x06", &counts, &place, &[0; 2]].concat()
+    archive.finish().unwrap().into_inner()
 }
 
 pub(crate) fn utf16(text: &str, bytes_of: fn(u16) -> [u8; 2]) -> Vec<u8> {

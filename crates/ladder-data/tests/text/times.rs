@@ -44,7 +44,7 @@ fn dates_that_read_both_ways_need_the_flag() {
     assert_refused(&file, "", &["line 2", "day first or month first", "--date-order"]);
     assert_eq!(read(&file, "--date-order dmy").times()[1], "2024-03-01T00:00:00Z");
     assert_eq!(read(&file, "--date-order mdy").times()[1], "2024-01-03T00:00:00Z");
-    assert_refused(&file, "--date-order ymd", &["--date-order must be"]);
+    assert_refused(&file, "--date-order ydm", &["--date-order must be"]);
 }
 
 #[test]
@@ -85,7 +85,108 @@ fn two_digit_years_run_from_1969_to_2068_and_are_noted() {
     let loaded = read(at(&["12/31/69", "1/2/68"]), "");
     assert_eq!(loaded.times(), ["1969-12-31T00:00:00Z", "2068-01-02T00:00:00Z"]);
     loaded.assert_noted("two digits");
-    assert_refused(at(&["20-01-30", "20-01-31", "20-02-01"]), "", &["which number is the year"]);
+}
+
+#[test]
+fn the_place_of_a_two_digit_year_is_settled_by_the_rows_or_the_flag() {
+    let open = at(&["24/01/15", "24/01/16"]);
+    assert_refused(&open, "", &["which number is the year", "--date-order ymd"]);
+    assert_eq!(read(&open, "--date-order ymd").times()[1], "2024-01-16T00:00:00Z");
+    assert_eq!(read(&open, "--date-order dmy").times()[1], "2016-01-24T00:00:00Z");
+    for cells in [
+        ["20-01-30", "20-01-31", "20-02-01"],
+        ["30.01.20", "31.01.20", "01.02.20"],
+        ["1/30/20", "1/31/20", "2/1/20"],
+        ["28-Jan-20", "29-Jan-20", "01-Feb-20"],
+        ["20年1月30日", "20年1月31日", "20年2月1日"],
+        ["200130", "200131", "200201"],
+        ["300120", "310120", "010220"],
+        ["201912", "202001", "202002"],
+    ] {
+        assert_eq!(read(at(&cells), "").times()[2], "2020-02-01T00:00:00Z", "{cells:?}");
+    }
+    let seconds = (0..2_000).map(|s| format!("31/01/20 00:{:02}:{:02};1\n", s / 60, s % 60));
+    let long = format!(
+        "time;close\n{}01/02/20 00:00:00;1\n02/02/20 00:00:00;1\n",
+        seconds.collect::<String>()
+    );
+    assert_eq!(read(long, "").times()[0], "2020-01-31T00:00:00Z");
+}
+
+#[test]
+fn six_digits_that_read_two_ways_need_a_format() {
+    let file = at(&["201001", "201002"]);
+    assert_refused(&file, "", &["`201001`", "--date-format"]);
+    assert_eq!(read(&file, "--date-format %Y%m").times()[1], "2010-02-01T00:00:00Z");
+    assert_eq!(read(&file, "--date-format %y%m%d").times()[1], "2020-10-02T00:00:00Z");
+    read(&file, "--columns time=1").assert_noted("all fall in 1970");
+}
+
+#[test]
+fn a_format_reads_any_other_form_or_is_refused() {
+    for (cell, format, time) in [
+        ("2024/046", "%Y/%j", "2024-02-15T00:00:00Z"),
+        ("15022024_9h05", "%d%m%Y_%Hh%M", "2024-02-15T09:05:00Z"),
+        ("2024M02", "%YM%m", "2024-02-01T00:00:00Z"),
+        ("2024-02-15@09+0100", "%F@%H%z", "2024-02-15T08:00:00Z"),
+    ] {
+        assert_eq!(read(at(&[cell]), &format!("--date-format {format}")).times(), [time]);
+    }
+    assert_refused(
+        at(&["2024-02-15"]),
+        "--date-format %d%m",
+        &["line 2", "`2024-02-15`", "`%d%m`"],
+    );
+}
+
+#[test]
+fn long_runs_of_digits_and_east_asian_marks_are_dates() {
+    for cell in ["20240115093500000", "2024011509350000", "240115093500", "2024년 1월 15일 09:35"]
+    {
+        assert_eq!(read(at(&[cell]), "").times(), ["2024-01-15T09:35:00Z"], "{cell}");
+    }
+    let apart = read("date,time,close\n20240115,93500250,1\n", "");
+    assert_eq!(apart.times(), ["2024-01-15T09:35:00.25Z"]);
+}
+
+#[test]
+fn a_zones_name_gives_each_time_its_offset() {
+    let twice = at(&["20241103 01:30 US/Eastern", "20241103 01:30 US/Eastern"]);
+    assert_eq!(read(twice, "").times(), ["2024-11-03T05:30:00Z", "2024-11-03T06:30:00Z"]);
+    let loaded =
+        read(at(&["2024-01-02 09:30 Europe/Berlin", "2024-07-02T09:30[Europe/Berlin]"]), "");
+    assert_eq!(loaded.times(), ["2024-01-02T08:30:00Z", "2024-07-02T07:30:00Z"]);
+    assert!(!loaded.bars.times().unwrap().names_no_zone());
+    let mixed = at(&["2024-01-02 09:30 Japan", "2024-01-03 09:30 Asia/Dubai"]);
+    assert_refused(mixed, "", &["line 3", "another zone"]);
+}
+
+#[test]
+fn a_time_in_several_columns_is_joined() {
+    for file in [
+        "year,month,day,hour,minute,close\n2024,1,5,9,5,7\n",
+        "Tag;Monat;Jahr;Uhrzeit;Kurs\n5;Jan;2024;09:05;7\n",
+        "yyyy,mm,dd,hh,mm,ss,close\n2024,01,05,09,05,00,7\n",
+        "date,hour,min,close\n2024-01-05,9,5,7\n",
+        "2024,1,5,9,5,7.0\n",
+        "symbol,datetime,close\nA,2024-01-05,09:05,7\n",
+    ] {
+        let loaded = read(file, "");
+        assert_eq!(loaded.rows(), ["2024-01-05T09:05:00Z 7"], "{file}");
+        assert_eq!(loaded.names(), ["close"], "{file}");
+    }
+    assert_eq!(read("year,close\n2023,1\n", "").times(), ["2023-01-01T00:00:00Z"]);
+    assert_eq!(read("year,month,close\n2023,2,1\n", "").times(), ["2023-02-01T00:00:00Z"]);
+    assert_refused("year,month,day,close\n2023,2,28,1\n2023,2,30,1\n", "", &["line 3"]);
+}
+
+#[test]
+fn numbers_that_run_as_times_are_times_under_any_name() {
+    let row =
+        |at: i64| format!("{},{at},{}\n", 1_200_000_000 + at, 1_704_067_200_000 + 60_000 * at);
+    let loaded = read(format!("id,close,E\n{}", (1..=6).rev().map(row).collect::<String>()), "");
+    assert_eq!(loaded.rows()[0], "2024-01-01T00:01:00Z 1");
+    loaded.assert_noted("time is column `E`");
 }
 
 #[test]

@@ -69,9 +69,17 @@ fn writer(array: &ArrayRef) -> Result<Writer, ReadError> {
         &DataType::Decimal64(_, scale) => decimals::<types::Decimal64Type>(array, scale),
         &DataType::Decimal128(_, scale) => decimals::<types::Decimal128Type>(array, scale),
         &DataType::Decimal256(_, scale) => decimals::<types::Decimal256Type>(array, scale),
-        DataType::Utf8 => texts(array.as_string::<i32>(), |values, row| values.value(row)),
-        DataType::LargeUtf8 => texts(array.as_string::<i64>(), |values, row| values.value(row)),
-        DataType::Utf8View => texts(array.as_string_view(), |values, row| values.value(row)),
+        DataType::Utf8 => texts(array.as_string::<i32>(), |all, row| all.value(row).as_ref()),
+        DataType::LargeUtf8 => texts(array.as_string::<i64>(), |all, row| all.value(row).as_ref()),
+        DataType::Utf8View => texts(array.as_string_view(), |all, row| all.value(row).as_ref()),
+        DataType::Binary => texts(array.as_binary::<i32>(), |all, row| all.value(row)),
+        DataType::LargeBinary => texts(array.as_binary::<i64>(), |all, row| all.value(row)),
+        DataType::BinaryView => texts(array.as_binary_view(), |all, row| all.value(row)),
+        DataType::FixedSizeBinary(_) => texts(array.as_fixed_size_binary(), |all, row| {
+            // It is padded with zeros.
+            let last = all.value(row).iter().rposition(|&byte| byte != 0);
+            &all.value(row)[..last.map_or(0, |last| last + 1)]
+        }),
         DataType::Date32 | DataType::Date64 => instants(array, date),
         DataType::Time32(_) | DataType::Time64(_) => instants(array, time_of_day),
         DataType::Timestamp(_, name) => {
@@ -88,8 +96,7 @@ fn writer(array: &ArrayRef) -> Result<Writer, ReadError> {
             }
         },
         DataType::Duration(_) | DataType::Interval(_) => constant("[duration]"),
-        other if other.is_nested() => constant("[nested]"),
-        _ => constant("[binary]"),
+        _ => constant("[nested]"),
     })
 }
 
@@ -97,9 +104,9 @@ fn constant(text: &'static str) -> Writer {
     Box::new(move |_, out| out.write_all(text.as_bytes()))
 }
 
-fn texts<A: Clone + 'static>(values: &A, text: fn(&A, usize) -> &str) -> Writer {
+fn texts<A: Clone + 'static>(values: &A, text: fn(&A, usize) -> &[u8]) -> Writer {
     let values = values.clone();
-    Box::new(move |row, out| out.write_all(text(&values, row).as_bytes()))
+    Box::new(move |row, out| out.write_all(text(&values, row)))
 }
 
 fn each<T: ArrowPrimitiveType>(

@@ -35,8 +35,10 @@ pub(super) fn open_file(file: File) -> Decoded<Batches> {
 
 pub(super) fn open_stream(mut file: File) -> Decoded<Batches> {
     let (size, mut start, mut rows) = (file.metadata()?.len(), 0, 0u64);
-    // The decoder takes a stream that is cut between two batches for a whole one.
-    while let Some(message) = message_at(&file, size, start)? {
+    // The mark at its end is optional.
+    while start < size
+        && let Some(message) = message_at(&file, size, start)?
+    {
         (start, rows) = (message.end, rows.saturating_add(message.rows));
     }
     if size - start > 8 {

@@ -3,11 +3,16 @@
 use std::collections::BTreeMap;
 use std::fs::File;
 
-use parquet::arrow::arrow_reader::{ArrowReaderMetadata, ParquetRecordBatchReaderBuilder};
+use arrow_schema::{DataType, Field, Schema};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use parquet::arrow::arrow_reader::{
+    ArrowReaderMetadata, ArrowReaderOptions, ParquetRecordBatchReaderBuilder,
+};
 use parquet::errors::ParquetError;
 use parquet::file::reader::{ChunkReader, Length};
 
 use super::batches::{BATCH_ROWS, Batches, bytes_at, end_within};
+use super::cells;
 use crate::unwind::Decoded;
 
 /// Room for five numbers and their tags.
@@ -19,6 +24,7 @@ pub(super) fn open(file: File) -> Decoded<Batches> {
         return Err("its end is missing".into());
     }
     let metadata = ArrowReaderMetadata::load(&file, Default::default())?;
+    let metadata = with_stored_zones(metadata)?;
     let mut chunks = BTreeMap::new();
     for chunk in metadata.metadata().row_groups().iter().flat_map(|group| group.columns()) {
         let start = chunk.dictionary_page_offset().unwrap_or(chunk.data_page_offset());
@@ -30,6 +36,38 @@ pub(super) fn open(file: File) -> Decoded<Batches> {
     let pages = CheckedPages { file, chunks };
     let builder = ParquetRecordBatchReaderBuilder::new_with_metadata(pages, metadata);
     Ok(Batches { reader: Box::new(builder.with_batch_size(BATCH_ROWS).build()?), rows })
+}
+
+/// Parquet itself knows only UTC. The decoder takes a column's zone from Arrow's schema only where
+/// their units agree, and never from pandas' notes, which are all that fastparquet writes.
+fn with_stored_zones(metadata: ArrowReaderMetadata) -> Decoded<ArrowReaderMetadata> {
+    let pairs = metadata.metadata().file_metadata().key_value_metadata();
+    let stored = |key: &str| pairs?.iter().find(|pair| pair.key == key)?.value.as_ref();
+    let arrow = stored("ARROW:schema").and_then(|text| BASE64_STANDARD.decode(text).ok());
+    let arrow = arrow.and_then(|bytes| arrow_ipc::convert::try_schema_from_ipc_buffer(&bytes).ok());
+    let pandas = stored("pandas").and_then(|text| text.parse::<serde_json::Value>().ok());
+    let zone_of = |name: &str| match arrow.as_ref().map(|schema| schema.field_with_name(name)) {
+        Some(Ok(field)) if let DataType::Timestamp(_, zone) = field.data_type() => zone.clone(),
+        _ => {
+            let mut columns = pandas.as_ref()?["columns"].as_array()?.iter();
+            let column = columns.find(|one| one["field_name"] == name || one["name"] == name)?;
+            let zone = column["metadata"]["timezone"].as_str();
+            cells::zone(zone).ok().and(zone.map(Into::into))
+        }
+    };
+    let zoned = |field: &Field| match (field.data_type(), zone_of(field.name())) {
+        (&DataType::Timestamp(unit, Some(_)), zone @ Some(_)) => {
+            field.clone().with_data_type(DataType::Timestamp(unit, zone))
+        }
+        _ => field.clone(),
+    };
+    let schema =
+        Schema::new(metadata.schema().fields().iter().map(|one| zoned(one)).collect::<Vec<_>>());
+    if schema.fields() == metadata.schema().fields() {
+        return Ok(metadata);
+    }
+    let options = ArrowReaderOptions::new().with_schema(schema.into());
+    Ok(ArrowReaderMetadata::try_new(metadata.metadata().clone(), options)?)
 }
 
 /// A file that refuses a page whose header claims more bytes than the footer gives its whole chunk.

@@ -1,8 +1,8 @@
-//! A reader that holds each line to the length limit, so that no file can fill memory with one.
+//! A reader that holds lines to their limits, so that no small file can take much memory or time.
 
 use std::io::{self, Read};
 
-use crate::limits::MAX_LINE_BYTES;
+use crate::limits::{MAX_BLANK_LINES, MAX_LINE_BYTES};
 
 /// Hands on its source's bytes with every line ending as `\n`, which is the only one that the CSV
 /// parser counts lines by. Fails once a record's line is too long; a line break inside quotes does
@@ -16,6 +16,8 @@ pub(super) struct Lines<R> {
     /// The line breaks inside quotes, in the record so far.
     pub(super) quoted_breaks: u64,
     pub(super) ended_in_quotes: bool,
+    /// The lines since the last that had something in a cell.
+    pub(super) blank_lines: usize,
 }
 
 /// Where the CSV parser is. A quote opens only at a cell's start, and two in a row stand for one.
@@ -36,6 +38,7 @@ impl<R> Lines<R> {
             after_return: false,
             quoted_breaks: 0,
             ended_in_quotes: false,
+            blank_lines: 0,
         }
     }
 
@@ -97,6 +100,16 @@ impl<R: Read> Read for Lines<R> {
                 return Err(io::Error::other("the file ends inside quotes; is it cut short?"));
             }
             let kept = self.scan(&mut buffer[..read]);
+            let is_blank = |&byte: &u8| byte <= b' ' || byte == b'"' || byte == self.separator;
+            self.blank_lines = match buffer[..kept].iter().all(is_blank) {
+                true => self.blank_lines + usize::from(buffer[..kept].ends_with(b"\n")),
+                false => 0,
+            };
+            if self.blank_lines > MAX_BLANK_LINES {
+                let cause =
+                    format!("more blank lines in a row than the limit of {MAX_BLANK_LINES}");
+                return Err(io::Error::other(cause));
+            }
             if kept > 0 || read == 0 {
                 return Ok(kept);
             }
