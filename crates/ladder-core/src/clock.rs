@@ -5,7 +5,8 @@ use jiff::fmt::temporal::DateTimeParser;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::bars::Times;
+use crate::bars::times::Times;
+pub use crate::bars::times::{DAY_NS, SECOND_NS};
 
 /// The instant this many nanoseconds after the start of 1970, in UTC.
 pub fn instant(epoch_ns: i64) -> Timestamp {

@@ -2,10 +2,9 @@
 
 use jiff::civil::Date;
 use ladder_core::clock::instant;
+pub(crate) use ladder_core::clock::{DAY_NS, SECOND_NS};
 
-pub(crate) const SECOND_NS: i64 = 1_000_000_000;
 pub(crate) const HOUR_NS: i64 = 3_600 * SECOND_NS;
-pub(crate) const DAY_NS: i64 = 24 * HOUR_NS;
 pub(crate) const OUT_OF_RANGE: &str = "is outside the years 1678 to 2261";
 
 /// From 1678 to 2261, which leaves room in an i64 to add offsets and times of day.
