@@ -33,7 +33,8 @@ pub(crate) fn decode<T>(format: &str, step: impl FnOnce() -> Decoded<T>) -> Resu
     })
 }
 
-#[cfg(all(test, feature = "columnar"))]
+#[cfg(test)]
+#[cfg(feature = "columnar")]
 mod tests {
     use super::*;
 

@@ -16,6 +16,8 @@ use crate::limits::{MAX_DOCUMENT_MB, MAX_LINE_BYTES};
 
 /// The keys of a long list are taken from this much of it.
 const FIRST_BYTES: usize = 8 << 20;
+/// Each takes many times its text's size in memory.
+const MAX_VALUES: usize = 5_000_000;
 const CUT_SHORT: &str = "the JSON is cut short";
 
 pub(super) fn is_json(head: &[u8]) -> bool {
@@ -99,6 +101,7 @@ impl<R: Read> Items<R> {
             self.source.consume(1);
         }
         let (text, mut depth, mut in_string, mut escaped) = (&mut self.text, 1usize, false, false);
+        let mut commas = 0;
         for byte in self.source.by_ref().bytes() {
             let byte = byte?;
             text.push(byte);
@@ -108,6 +111,7 @@ impl<R: Read> Items<R> {
                 (b'"', _) => in_string = !in_string,
                 (b'[' | b'{', false) => depth += 1,
                 (b']' | b'}', false) => depth -= 1,
+                (b',', false) => commas += 1,
                 // Python writes these, though JSON has no such numbers.
                 (b'N' | b'y', false) => {
                     let words = ["NaN", "-Infinity", "Infinity"];
@@ -125,6 +129,8 @@ impl<R: Read> Items<R> {
             }
             if text.len() >= most_mb << 20 {
                 return Err(refusal!("the JSON row is longer than the limit of {most_mb} MB"));
+            } else if commas == MAX_VALUES {
+                return Err(refusal!("the JSON has more values than the limit of {MAX_VALUES}"));
             }
         }
         Err(ReadError::new(CUT_SHORT))

@@ -68,3 +68,9 @@ fn columns_that_do_not_line_up_are_refused() {
         assert_refused(file, "", &["`open` and `close` differ"]);
     }
 }
+
+#[test]
+fn a_document_is_refused_at_its_limit_on_values() {
+    let file = format!(r#"{{"close":[{}1]}}"#, "1,".repeat(5_000_000));
+    assert_refused(file, "", &["more values than the limit of 5000000"]);
+}

@@ -26,7 +26,9 @@ pub(super) fn members(row: &Value) -> Vec<(String, &Value)> {
     let mut all = Vec::new();
     for (key, value) in row.as_object().into_iter().flatten() {
         all.extend(
-            members(value).into_iter().map(|(inner, leaf)| (format!("{key} {inner}"), leaf)),
+            members(value)
+                .into_iter()
+                .map(|(inner, leaf)| (format!("{key:.100} {inner:.100}"), leaf)),
         );
         all.extend((!value.is_object() && !value.is_null()).then(|| (key.clone(), value)));
     }

@@ -73,7 +73,7 @@ fn collect<'a>(value: &'a Value, path: &mut Vec<String>, all: &mut Vec<Series<'a
     for (at, &inner) in values.iter().enumerate().filter(|(_, inner)| is_nested(inner)) {
         // A flat array in a series is one of its rows, and no column.
         if !is_series || inner.as_array().is_none_or(|cells| cells.iter().any(is_nested)) {
-            let name = keys.get(at).map(|&key| key.clone()).or_else(|| symbol_of(inner));
+            let name = keys.get(at).map(|key| format!("{key:.100}")).or_else(|| symbol_of(inner));
             path.push(name.unwrap_or_else(|| (at + 1).to_string()));
             collect(inner, path, all);
             path.pop();
