@@ -169,24 +169,29 @@ impl Bars {
         }
     }
 
+    /// In one pass, since a long file's columns do not fit in cache.
     fn check_prices(&self) -> Result<(), BarsError> {
-        for column in PRICE_COLUMNS.iter().filter_map(|name| self.column(name)) {
-            if let Some(bar) = first_where(&column.values, &column.values, |price, _| price <= 0.0)
-            {
+        let (bars, columns) = (self.count(), PRICE_COLUMNS.map(|name| self.column(name)));
+        let [open, high, low, close] =
+            columns.map(|column| &column.map_or(self.close(), Column::values)[..bars]);
+        let [_, has_high, has_low, _] = columns.map(|column| column.is_some());
+        let is_faulty = |&bar: &usize| {
+            let [open, high, low, close] = [open[bar], high[bar], low[bar], close[bar]];
+            (open <= 0.0)
+                | (high <= 0.0)
+                | (low <= 0.0)
+                | (close <= 0.0)
+                | (has_high & ((open > high) | (close > high)))
+                | (has_low & ((open < low) | (close < low)))
+        };
+        let Some(faulty) = (0..bars).find(is_faulty) else { return Ok(()) };
+        for column in columns.into_iter().flatten() {
+            if let Some(bar) = column.values.iter().position(|&price| price <= 0.0) {
                 let value = column.get(bar).unwrap_or(f64::NAN);
                 return Err(BarsError::BadPrice { column: column.name.clone(), bar, value });
             }
         }
-        let or_close = |name| self.column(name).map_or(self.close(), Column::values);
-        let (open, close) = (or_close("open"), self.close());
-        let (high, low) = (self.column("high"), self.column("low"));
-        let uncovered = [open, close].into_iter().flat_map(|body| {
-            let above = high.and_then(|high| first_where(body, &high.values, |a, b| a > b));
-            above
-                .into_iter()
-                .chain(low.and_then(|low| first_where(body, &low.values, |a, b| a < b)))
-        });
-        uncovered.min().map_or(Ok(()), |bar| Err(BarsError::Uncovered(bar)))
+        Err(BarsError::Uncovered(faulty))
     }
 }
 
@@ -194,16 +199,6 @@ impl Bars {
 /// much faster than `is_finite`.
 pub fn all_finite(values: &[f64]) -> bool {
     values.iter().fold(0, |bits, value| bits | (value * 0.0).to_bits()) << 1 == 0
-}
-
-/// The first bar whose two values pass `test`. Mostly none does, and a pass that cannot stop early
-/// shows that in SIMD lanes.
-fn first_where(a: &[f64], b: &[f64], test: impl Fn(f64, f64) -> bool) -> Option<usize> {
-    let mut tests = a.iter().zip(b).map(|(&a, &b)| test(a, b));
-    tests
-        .clone()
-        .fold(false, |any, passes| any | passes)
-        .then(|| tests.position(|passes| passes))?
 }
 
 #[cfg(test)]

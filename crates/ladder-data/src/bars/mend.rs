@@ -66,24 +66,25 @@ pub(super) fn adjust(series: &mut [Series], choices: &Choices, report: &mut Repo
 
 /// Vendors round each price on its own, so a high can fall just short of its close.
 pub(super) fn cover_open_and_close(series: &mut [Series], report: &mut Report) {
-    let mut widened = Vec::new();
-    for (edge, sign) in [(Role::High, 1.0), (Role::Low, -1.0)] {
-        for body in [Role::Open, Role::Close] {
-            let Some([edge, body]) = both(series, [edge, body]) else { continue };
-            let is_short = |edge: f64, price: f64| sign * (price - edge) > 0.0;
-            // Mostly there is none, which a pass without a branch shows much sooner.
-            if edge.iter().zip(&*body).fold(false, |any, (&a, &b)| any | is_short(a, b)) {
-                widened.resize(edge.len(), false);
-                for bar in 0..edge.len() {
-                    if is_short(edge[bar], body[bar]) {
-                        (edge[bar], widened[bar]) = (body[bar], true);
-                    }
-                }
-            }
+    let place = |role| series.iter().position(|series| series.role == Some(role));
+    let Some(close) = place(Role::Close) else { return };
+    let [open, high, low] = [Role::Open, Role::High, Role::Low].map(place);
+    let bars = series[close].values.len();
+    let column = |at: Option<usize>| &series[at.unwrap_or(close)].values[..bars];
+    let [opens, highs, lows, closes] = [open, high, low, None].map(column);
+    let is_short = |bar: usize| {
+        (high.is_some() & ((highs[bar] < opens[bar]) | (highs[bar] < closes[bar])))
+            | (low.is_some() & ((lows[bar] > opens[bar]) | (lows[bar] > closes[bar])))
+    };
+    let short: Vec<usize> = (0..bars).filter(|&bar| is_short(bar)).collect();
+    for &bar in &short {
+        let body = [open.unwrap_or(close), close].map(|at| series[at].values[bar]);
+        for (edge, outer) in [(high, f64::max as fn(f64, f64) -> f64), (low, f64::min)] {
+            let Some(edge) = edge.map(|at| &mut series[at].values[bar]) else { continue };
+            *edge = body.into_iter().fold(*edge, outer);
         }
     }
-    let count = widened.into_iter().filter(|&widened| widened).count();
-    report.count("high or low widened to cover the open and close", count, " of the bars");
+    report.count("high or low widened to cover the open and close", short.len(), " of the bars");
 }
 
 /// Whether a column has numbers. Its holes are then filled, if the user asked.
