@@ -82,6 +82,7 @@ pub(crate) fn run(bars: usize, threads: NonZeroUsize) -> Result<ValidateReport> 
         workloads,
         peak_bytes,
         shuffled_seconds,
+        shuffles,
     })
 }
 

@@ -126,3 +126,24 @@ def test_workers_killed_half_way_change_no_row(client, monkeypatch, victims, top
     assert not waiting
     client.wait_for_workers(2, timeout=60)
     assert len(set(before) - set(client.run(os.getpid).values())) == victims
+
+
+def test_a_task_with_no_rows_is_no_fault(client):
+    rows = ladder.sweep(example(), **GRID, min_trades=10_000, client=client)
+    assert rows.empty and rows.attrs["run"]["points"] == 2_000
+
+
+def test_a_worker_of_another_release_that_joins_late_is_named(client, monkeypatch):
+    def call_it(version):
+        from ladder import _engine
+
+        _engine.VERSION = version
+
+    monkeypatch.setattr("ladder._cluster.LEAST_TASKS_OUT", 1)
+    monkeypatch.setattr("ladder._cluster.TASKS_OUT_PER_THREAD", 1)
+    half_way(monkeypatch, lambda: client.run(call_it, "0.0.1"), share=0.1)
+    try:
+        with pytest.raises(ladder.RunError, match=r"a worker has Ladder 0\.0\.1"):
+            ladder.sweep(example(), **GRID, client=client)
+    finally:
+        client.run(call_it, ladder.__version__)

@@ -154,7 +154,7 @@ settings! {
     Columns, "columns" "ROLES", READING, columns: String = text,
         "Columns by name or position from 1: time=Datum,close=5";
     DateOrder, "date-order" "ORDER", READING, date_order: String = text,
-        "dmy or mdy, where the dates do not show which";
+        "dmy, mdy or ymd, where the dates do not show which";
     Decimal, "decimal" "MARK", READING, decimal: String = text,
         "The decimal mark, . or , where the numbers do not show which";
     FileTz, "file-tz" "ZONE", READING, file_tz: String = text,
@@ -171,6 +171,16 @@ settings! {
         "Build coarser bars, such as 15m, 1h, 1d, 1w or 1mo";
     Shuffles, "shuffles" "N" = "199", CHECKS, shuffles: u64 = whole,
         "The most times to repeat the sweep on the bars in a random order, or 0 for none";
+    Encoding, "encoding" "NAME", READING, encoding: String = text,
+        "The text's encoding, such as gbk or shift_jis, where the guess is wrong";
+    DateFormat, "date-format" "FORMAT", READING, date_format: String = text,
+        "The form of the dates, such as '%b %y', where it is not found";
+    Stamped, "stamped" "END", READING, stamped: String = text,
+        "start or end: which end of its bar each time is";
+    DayStarts, "day-starts" "HH:MM", READING, day_starts: String = text,
+        "When the days of --resample start, and the shorter periods in them";
+    WeekStarts, "week-starts" "DAY", READING, week_starts: String = text,
+        "The day on which the weeks of --resample start, from mon to sun";
 }
 
 impl Spec {

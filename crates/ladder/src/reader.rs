@@ -10,7 +10,7 @@ use ladder_rules::{Command, Settings, Spec};
 use crate::error::Error;
 use crate::frame::{self, Cells};
 
-/// Reads price files: CSV and its kin, JSON rows, Parquet and Feather, plain or in gzip or zip.
+/// Reads price files: CSV and its kin, JSON, xlsx, Parquet and Feather, plain or in gzip or zip.
 ///
 /// The content decides the layout. Settings such as `columns` and `resample` settle
 /// what it cannot, and the others play no part.
@@ -76,6 +76,11 @@ impl<'a> Reader<'a> {
         options.symbol = spec.symbol.as_deref();
         options.holes = spec.holes.as_deref();
         options.resample = spec.resample.as_deref();
+        options.encoding = spec.encoding.as_deref();
+        options.date_format = spec.date_format.as_deref();
+        options.stamped = spec.stamped.as_deref();
+        options.day_starts = spec.day_starts.as_deref();
+        options.week_starts = spec.week_starts.as_deref();
         options.tz = spec.tz.as_ref().map(|(_, place)| place.text());
         options.skip_bad_rows = spec.skip_bad_rows == Some(true);
         options.adjusted = spec.adjusted == Some(true);

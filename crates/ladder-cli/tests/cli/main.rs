@@ -3,6 +3,7 @@
 
 mod docs;
 mod errors;
+mod faults;
 mod formats;
 #[cfg(feature = "gpu")]
 mod gpu;

@@ -1,6 +1,7 @@
 //! Ctrl-C and kills. Each test waits for a sign that the run is under way, and never for a time.
 
 use std::io::{BufRead, BufReader, Read, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
 use std::time::Duration;
 
@@ -38,7 +39,11 @@ impl Running {
     }
 
     fn press_ctrl_c(&self) {
-        let kill = format!("kill -INT {}", self.0.id());
+        self.send("INT");
+    }
+
+    fn send(&self, signal: &str) {
+        let kill = format!("kill -{signal} {}", self.0.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 
@@ -180,4 +185,39 @@ fn ctrl_c_leaves_a_validation_partial_and_its_file_alone() {
         assert!(folder.temporary_files().is_empty() && !folder.path("checks.json").exists());
     }
     assert!(folder.read("page.html").contains("The run was interrupted before its checks."));
+}
+
+#[test]
+fn a_schedulers_signal_winds_down_as_ctrl_c_does_and_then_ends_the_process() {
+    for (name, number) in [("TERM", 15), ("HUP", 1)] {
+        let folder = Folder::new();
+        let mut running = Running::writing(&folder, ENDLESS);
+        running.send(name);
+        let stdout = std::io::read_to_string(running.0.stdout.as_mut().unwrap()).unwrap();
+        assert_eq!(running.0.wait().unwrap().signal(), Some(number));
+        assert!(stdout.contains("partial: the best"), "{stdout}");
+        assert_eq!((folder.read("rows.csv"), folder.temporary_files()), ("earlier".into(), vec![]));
+    }
+}
+
+#[test]
+fn a_signal_that_was_ignored_at_the_start_stays_ignored() {
+    let folder = Folder::new();
+    let mut running = Running::writing(&folder, &format!("nohup {ENDLESS}"));
+    running.send("HUP");
+    assert!((0..30).all(|_| running.is_alive()));
+    running.interrupted();
+}
+
+#[test]
+fn ctrl_c_stops_the_reference_within_a_window_that_would_take_hours() {
+    let folder = Folder::new();
+    folder.write("long.csv", &format!("close\n{}", "1\n2\n".repeat(3_000_000)));
+    for command in ["sweep", "validate"] {
+        let rule = "--long 'close > std(close, 3000000)' --max-bars 1 --engine reference";
+        let mut running = Running::start(&folder, &format!("ladder {command} long.csv {rule}"));
+        running.await_note();
+        assert!((0..30).all(|_| running.is_alive()));
+        assert!(running.interrupted().contains("partial"));
+    }
 }

@@ -116,9 +116,10 @@ class Study:
         own, given = self._settings, {**self._settings.keywords, **keywords}
         if keywords.get("preset") is not None or keywords.get("strategy") is not None:
             given |= {name: keywords.get(name) for name in ("preset", "strategy")}
-        for name in ("params", "let"):
-            tables = (own.keywords.get(name), keywords.get(name))
-            given[name] = {key: value for table in tables if table is not None for key, value in table.items()}
+        for name, texts in [("params", own.params), ("let", own.lets)]:
+            given[name] = {key: texts[key] for key in dict(own.keywords.get(name, {}))}
+            if keywords.get(name) is not None:
+                given[name] |= {**keywords[name]}
         settings = Settings.of(given)
         read = [one.for_call("read").flags for one in (own, settings)]
         return self._prices if read[0] == read[1] else Prices.load(self._data, settings), settings

@@ -4,6 +4,7 @@ mod checks;
 mod edges;
 mod folds;
 mod luck;
+mod shuffle;
 
 use ladder::{Bars, Check, Grade, Key, Metric, RunOptions, Settings, Validation};
 
@@ -22,7 +23,9 @@ fn validate(bars: &Bars, line: &str) -> Validation {
 }
 
 fn validated(bars: &Bars, settings: &Settings) -> Validation {
-    study(bars, settings).validate(&RunOptions::new()).unwrap()
+    // Only the tests that set it wait for the shuffles.
+    let settings = Settings::new().with(Key::Shuffles, 0).overridden_by(settings);
+    study(bars, &settings).validate(&RunOptions::new()).unwrap()
 }
 
 fn verdict(found: &Validation, check: Check) -> (Grade, &str) {
