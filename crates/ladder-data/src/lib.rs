@@ -28,6 +28,7 @@ mod report;
 mod roles;
 mod symbols;
 mod table;
+#[cfg(any(feature = "columnar", feature = "workbook"))]
 mod unwind;
 
 use std::fs::File;
@@ -41,7 +42,6 @@ pub use limits::{MAX_BARS, MAX_COLUMNS, MAX_LINE_BYTES};
 pub use notation::calendar::format_time;
 pub use options::{ReadOptions, ReadProgress, Trial};
 pub use report::Loaded;
-pub use unwind::is_panic_caught;
 
 use crate::bytes::{Content, Input};
 use crate::report::Report;

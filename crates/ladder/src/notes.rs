@@ -67,7 +67,7 @@ impl Review<'_> {
                 "some are never ready, so shorten their windows"
             };
             notes.push(format!(
-                "points warm up {gap} or more of the range's {bars} bars apart, so short windows are scored on more of the market than long ones: {cure}"
+                "points warm up at least {gap} bars apart in a range of {bars}, so short windows are scored on more of the market than long ones: {cure}"
             ));
         }
         notes

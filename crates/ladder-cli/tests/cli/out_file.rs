@@ -70,7 +70,7 @@ fn a_full_disk_or_an_error_leaves_the_earlier_file() {
         (format!("{full} {SMA} --param fast=2..40 --metrics all"), 1),
         (format!("{full} ladder replay data/example.csv --long true --max-bars 9"), 1),
         (format!("{full} ladder synth"), 1),
-        (format!("{SMA} bad.csv"), 2),
+        ("ladder sweep bad.csv bad.csv --preset macd".into(), 2),
     ] {
         folder.write("rows.csv", "earlier");
         let ran = folder.run(&format!("{script} --out rows.csv"));

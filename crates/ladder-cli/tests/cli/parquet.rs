@@ -114,7 +114,7 @@ fn a_full_disk_or_an_error_leaves_the_earlier_file() {
         (format!("{full} {SMA}"), 1),
         (format!("{full} ladder replay data/example.csv --long true --max-bars 9"), 1),
         (format!("{full} ladder inspect data/example.csv"), 1),
-        (format!("{SMA} bad.csv"), 2),
+        ("ladder sweep bad.csv bad.csv --preset macd".into(), 2),
         ("ladder inspect bad.csv".into(), 2),
     ] {
         folder.write("out.parquet", "earlier");

@@ -28,10 +28,10 @@ fn with_prices() -> Folder {
 fn every_command_reads_as_the_flags_say() {
     let folder = with_prices();
     let expected = "\
-time,close,adj_close,signal
-2024-02-01T09:00:00-05:00,5,5,1
-2024-02-01T11:00:00-05:00,7,7,1
-2024-02-01T12:00:00-05:00,9,9,0
+time,open,high,low,close,adj_close,signal
+2024-02-01T09:00:00-05:00,3,5,3,5,5,1
+2024-02-01T11:00:00-05:00,7,7,7,7,7,1
+2024-02-01T12:00:00-05:00,9,9,9,9,9,0
 ";
     assert_eq!(folder.ok(&format!("ladder inspect a.csv {FLAGS} --format csv")), expected);
     let inspected = &folder.json(&format!("ladder inspect a.csv {FLAGS}"))["data"][0];

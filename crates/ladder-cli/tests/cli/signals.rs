@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::time::Duration;
 
 use crate::support::{ENDLESS, Folder, table_cells};
@@ -12,6 +13,10 @@ struct Running(Child);
 
 impl Running {
     fn start(folder: &Folder, command: &str) -> Self {
+        // A child inherits an ignored signal, as tests in the background have, but not a handled one.
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            signal_hook::flag::register_conditional_default(signal, Arc::new(true.into())).unwrap();
+        }
         let mut shell = folder.shell(&format!("exec {command}"));
         shell.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         Self(shell.spawn().unwrap())

@@ -107,7 +107,11 @@ fn a_billion_points_start_at_once_and_a_closed_pipe_ends_them_quietly() {
     let folder = Folder::new();
     let ran = folder.run(&script);
     assert_eq!((&*ran.stdout, &*folder.read("code")), ("a,b,c\n1,1,1\n1,1,2\n", "0\n"));
-    assert_eq!(ran.stderr.lines().count(), 1, "only the note on the fill: {ran:?}");
+    assert_eq!(
+        ran.stderr.lines().count(),
+        2,
+        "only the notes on the fill and the warm-up: {ran:?}"
+    );
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn json_has_the_winner_of_the_sweep_and_folds_that_equal_their_replays() {
     assert_eq!(
         keys(&found),
         "schema data strategy winner walk_forward deflated_sharpe pbo plateau delay \
-         break_even_fee verdicts run"
+         break_even_fee verdicts run shuffle verdict"
     );
     assert_eq!(found["winner"], folder.json(&format!("{SMA} --fee 1bp --top 1"))["rows"][0]);
     assert!(["deflated_sharpe", "pbo", "break_even_fee"].iter().all(|&key| found[key].is_f64()));

@@ -19,6 +19,11 @@ class InspectFlags(TypedDict, total=False):
     skip_bad_rows: str | bool | None
     holes: str | None
     resample: str | None
+    encoding: str | None
+    date_format: str | None
+    stamped: str | None
+    day_starts: str | dt.time | None
+    week_starts: str | None
 
 
 class ReplayFlags(TypedDict, total=False):
@@ -56,3 +61,4 @@ class ValidateFlags(TypedDict, total=False):
     folds: str | float | None
     train: str | float | None
     anchored: str | bool | None
+    shuffles: str | float | None

@@ -91,9 +91,8 @@ impl Study<'_> {
                 check(&mut validation, runner, survey, winner.as_ref(), spec.shuffles, &tracker)
             }
         };
-        match checked.and_then(|()| tracker.go_on()) {
+        match checked.inspect(|()| tracker.shuffled(1.0)).and_then(|()| tracker.go_on()) {
             Ok(()) => {
-                tracker.shuffled(1.0);
                 validation
                     .run
                     .notes

@@ -110,10 +110,13 @@ fn declined() -> [(Bars, Settings, &'static str); 2] {
 fn a_sweep_that_the_gpu_declines_gives_the_cpus_rows_and_the_reason() {
     for (bars, settings, reason) in declined() {
         let study = Study::new(&bars, &settings).unwrap();
-        let (want, _) = study.ranked(&on(Engine::Cpu)).unwrap();
+        let (want, on_cpu) = study.ranked(&on(Engine::Cpu)).unwrap();
         for options in [on(Engine::Gpu), on(Engine::Auto).device("0")] {
             let (got, run) = study.ranked(&options).unwrap();
-            assert_eq!((&got, run.engine, run.notes.len()), (&want, Engine::Cpu, 1));
+            assert_eq!(
+                (&got, run.engine, &run.notes[1..]),
+                (&want, Engine::Cpu, &on_cpu.notes[..])
+            );
             let note = &run.notes[0];
             assert!(note.starts_with("this ran on the CPU: ") && note.contains(reason), "{note}");
         }

@@ -59,11 +59,13 @@ fn curve_metrics_come_from_every_bars_return() {
     let line = format!("{HOLD} --bars-per-year 8");
     let (metrics, root) = (replay(&bars, &line).metrics, 8f64.sqrt());
     assert_near(metrics.get(TotalReturn), 0.125);
-    assert_near(metrics.get(Cagr), 0.265625);
+    // Four closes are three steps apart, and a year has eight.
+    let cagr = 1.125f64.powf(8.0 / 3.0) - 1.0;
+    assert_near(metrics.get(Cagr), cagr);
     assert_near(metrics.get(Sharpe), 0.05 / (0.155f64 / 3.0).sqrt() * root);
     assert_near(metrics.get(Sortino), 0.05 / 0.125 * root);
     assert_near(metrics.get(MaxDrawdown), 0.25);
-    assert_near(metrics.get(Calmar), 1.0625);
+    assert_near(metrics.get(Calmar), cagr / 0.25);
     assert_eq!(study(&bars, &flags(&format!("{line} --fee 1%"))).buy_and_hold(), metrics);
 }
 
@@ -93,7 +95,7 @@ fn undefined_figures_are_null() {
         let metrics = replay(&closes(bars), line).metrics;
         Metric::ALL.iter().copied().filter(|&metric| metrics.get(metric).is_none()).collect()
     };
-    assert_eq!(missing(&[5.0], HOLD), [Sharpe, Sortino, Calmar, WinRate, ProfitFactor]);
+    assert_eq!(missing(&[5.0], HOLD), [Cagr, Sharpe, Sortino, Calmar, WinRate, ProfitFactor]);
     let winner = format!("{HOLD} --close-at-end true --bars-per-year 1e9");
     assert_eq!(missing(&[1.0, 2.0], &winner), [Cagr, Sortino, Calmar, ProfitFactor]);
 }

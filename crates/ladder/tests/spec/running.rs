@@ -39,8 +39,8 @@ fn the_lowest_drawdown_ruin_and_ambiguity_come_first_but_never_trading_is_last()
 }
 
 #[test]
-fn a_null_figure_ranks_last() {
-    assert_eq!(ranked("--rank profit_factor"), [1.0, 3.0, 6.0, 0.0, 2.0, 4.0]);
+fn a_ratio_with_no_loss_ranks_first_and_any_other_null_last() {
+    assert_eq!(ranked("--rank profit_factor"), [0.0, 2.0, 4.0, 1.0, 3.0, 6.0]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn too_few_bars_are_explained_with_the_number_needed() {
     let found = validate(&noise(1, 15), quick);
     assert_eq!(explained(&found, "Too few bars"), [Check::WalkForward, Check::Overfitting]);
     assert!(validate(&noise(1, 16), quick).overfitting.is_some());
-    assert_eq!(explained(&validate(&noise(1, 1), quick), "").len(), 6);
+    assert_eq!(explained(&validate(&noise(1, 1), quick), "").len(), 7);
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_strategy_that_never_trades_gets_no_grade() {
 #[test]
 fn without_a_row_that_has_min_trades_there_is_no_winner_and_no_choice() {
     let found = validate(&noise(1, 500), &format!("{CROSS} --min-trades 1000"));
-    assert_eq!((explained(&found, "--min-trades").len(), &found.winner), (5, &None));
+    assert_eq!((explained(&found, "--min-trades").len(), &found.winner), (6, &None));
     assert!(found.walk_forward.unwrap().folds.iter().all(|fold| fold.choice.is_none()));
 }
 

@@ -119,7 +119,7 @@ fn ruin_in_one_test_block_ends_the_joined_curve() {
 fn the_fast_engine_finds_what_the_reference_does_on_any_threads() {
     let bars = noise(5, 4_300);
     for line in ["--fee 1bp", "--anchored true --stop-loss 'std(close, 9) / close' --rank calmar"] {
-        let settings = flags(&format!("{CROSS} {line}"));
+        let settings = flags(&format!("{CROSS} {line} --shuffles 2"));
         let (study, got) = (study(&bars, &settings), validated(&bars, &settings));
         let want = study.validate(&reference()).unwrap();
         assert_eq!((want.run.engine, got.run.engine), (Engine::Reference, Engine::Cpu));
