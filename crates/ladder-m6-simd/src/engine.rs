@@ -70,11 +70,38 @@ impl<'a> M6<'a> {
         stop: &dyn Fn() -> bool,
         metrics: &mut Vec<Metrics>,
     ) -> Result<(), RuleError> {
-        let fast = |graph: &Graph, points: &[Point]| self.score(graph, points, wanted, stop);
+        let fast = |graph: &Graph, points: &[Point]| {
+            self.score(&[self.market], graph, points, wanted, stop)
+        };
         let plain = |graph: &Graph, point: &Point| {
             Ok(ladder_reference::backtest_until(self.market, graph, point, stop)?
                 .metrics
                 .only(wanted))
+        };
+        self.in_batches(points, (BATCH_POINTS, stop), fast, plain, metrics)
+    }
+
+    /// As [`evaluate`](Self::evaluate), with each point's metrics on each of `markets`. Those differ from the
+    /// engine's own only in their prices, so a batch is bound and planned once for them all.
+    pub fn evaluate_on(
+        &self,
+        markets: &[&Market],
+        points: &[Vec<f64>],
+        wanted: &[Metric],
+        stop: &dyn Fn() -> bool,
+        metrics: &mut Vec<Vec<Metrics>>,
+    ) -> Result<(), RuleError> {
+        let fast = |graph: &Graph, points: &[Point]| {
+            let all = self.score(markets, graph, points, wanted, stop)?;
+            Ok((0..points.len())
+                .map(|at| all[at..].iter().step_by(points.len()).copied().collect())
+                .collect())
+        };
+        let plain = |graph: &Graph, point: &Point| {
+            let one = |market: &&Market| {
+                Ok(ladder_reference::backtest_until(market, graph, point, stop)?.metrics)
+            };
+            markets.iter().map(one).collect()
         };
         self.in_batches(points, (BATCH_POINTS, stop), fast, plain, metrics)
     }
@@ -108,7 +135,8 @@ impl<'a> M6<'a> {
 
     /// The positions and all the metrics of `point`, which was bound into `graph`.
     pub fn backtest(&self, graph: &Graph, point: &Point) -> Result<Backtest, RuleError> {
-        let scored = self.score(graph, std::slice::from_ref(point), Metric::ALL, &|| false);
+        let scored =
+            self.score(&[self.market], graph, std::slice::from_ref(point), Metric::ALL, &|| false);
         match scored
             .and_then(|metrics| Ok((metrics[0], self.positions(&[self.market], graph, point)?)))
         {
@@ -166,27 +194,35 @@ impl<'a> M6<'a> {
         Ok(())
     }
 
-    /// One batch, whole or not at all.
+    /// One batch on one market after another, whole or not at all.
     fn score(
         &self,
+        markets: &[&Market],
         graph: &Graph,
         points: &[Point],
         wanted: &[Metric],
         stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Metrics>, Halt> {
-        let markets = [self.market];
-        let totals = self.totals(&markets, graph, points, [Wanted::of(wanted); 2], stop)?;
-        let metrics = |(point, totals): (&Point, &Totals)| {
-            let careful = || {
-                money::metrics(self.market, point, &self.known_positions(&markets, graph, point)[0])
-            };
-            if stop() {
-                Err(Halt::Stopped)
-            } else {
-                Ok(totals.metrics(self.market, point, wanted, careful))
+        let (plan, mut metrics) =
+            (self.plan(graph, points)?, Vec::with_capacity(markets.len() * points.len()));
+        for &market in markets {
+            for (point, totals) in points.iter().zip(self.totals(
+                &[market],
+                &plan,
+                points,
+                [Wanted::of(wanted); 2],
+                stop,
+            )?) {
+                let careful = || {
+                    money::metrics(market, point, &self.known_positions(&[market], graph, point)[0])
+                };
+                if stop() {
+                    return Err(Halt::Stopped);
+                }
+                metrics.push(totals.metrics(market, point, wanted, careful));
             }
-        };
-        points.iter().zip(&totals).map(metrics).collect()
+        }
+        Ok(metrics)
     }
 
     /// One batch, whole or not at all. `markets` are the whole, the parts, and then the prefixes.
@@ -199,8 +235,13 @@ impl<'a> M6<'a> {
         keep: impl Fn(Pieces) -> T,
     ) -> Result<Vec<T>, Halt> {
         let (of_whole, prefixes_at) = (split.wanted_of_whole(), 1 + split.parts.len());
-        let totals =
-            self.totals(markets, graph, points, [&of_whole, split.wanted].map(Wanted::of), stop)?;
+        let totals = self.totals(
+            markets,
+            &self.plan(graph, points)?,
+            points,
+            [&of_whole, split.wanted].map(Wanted::of),
+            stop,
+        )?;
         let pieces = |(point, totals): (&Point, &[Totals])| {
             if stop() {
                 return Err(Halt::Stopped);
@@ -228,12 +269,12 @@ impl<'a> M6<'a> {
     fn totals(
         &self,
         markets: &[&Market],
-        graph: &Graph,
+        plan: &Plan,
         points: &[Point],
         wanted: [Wanted; 2],
         stop: &dyn Fn() -> bool,
     ) -> Result<Vec<Totals>, Halt> {
-        self.pass::<Sums>(markets, graph, points, wanted, stop)
+        self.pass::<Sums>(markets, plan, points, wanted, stop)
     }
 
     #[inline(never)]
@@ -243,7 +284,8 @@ impl<'a> M6<'a> {
         graph: &Graph,
         point: &Point,
     ) -> Result<Vec<Vec<Position>>, Halt> {
-        self.pass::<Positions>(markets, graph, std::slice::from_ref(point), [(); 2], &|| false)
+        let points = std::slice::from_ref(point);
+        self.pass::<Positions>(markets, &self.plan(graph, points)?, points, [(); 2], &|| false)
     }
 
     /// The positions of a point that has been through a pass, for figures that rounding could spoil.
@@ -263,18 +305,23 @@ impl<'a> M6<'a> {
         })
     }
 
+    fn plan<'b>(&'b self, graph: &'b Graph, points: &'b [Point]) -> Result<Plan<'b>, Halt> {
+        let plan = Plan::new(graph, points, self.market, self.cache);
+        if plan.bytes() > SERIES_BUDGET_BYTES && points.len() > 1 {
+            Err(Halt::OverBudget)
+        } else {
+            Ok(plan)
+        }
+    }
+
     fn pass<K: Keeping>(
         &self,
         markets: &[&Market],
-        graph: &Graph,
+        plan: &Plan,
         points: &[Point],
         wanted: [K::Wanted; 2],
         stop: &dyn Fn() -> bool,
     ) -> Result<Vec<K::Result>, Halt> {
-        let plan = &Plan::new(graph, points, self.market, self.cache);
-        if plan.bytes() > SERIES_BUDGET_BYTES && points.len() > 1 {
-            return Err(Halt::OverBudget);
-        }
         self.level.run(Pass::<K> {
             markets,
             plan,

@@ -163,3 +163,23 @@ fn wide_batches_agree() {
         }
     }
 }
+
+#[test]
+fn a_plan_that_several_markets_share_gives_each_its_own_metrics() {
+    let all =
+        [Prices::Calm, Prices::Volatile, Prices::NearRuin].map(|prices| bars(prices, 3, 1_500));
+    let settings = flips("close > bb_upper(close, n, 0.5)")
+        .with(Key::Trail, "atr(9) / close")
+        .with_param("n", "2..40");
+    let (strategy, first) = compile(&settings, &all[0]).unwrap();
+    let markets = all.each_ref().map(|bars| first.with_bars(bars));
+    let (points, mut together) = (Vec::from_iter((2..40).map(|n| vec![n.into()])), Vec::new());
+    M6::new(&first, &strategy)
+        .evaluate_on(&markets.each_ref(), &points, Metric::ALL, &|| false, &mut together)
+        .unwrap();
+    for (at, market) in markets.iter().enumerate() {
+        let mut alone = Vec::new();
+        M6::new(market, &strategy).evaluate(&points, Metric::ALL, &|| false, &mut alone).unwrap();
+        assert!(together.iter().map(|point| point[at]).eq(alone));
+    }
+}

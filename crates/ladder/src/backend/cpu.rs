@@ -1,6 +1,6 @@
 //! M6 as an engine: SIMD on each worker's core.
 
-use ladder_core::Metric;
+use ladder_core::{Metric, Metrics};
 use ladder_m6_simd::{BATCH_POINTS, M6};
 use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
@@ -62,6 +62,17 @@ impl Backend for Cpu<'_> {
         let outcome = self.m6(self.0.market).evaluate(&values, metrics, worker.stop, &mut found);
         (worker.send)(Step::rows(batch, values, found));
         Ok(outcome?)
+    }
+
+    fn evaluate_on(
+        &self,
+        markets: &[&Market],
+        points: &[Vec<f64>],
+        metrics: &[Metric],
+        stop: Stop,
+        found: &mut Vec<Vec<Metrics>>,
+    ) -> Result<(), RuleError> {
+        self.m6(self.0.market).evaluate_on(markets, points, metrics, stop, found)
     }
 
     fn evaluate_split(

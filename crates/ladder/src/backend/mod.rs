@@ -56,7 +56,7 @@ impl<'a> Rows<'a> {
 }
 
 /// What an engine sends of a batch, as it goes.
-#[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only a GPU takes several steps"))]
+#[cfg_attr(not(feature = "gpu"), expect(dead_code, reason = "only a GPU reports its progress"))]
 pub(crate) enum Step<T> {
     /// The next results, each with its point's place in the batch. A point that is passed over has
     /// none. They are put together as they are read, which saves a copy of each.
@@ -106,6 +106,17 @@ pub(crate) trait Backend: Sync {
         metrics: &[Metric],
         worker: Worker<Step<Row>>,
     ) -> Result<(), Error>;
+
+    /// Appends to `found` at least these `metrics` of each point on each of `markets`, which differ from its own
+    /// only in their prices.
+    fn evaluate_on(
+        &self,
+        markets: &[&Market],
+        points: &[Vec<f64>],
+        metrics: &[Metric],
+        stop: Stop,
+        found: &mut Vec<Vec<Metrics>>,
+    ) -> Result<(), RuleError>;
 
     /// Appends to `kept` what `keep` makes of each point on the ranges of `split`.
     fn evaluate_split(

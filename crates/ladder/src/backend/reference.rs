@@ -1,6 +1,6 @@
 //! The plain evaluator as an engine. It takes everything, a point at a time.
 
-use ladder_core::Metric;
+use ladder_core::{Metric, Metrics};
 use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError};
@@ -65,6 +65,22 @@ impl Backend for Reference<'_> {
         });
         (worker.send)(Step::rows(batch, values, found));
         Ok(outcome?)
+    }
+
+    fn evaluate_on(
+        &self,
+        markets: &[&Market],
+        points: &[Vec<f64>],
+        _: &[Metric],
+        stop: Stop,
+        found: &mut Vec<Vec<Metrics>>,
+    ) -> Result<(), RuleError> {
+        self.each(points, stop, found, |graph, point| {
+            markets
+                .iter()
+                .map(|market| Ok(self.backtest(market, graph, point, stop)?.metrics))
+                .collect()
+        })
     }
 
     fn evaluate_split(

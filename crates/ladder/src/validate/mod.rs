@@ -135,7 +135,7 @@ fn check(
     found.break_even_fee = costs::break_even_fee(market, winner);
     let standing = Standing::of(runner.study.rank(), &winner.metrics);
     if standing.class == Class::Solvent {
-        found.shuffle = shuffle::of(runner.study, standing, shuffles, tracker)?;
+        found.shuffle = shuffle::of(runner, standing, shuffles, tracker)?;
     }
     Ok(())
 }

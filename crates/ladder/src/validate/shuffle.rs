@@ -1,54 +1,49 @@
 //! The shuffle test: whether the same search does as well on the same bars in a random order.
 
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use ladder_core::ranking::Standing;
 use ladder_core::{Bars, Column, Metric};
+use ladder_rules::Subset;
 use rand_chacha::ChaCha8Rng;
 use rand_chacha::rand_core::{Rng, SeedableRng};
 
 use super::result::Shuffle;
 use super::tracker::{Halt, Tracker};
-use crate::backend::choice::choose;
-use crate::backend::{Inputs, Work};
-use crate::points::Points;
-use crate::{Error, Progress, Row, Study, sweep};
+use super::trial::Runner;
+use crate::backend::Step;
+use crate::points::{Batch, Points};
+use crate::schedule::Worker;
+use crate::{Error, Progress, Study, sweep};
 
+/// Shuffles go through the grid in rounds, which share the binding of each point. A round has at most so many,
+/// and so many bars in all.
+const ROUND_SHUFFLES: usize = 12;
+const ROUND_BARS: usize = 1 << 18;
 /// It stops once so many shuffles have done as well, as Besag and Clifford (1991) do.
 const ENOUGH_AS_GOOD: u64 = 10;
 
 /// None without shuffles, or if a rule overflows on one.
 pub(super) fn of(
-    study: &Study,
+    runner: Runner,
     winner: Standing,
     most: u64,
     tracker: &Tracker,
 ) -> Result<Option<Shuffle>, Halt> {
-    let subset = study.subset(&tracker.options.unwatched())?;
-    let (rank, min_trades) = (study.rank(), Some(study.min_trades().unwrap_or(0) as f64));
+    let subset = runner.study.subset(&tracker.options.unwatched())?;
+    let at_once = (ROUND_BARS / runner.study.bars().count()).clamp(1, ROUND_SHUFFLES) as u64;
     let (mut shuffles, mut as_good) = (0, 0);
     while shuffles < most && as_good < ENOUGH_AS_GOOD {
-        let Some(bars) = shuffled(study, shuffles) else { return Ok(None) };
-        let market = study.market.with_bars(&bars);
-        let inputs = Inputs { strategy: &study.strategy, market: &market, cache: None };
-        let (backend, _) = choose(inputs, Work::Validation, &tracker.options)?;
-        let report = |Progress { done, total }| {
-            tracker.shuffled((shuffles as f64 + done as f64 / total.max(1) as f64) / most as f64);
+        let numbers = shuffles..most.min(shuffles + at_once);
+        let Some(outcomes) = round(runner, &subset, winner, (numbers, most), tracker)? else {
+            return Ok(None);
         };
-        let (points, mut is_as_good) =
-            (Points::of_grid(study.strategy.grid(), subset.clone()), false);
-        let judge = |Row { metrics, .. }| {
-            is_as_good =
-                metrics.get(Metric::Trades) >= min_trades && Standing::of(rank, &metrics) <= winner;
-            if is_as_good { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-        };
-        let metrics = [rank, Metric::Trades, Metric::Ruined];
-        match sweep::rows(&*backend, points, &metrics, &tracker.reporting_to(&report), judge) {
-            Err(Error::Rule(_)) => return Ok(None),
-            run => run.map(drop)?,
+        for is_as_good in outcomes {
+            if as_good < ENOUGH_AS_GOOD {
+                (shuffles, as_good) = (shuffles + 1, as_good + u64::from(is_as_good));
+            }
         }
-        tracker.go_on()?;
-        (shuffles, as_good) = (shuffles + 1, as_good + u64::from(is_as_good));
     }
     let own = u64::from(as_good < ENOUGH_AS_GOOD);
     Ok((shuffles > 0).then(|| Shuffle {
@@ -56,6 +51,60 @@ pub(super) fn of(
         shuffles,
         as_good,
     }))
+}
+
+/// Whether each shuffle of these `numbers`, among `most`, has a point that ranks as well as the `winner`.
+fn round(
+    Runner { study, backend, .. }: Runner,
+    subset: &Subset,
+    winner: Standing,
+    (numbers, most): (Range<u64>, u64),
+    tracker: &Tracker,
+) -> Result<Option<Vec<bool>>, Halt> {
+    let Some(bars) =
+        numbers.clone().map(|number| shuffled(study, number)).collect::<Option<Vec<_>>>()
+    else {
+        return Ok(None);
+    };
+    let runs: Vec<_> =
+        bars.iter().map(|bars| (study.market.with_bars(bars), AtomicBool::new(false))).collect();
+    let (rank, min_trades) = (study.rank(), Some(study.min_trades().unwrap_or(0) as f64));
+    let evaluate = |batch: &Batch, worker: Worker<Step<()>>| {
+        // One point that is as good settles its shuffle.
+        let (markets, flags): (Vec<_>, Vec<_>) = runs
+            .iter()
+            .filter(|(_, is_as_good)| !is_as_good.load(Relaxed))
+            .map(|(market, flag)| (market, flag))
+            .unzip();
+        let (wanted, mut found) = ([rank, Metric::Trades, Metric::Ruined], Vec::new());
+        if !markets.is_empty() {
+            backend.evaluate_on(&markets, &batch.all_values(), &wanted, worker.stop, &mut found)?;
+        }
+        for (metrics, flag) in found.iter().flat_map(|point| point.iter().zip(&flags)) {
+            if metrics.get(Metric::Trades) >= min_trades && Standing::of(rank, metrics) <= winner {
+                flag.store(true, Relaxed);
+            }
+        }
+        (worker.send)(Step::Finished(batch.indices.len()));
+        Ok(())
+    };
+    let report = |Progress { done, total }| {
+        let share = bars.len() as f64 * done as f64 / total.max(1) as f64;
+        tracker.shuffled((numbers.start as f64 + share) / most as f64);
+    };
+    let points = Points::of_grid(study.strategy.grid(), subset.clone());
+    match sweep::run(
+        backend,
+        points,
+        &tracker.reporting_to(&report),
+        evaluate,
+        ControlFlow::Continue,
+    ) {
+        Err(Error::Rule(_)) => return Ok(None),
+        run => run.map(drop)?,
+    }
+    tracker.go_on()?;
+    Ok(Some(runs.iter().map(|(_, is_as_good)| is_as_good.load(Relaxed)).collect()))
 }
 
 /// The bars with those of the range, after its first, in the order of shuffle `number`. Each keeps its prices as

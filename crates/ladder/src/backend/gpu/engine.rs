@@ -5,7 +5,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ladder_core::Metric;
+use ladder_core::{Metric, Metrics};
 use ladder_gpu::GpuError;
 use ladder_m7_gpu::{BatchOutcome, Device, M7, Outcome, PointQueue, Wanted};
 use ladder_reference::Backtest;
@@ -226,6 +226,17 @@ impl Backend for Gpu<'_> {
             first += found.points;
         }
         Ok(())
+    }
+
+    fn evaluate_on(
+        &self,
+        markets: &[&Market],
+        points: &[Vec<f64>],
+        metrics: &[Metric],
+        stop: Stop,
+        found: &mut Vec<Vec<Metrics>>,
+    ) -> Result<(), RuleError> {
+        self.cpu.evaluate_on(markets, points, metrics, stop, found)
     }
 
     fn evaluate_split(
