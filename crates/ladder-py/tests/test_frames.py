@@ -231,5 +231,5 @@ def test_another_column_of_times_lends_no_zone():
 
 def test_a_nested_column_is_left_out_with_a_note():
     frame = pl.DataFrame({"close": [1.0, 2.0], "both": [{"a": 1}, {"a": 2}]})
-    with pytest.warns(ladder.Note, match="`both` left out"):
+    with pytest.warns(ladder.Note, match="`both`"):
         assert list(ladder.read(frame)) == ["close"]

@@ -103,15 +103,15 @@ impl Replay {
         self.trades.last().filter(|trade| trade.reason == Reason::Open)?.trade_return
     }
 
-    /// What to tell of that trade where it has lost 5%, or more than any other, and the `shown` metrics
-    /// include one that leaves it out.
+    /// What to tell of that trade where it follows others and has lost 5% or more than any of them, and
+    /// the `shown` metrics include one that leaves it out.
     pub fn open_loss_note(&self, shown: &[Metric]) -> Option<String> {
         let open = self
             .open_return()
             .filter(|&open| open < 0.0 && Needs::any(shown, &[Needs::TradeReturns]))?;
         let is_worst =
             self.trades.iter().all(|trade| trade.trade_return.is_none_or(|own| own >= open));
-        (is_worst || open <= -0.05).then(|| format!(
+        (self.trades.len() > 1 && (is_worst || open <= -0.05)).then(|| format!(
             "the trade that is still open stands at {}, which win_rate and profit_factor leave out: --close-at-end counts it",
             Unit::Fraction.show(open)
         ))

@@ -34,7 +34,9 @@ class Options:
 
 @final
 class Bars:
-    def __new__(cls, columns: Sequence[tuple[str, Any]], times: tuple[Any, Any, bool] | None) -> Self: ...
+    def __new__(
+        cls, columns: Sequence[tuple[str, Any]], times: tuple[Any, Any, bool] | None
+    ) -> Self: ...
     @staticmethod
     def of_file(path: _Path, texts: Texts, options: Options, watcher: _Watcher) -> Bars: ...
     @staticmethod

@@ -68,7 +68,9 @@ class Prices:
         if self.zone and times[2]:
             dates = naive + pd.to_timedelta(np.frombuffer(times[1], np.int32), "s")
             is_first = np.ones(len(dates), bool)
-            return dates.tz_localize(zone_named(self.zone), is_first, "shift_forward").rename("time")
+            return dates.tz_localize(zone_named(self.zone), is_first, "shift_forward").rename(
+                "time"
+            )
         if self.zone:
             return in_utc.tz_convert(zone_named(self.zone))
         first_offset = dt.timedelta(seconds=int(self.offsets[0]))

@@ -81,25 +81,23 @@ class Settings:
         return replace(self, params={name: _engine.param_text(v, all) for (name, all), v in pairs})
 
     def at_row(self) -> "Settings":
-        """Where `params` is a sweep's row: without its metrics, and with its parameters as swept."""
+        """Where `params` is a sweep's row: without its metrics, and in the units of its grid."""
         row = self.keywords.get("params", {})
         swept = getattr(row, "attrs", {}).get("strategy", {})
-        base = Settings.of({**self.keywords, "params": None}).params | swept.get("params", {})
-        rules = set(re.findall(r"\w+", " ".join([*self.flags.values(), *self.lets.values()])))
-        params = dict(self.params)
+        params = Settings.of({**self.keywords, "params": None}).params
+        grid = params | swept.get("params", {})
+        used = set(re.findall(r"\w+", " ".join([*self.flags.values(), *self.lets.values()])))
         for heading, value in row.items():
-            name = heading.removeprefix("param_") if heading not in rules else heading
-            if name == heading and name in METRICS and (name not in rules or f"param_{name}" in row):
-                del params[name]
-            elif isinstance(value, numbers.Real):
-                del params[heading]
-                params[name] = _engine.param_text(float(value), base.get(name, ""))
-        order = [*self.params, *params]
-        params = {name: params[name] for name in order if name in params}
+            if heading in METRICS and (heading not in used or f"param_{heading}" in row):
+                continue
+            name = heading if heading in used else heading.removeprefix("param_")
+            params[name] = self.params[heading]
+            if isinstance(value, numbers.Real):
+                params[name] = _engine.param_text(float(value), grid.get(name, ""))
         return replace(self, params=params).started_as(swept)
 
     def started_as(self, flags: Mapping[str, str]) -> "Settings":
-        """With the bar that `start="warm"` came to under `flags`, which is later than a point's own."""
+        """With the bar that `start="warm"` came to for the grid of `flags`."""
         is_warm = self.flags.get("start", "").strip() == "warm" and "start" in flags
         return replace(self, flags=self.flags | {"start": flags["start"]}) if is_warm else self
 

@@ -14,7 +14,9 @@ def test_the_verdicts_come_first_and_then_the_curve_the_folds_and_the_ranks(repo
 
     *older, shuffle = found["verdicts"].values()
     verdicts, first = [shuffle, *older], found["verdict"]
-    assert page.locator(".verdict").text_content() == f"{first['grade'].title()} {first['sentence']}"
+    assert (
+        page.locator(".verdict").text_content() == f"{first['grade'].title()} {first['sentence']}"
+    )
     assert page.locator(".verdicts p").all_text_contents() == [v["sentence"] for v in verdicts]
     assert page.locator("li .grade").all_text_contents() == [v["grade"].title() for v in verdicts]
 
