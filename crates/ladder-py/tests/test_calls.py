@@ -83,7 +83,8 @@ def test_a_replay_has_the_commands_trades_and_metrics():
 
 def test_a_replay_worked_by_hand_has_bar_numbers_for_times():
     data = {"open": [10, 10, 20, 30, 30], "close": [10, 15, 25, 30, 30], "go": [1, 1, 0, 0, 0]}
-    got = ladder.replay(data, long="go > 0", exit_long="go < 1")
+    with pytest.warns(ladder.Note, match="no column was found for the time"):
+        got = ladder.replay(data, long="go > 0", exit_long="go < 1")
     (trade,) = records(got.trades)
     assert (trade["entry_bar"], trade["exit_bar"], trade["entry_time"]) == (1, 3, None)
     assert trade["return"] == pytest.approx(2)

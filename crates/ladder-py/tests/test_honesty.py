@@ -21,7 +21,7 @@ def test_a_validation_opens_with_the_commands_verdict():
 
 def test_ruined_rows_come_last_with_a_note():
     with pytest.warns(ladder.Note, match="ruined"):
-        rows = ladder.sweep(EXAMPLE, preset="sma-cross", size=70, rank="sharpe")
+        rows = ladder.sweep(EXAMPLE, preset="sma-cross", size=150, rank="sharpe")
     is_ruined = rows["total_return"] == -1
     assert is_ruined.any() and is_ruined.is_monotonic_increasing
 
