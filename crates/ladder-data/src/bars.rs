@@ -38,11 +38,14 @@ pub(crate) fn build(
     times.as_ref().inspect(|times| doubts::note_shifted_clock(times, choices, report));
     doubts::note_jumps(&series, times.as_ref(), choices, report);
     if let Some(period) = choices.resample {
-        let fine = times.ok_or(ReadError::new("--resample needs times, and the bars have none"))?;
+        let error = ReadError::new("--resample needs times, and the bars have none");
+        let fine = times.ok_or_else(|| error.advise("--columns time=NAME names them"))?;
         if are_trades {
             resample::add_prices(&mut series, report);
         }
         times = Some(resample::apply(&fine, &mut series, period, choices, report)?.into_times());
+    } else if choices.given.day_starts.or(choices.given.week_starts).is_some() {
+        report.note("--day-starts and --week-starts change nothing without --resample");
     }
     let column = |Series { name, mut values, .. }| {
         values.shrink_to_fit();

@@ -2,7 +2,7 @@
 
 use crate::cells::columns::{Instants, Series};
 use crate::error::ReadError;
-use crate::notation::calendar::is_in_range;
+use crate::notation::calendar::{DAY_NS, is_in_range};
 use crate::notation::names::Role;
 use crate::options::{Choices, Holes};
 use crate::report::Report;
@@ -38,6 +38,11 @@ pub(super) fn move_to_starts(
     let step = step.filter(|&step| is_in_range(times[0].saturating_sub(step)));
     let step =
         step.ok_or(ReadError::new("--stamped end needs times that show a usual interval"))?;
+    if step > 7 * DAY_NS {
+        return Err(ReadError::new(
+            "--stamped end is for bars of up to a week, since months differ in length",
+        ));
+    }
     times.iter_mut().for_each(|ns| *ns -= step);
     report.note(format!(
         "times moved back by {:#}, to their bars' starts",

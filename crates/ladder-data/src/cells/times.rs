@@ -60,7 +60,8 @@ impl Times {
     }
 
     pub(super) fn needs_plain_path(&self) -> bool {
-        self.zone.is_some() || self.columns.date.len() > 1 || self.columns.clock.len() > 1
+        let TimeColumns { date, clock, suffix, .. } = &self.columns;
+        self.zone.is_some() || date.len() > 1 || clock.len() > 1 || suffix.is_some()
     }
 
     /// Reads a row. The error is a column, and what is wrong with its cell.
@@ -166,6 +167,13 @@ impl Times {
         let is_1970 = |ns: &i64| (0..365 * DAY_NS).contains(ns);
         if self.columns.form == TimeForm::Epoch && self.times_ns.iter().all(is_1970) {
             report.note("as epoch times these all fall in 1970; --date-format reads other forms");
+        }
+        // Windows and .NET count in 100 ns from other years, which as nanoseconds is 1974 or 1990.
+        let is_ticks = |ns: &i64| {
+            (120..140).contains(&(ns / 10i64.pow(15))) || (620..650).contains(&(ns / 10i64.pow(15)))
+        };
+        if self.reader.unit_ns() == Some(1) && self.times_ns.iter().all(is_ticks) {
+            report.note("these times are read as nanoseconds since 1970; if they are Windows or .NET ticks, convert them first");
         }
         let zone = self.zone.take();
         if choices.file_zone.is_some() && (zone.is_some() || !self.offsets.contains(&NO_OFFSET)) {

@@ -349,7 +349,7 @@ pub(crate) fn time_of_day(cell: &[u8]) -> Option<Written> {
 
 /// A time of day, with zeros put before it to make `digits`. A spreadsheet drops those of 093000.
 pub(crate) fn padded_time_of_day(cell: &[u8], digits: usize) -> Option<Written> {
-    match digits.checked_sub(cell.len()) {
+    match digits.checked_sub(cell.iter().take_while(|&&byte| byte != b' ').count()) {
         Some(zeros @ 1..) if !cell.is_empty() => time_of_day(&[&vec![b'0'; zeros], cell].concat()),
         _ => time_of_day(cell),
     }

@@ -39,6 +39,8 @@ pub(crate) struct TimeColumns {
     pub(crate) form: TimeForm,
     /// None, one for the time of day, or those of the hour, the minute and the second.
     pub(crate) clock: Vec<usize>,
+    /// What follows the time of day, such as `PM` or a zone.
+    pub(crate) suffix: Option<usize>,
     /// The digits to pad a time of day to, if it is a bare number.
     pub(crate) clock_digits: usize,
     /// The first rows' dates would also be sound with their first number as the year.
@@ -61,10 +63,17 @@ impl TimeColumns {
                 columns.iter().map(padded).collect::<Vec<_>>().join(mark).into()
             }
         };
-        let read = reader.read(&joined(&self.date, b"-"));
+        let ended = |text: Cow<'a, [u8]>, is_last: bool| match self.suffix {
+            Some(at) if is_last => [&text, &b" "[..], cell(at)].concat().into(),
+            _ => text,
+        };
+        let read = reader.read(&ended(joined(&self.date, b"-"), self.clock.is_empty()));
         let mut written = read.map_err(|cause| (self.date[self.date.len() - 1], cause))?;
         if let Some(&column) = self.clock.last() {
-            let clock = spelled::padded_time_of_day(&joined(&self.clock, b":"), self.clock_digits);
+            let clock = spelled::padded_time_of_day(
+                &ended(joined(&self.clock, b":"), true),
+                self.clock_digits,
+            );
             let clock = clock.ok_or((column, "is not a time of day"))?;
             written.local_ns = written.local_ns.map(|ns| Some(ns? + clock.any()));
             written.offset_seconds = clock.offset_seconds.or(written.offset_seconds);

@@ -42,8 +42,9 @@ pub(super) fn assign(
     assignment.free.retain(|&at| {
         let is_index =
             at == 0 && names[0].is_anonymous() && names.len() > 1 && column::is_counter(rows, 0);
-        !time.as_ref().is_some_and(|time| time.date.contains(&at) || time.clock.contains(&at))
-            && !is_index
+        !time.as_ref().is_some_and(|time| {
+            time.date.iter().chain(&time.clock).chain(&time.suffix).any(|&part| part == at)
+        }) && !is_index
             && times::form(sheet, at, choices)
                 .is_none_or(|form| matches!(form, TimeForm::Serial | TimeForm::Format(_)))
             && kinds[at] != Kind::Clock

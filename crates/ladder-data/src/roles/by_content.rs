@@ -57,7 +57,7 @@ pub(super) fn roles(
             _ if sheet.has_names() && !opens_near_closes(&bars, places) => return None,
             _ if sheet.has_names() => None,
             [fifth, sixth, ..] if follows_prices(sheet, fifth, prices, decimal) => Some(sixth),
-            ref rest => rest.first().copied(),
+            ref rest => rest.iter().copied().find(|&at| !repeats(at, prices[3])),
         };
         Some((at, decimal, prices, volume))
     });

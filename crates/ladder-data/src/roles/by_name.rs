@@ -34,11 +34,17 @@ pub(super) fn best(
     let is_weak_close =
         close.is_some_and(|name| name.fits(Role::Close).is_none_or(|fit| fit.is_weak));
     let names_a_bar = BODY.iter().all(|&role| names.iter().any(|name| name.fits(role).is_some()));
+    let values = |at: usize| rows.iter().map(move |row| Readings::of(row.cell(at)).any());
+    let is_near_close = |column: usize| {
+        let pairs = given(Role::Close).into_iter().flat_map(|at| values(at).zip(values(column)));
+        pairs.filter_map(|(a, b)| Some(a? / b?)).any(|ratio| (0.5..2.0).contains(&ratio))
+    };
     let is_borne_out = |column: usize| match role {
         Role::Symbol => kinds[column] == Kind::Text,
         _ if kinds[column] != Kind::Number => false,
         Role::Close => names_a_bar || given(Role::AdjClose).is_none(),
         Role::Open | Role::High | Role::Low if names_a_bar => true,
+        Role::Open | Role::High | Role::Low if !is_near_close(column) => false,
         // Beside a plain `close`, a `v` or a `max` is more likely the user's own.
         Role::Open
         | Role::High
@@ -77,9 +83,13 @@ pub(super) fn best(
         Some((way, fit))
     };
     // MetaTrader's `<VOL>` is 0 throughout, and its `<TICKVOL>` has the activity.
+    // Beside trades, what only rises is a running total or their numbers.
     let is_idle = |column: usize| {
+        let rises =
+            || values(column).is_sorted() && values(column).next() != values(column).next_back();
         role == Role::Volume
-            && column::cells(rows, column).all(|cell| Readings::of(cell).any() == Some(0.0))
+            && (column::cells(rows, column).all(|cell| Readings::of(cell).any() == Some(0.0))
+                || (is_weak_close && !names_a_bar && rises()))
     };
     let ranked: Vec<_> =
         free.iter().filter_map(|&at| way(at).map(|way| ((is_idle(at), way), at))).collect();

@@ -102,11 +102,20 @@ pub(super) fn may_be_year_first(sheet: &Sheet, column: usize) -> bool {
             .any(|cell| matches!(cell, [b'0'..=b'9', b'-' | b'/' | b'.', ..]))
 }
 
-/// The cells that start with two numbers, the first of two digits, and have no whole year.
+/// The cells that start with a number of two digits, and have no whole year.
 fn short_dates<'a>(sheet: &Sheet<'a>, column: usize) -> impl Iterator<Item = &'a [u8]> {
-    column::cells(sheet.rows, column).filter(|cell| {
-        let runs = cell.split(|byte| !byte.is_ascii_digit()).take(3).map(<[u8]>::len);
-        matches!(runs.collect::<Vec<_>>()[..], [2, 1 | 2, 1 | 2])
+    let cells = column::cells(sheet.rows, column);
+    // Beside a month's name the day is nearly always first, unless the last number alone changes.
+    let last_changes = cells
+        .clone()
+        .zip(cells.clone().skip(1))
+        .any(|(a, b)| a.get(..7) == b.get(..7) && a.get(7..9) != b.get(7..9));
+    cells.filter(move |cell| {
+        let runs = cell.split(|byte| !byte.is_ascii_digit()).take(6).map(<[u8]>::len);
+        match runs.collect::<Vec<_>>()[..] {
+            [2, 0, 0, 0, 0, 2] => last_changes,
+            ref runs => matches!(runs, [2, 1 | 2, 1 | 2, ..]),
+        }
     })
 }
 

@@ -10,7 +10,7 @@ use crate::error::{ReadError, quoted, refusal};
 use crate::notation::calendar::{DAY_NS, civil};
 use crate::notation::kind::Kind;
 use crate::notation::names::{Role, is_known_name};
-use crate::notation::spelled::time_of_day;
+use crate::notation::spelled::{Written, time_of_day};
 use crate::notation::time::{TimeColumns, TimeForm, TimeReader};
 use crate::options::Choices;
 use crate::report::Report;
@@ -105,7 +105,35 @@ pub(super) fn find(
         _ => 0,
     };
     let may_be_year_first = forms::may_be_year_first(sheet, first);
-    Ok(Some(TimeColumns { date, form, clock, clock_digits, may_be_year_first }))
+    let is_date = has_no_clock && clock.is_empty();
+    let mut time = TimeColumns { date, form, clock, suffix: None, clock_digits, may_be_year_first };
+    if !is_date && first_time(sheet, &time).is_some_and(|written| !written.names_a_zone()) {
+        let is_suffix = |&at: &usize| {
+            names[at].is("suffix")
+                && !matches!(kinds[at], Kind::Number | Kind::Empty)
+                && first_time(sheet, &TimeColumns { suffix: Some(at), ..time.clone() }).is_some()
+        };
+        time.suffix = (0..names.len()).find(is_suffix);
+        note_zone_in_heading(sheet, &time, choices, report);
+    }
+    Ok(Some(time))
+}
+
+fn first_time(sheet: &Sheet, time: &TimeColumns) -> Option<Written> {
+    let mut reader = TimeReader::new(&time.form);
+    sheet.rows.iter().find_map(|row| time.read(&mut reader, |at| row.cell(at)).ok())
+}
+
+/// `Time (EET)` may mean one offset or a zone with a summer time, so the user must say.
+fn note_zone_in_heading(sheet: &Sheet, time: &TimeColumns, choices: &Choices, report: &mut Report) {
+    let title = sheet.title(*time.clock.first().unwrap_or(&time.date[0]));
+    let word = title.trim_end_matches(')').rsplit([' ', '(']).next().unwrap_or_default();
+    let named = time_of_day(format!("12:00 {word}").as_bytes());
+    let is_other = named.is_some_and(|time| time.names_a_zone() && time.offset_seconds != Some(0));
+    if is_other && choices.file_zone.is_none() && time.suffix.is_none() {
+        let title = quoted(&title);
+        report.note(format!("the times under {title} are read as UTC; --file-tz gives their zone"));
+    }
 }
 
 /// The columns of the first few of `parts`. Without a header they follow `after`, or start the row.

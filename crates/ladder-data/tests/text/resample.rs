@@ -172,3 +172,13 @@ fn closes_stay_closes() {
         assert_eq!(read(file, "--resample 1w").names(), ["close"]);
     }
 }
+
+#[test]
+fn the_numbers_and_running_totals_of_trades_are_neither_sizes_nor_prices() {
+    for heading in ["time,p,s,q,l", "time,ltp,last qty,total volume,id"] {
+        let rows = "2024-01-15 09:30:00,102,7,500,9000\n2024-01-15 09:30:01,101,2,502,9001\n";
+        let loaded = read(format!("{heading}\n{rows}"), "--resample 1m");
+        let values = |name| loaded.bars.column(name).unwrap().values().to_vec();
+        assert_eq!([values("low"), values("volume")], [[101.0], [9.0]], "{heading}");
+    }
+}

@@ -260,3 +260,42 @@ fn a_footer_does_not_hide_a_few_compact_dates() {
     let times = read("20240103;8\n20240102;7\nSource: the exchange\n", "").times();
     assert_eq!(times, ["2024-01-02T00:00:00Z", "2024-01-03T00:00:00Z"]);
 }
+
+#[test]
+fn a_short_year_before_a_months_name_is_not_taken_for_the_day() {
+    let file = at(&["24-Jan-15", "24-Jan-16"]);
+    assert_refused(&file, "", &["--date-order ymd"]);
+    assert_eq!(read(&file, "--date-order ymd").times()[0], "2024-01-15T00:00:00Z");
+    assert_eq!(read(at(&["15-Jan-24", "16-Jan-24"]), "").times()[0], "2024-01-15T00:00:00Z");
+}
+
+#[test]
+fn the_half_of_the_day_or_the_zone_may_have_its_own_column() {
+    for file in [
+        "Date,Time,AM/PM,Close\n2024-01-15,02:30,PM,1\n",
+        "Date,Time,AM/PM,Close\n2024-01-15,230,PM,1\n",
+        "Date,Time,Timezone,Close\n2024-01-15,09:30,America/New_York,1\n",
+        "Time,Offset,Close\n2024-01-15 09:30,-05:00,1\n",
+        "Time,Symbol,Close\n2024-01-15 14:30,AM,1\n",
+    ] {
+        assert_eq!(read(file, "").rows(), ["2024-01-15T14:30:00Z 1"], "{file}");
+    }
+}
+
+#[test]
+fn times_that_may_be_on_another_clock_get_a_note() {
+    let file = "Time (EET),Close\n2024-01-15 09:30,1\n";
+    read(file, "").assert_noted("`Time (EET)` are read as UTC; --file-tz");
+    assert!(read(file, "--file-tz Europe/Athens").notes.is_empty());
+    assert!(read(file.replace("EET", "UTC"), "").notes.is_empty());
+    for ticks in ["133497846000000000", "638409078000000000"] {
+        read(at(&[ticks]), "").assert_noted("Windows or .NET ticks");
+    }
+}
+
+#[test]
+fn a_flag_on_times_that_cannot_apply_says_so() {
+    let months = at(&["2024-01-31", "2024-02-29", "2024-03-31"]);
+    assert_refused(&months, "--stamped end", &["up to a week"]);
+    read(&months, "--day-starts 09:15").assert_noted("nothing without --resample");
+}
