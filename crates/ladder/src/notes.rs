@@ -140,6 +140,11 @@ impl Review<'_> {
         let first = self.first_bars(&graph)[id];
         let all = self.evaluate(&graph, &[id], first.saturating_add(SAMPLED_BARS))?;
         let least = (first..).map_while(|bar| all[id].at(bar)).reduce(f64::min)?;
+        if key != Key::TakeProfit && (0.8..1.0).contains(&least) {
+            return Some(format!(
+                "--{name} `{text}` is a distance from the price, and starts 80% or more away: write `1 - ({text})` if it is a level over the close"
+            ));
+        }
         (least >= 1.0).then(|| format!(
             "--{name} `{text}` is a fraction of the entry price, and starts at 100% or more: write `({text}) / 100` if it is in percent, or `({text}) / close` if it is in price units"
         ))

@@ -9,8 +9,12 @@ use super::result::{Check, Conclusion, Validation};
 pub(super) fn of(found: &Validation) -> Conclusion {
     let [shuffle, walk] =
         [Check::Shuffle, Check::WalkForward].map(|check| &found.verdicts[check as usize]);
+    // The order of the bars also moves the score of a position that is merely held.
+    let only_holds =
+        found.winner.as_ref().is_some_and(|row| row.metrics.number(Metric::Trades) < 2.0);
     let (grade, opening) = match (shuffle.grade, walk.grade) {
         (Bad, _) | (_, Bad) => (Bad, "No edge was found"),
+        (Good, Good | Doubtful) if only_holds => (Doubtful, "The winner does little but hold"),
         (Good, Good | Doubtful) => (Good, "The edge looks real"),
         (Unknown, _) => (Unknown, "An edge cannot be told from drift"),
         _ => (Doubtful, "The edge may be luck"),

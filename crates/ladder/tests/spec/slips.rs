@@ -24,6 +24,7 @@ fn a_stop_or_a_size_that_is_no_fraction_gets_a_cure_that_draws_no_note() {
         ("trail", "max(0.0001 * std(close, 9), 0)", "(max(0.0001 * std(close, 9), 0)) / close"),
         ("take-profit", "highest(high, 5)", "abs(close - (highest(high, 5))) / close"),
         ("stop-loss", "2 + 100 * atr(14) / close", "(2 + 100 * atr(14) / close) / 100"),
+        ("trail", "lowest(low, 10) / close", "1 - (lowest(low, 10) / close)"),
         ("size", "1% / atr(14)", "1% / (2 * atr(14) / close)"),
     ] {
         let with = |rule| notes(&format!("--long 'close > open' --max-bars 5 --{flag} '{rule}'"));

@@ -73,3 +73,20 @@ fn without_shuffles_or_with_a_ruined_winner_the_verdict_is_never_good() {
     let ruined = validate(&bars, &format!("{LONG_ONLY} --size 5000"));
     assert!(ruined.verdicts.iter().all(|verdict| verdict.grade == Grade::Bad), "{ruined:?}");
 }
+
+#[test]
+fn a_winner_that_only_holds_is_never_good() {
+    // A part of the equity that is held grows with the price, so wild bars cost least at the start.
+    let mut price = 100.0;
+    let next = |bar: usize| {
+        let swing = if bar < 200 { 0.05 } else { 0.005 };
+        price *= 1.003 + [swing, -swing][bar % 2];
+        price
+    };
+    let bars = closes(&(0..1_000).map(next).collect::<Vec<_>>());
+    let found =
+        validate(&bars, "--long true --exit-long false --size 0.25 --shuffles 199 --folds 4");
+    assert_eq!(verdict(&found, Check::Shuffle).0, Grade::Good);
+    assert!(found.verdict.sentence.starts_with("The winner does little but hold"));
+    assert_eq!(found.verdict.grade, Grade::Doubtful);
+}
