@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 from baseline_loops import METRICS, compile_hull_loop, compile_loop
+from baseline_orders import WITH_ORDERS
 from baseline_rules import STRATEGIES
 from numba import njit
 from numba.typed import List
@@ -24,7 +25,7 @@ def choose_points(request: Request) -> Indices:
 @cache
 def compile_grid(name: str, drawdown: bool) -> Callable[..., Floats]:
     """On a short file, a call from Python for each point would be a good part of the time."""
-    loop = compile_loop(name, drawdown)
+    loop = WITH_ORDERS[name][0] if name in WITH_ORDERS else compile_loop(name, drawdown)
 
     @njit
     def grid(prices: Prices, atr: Floats, distinct: Any, picks: Indices, numbers: Floats) -> Floats:
@@ -47,8 +48,12 @@ def run(request: Request, of: Indicators, points: Floats, drawdown: bool) -> Flo
         close, high = request.prices.close, request.prices.high
         return np.array([loop(close, high, *of.hulls(n, longest)) for (n,) in points])
 
-    strategy = STRATEGIES[request.strategy]
-    series, columns = strategy.inputs(of, *points.T)
+    if request.strategy in WITH_ORDERS:
+        _, inputs, atr_bars = WITH_ORDERS[request.strategy]
+    else:
+        strategy = STRATEGIES[request.strategy]
+        inputs, atr_bars = strategy.inputs, STOP_ATR_BARS if strategy.stop_in_atrs else None
+    series, columns = inputs(of, *points.T)
     distinct = List()
     picks, numbers = np.zeros((len(points), 4), np.intp), np.zeros((len(points), 2))
     for at, (indicator, windows) in enumerate(series):
@@ -58,7 +63,7 @@ def run(request: Request, of: Indicators, points: Floats, drawdown: bool) -> Flo
             distinct.append(indicator(window))
     for at, column in enumerate(columns):
         numbers[:, at] = column
-    atr = of.atr(STOP_ATR_BARS) if strategy.stop_in_atrs else np.empty(0)
+    atr = of.atr(atr_bars) if atr_bars else np.empty(0)
     return compile_grid(request.strategy, drawdown)(request.prices, atr, distinct, picks, numbers)
 
 

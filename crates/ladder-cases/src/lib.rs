@@ -6,6 +6,7 @@
 pub mod agreement;
 pub mod device;
 mod dice;
+mod orders;
 mod prices;
 mod rules;
 mod strategy;
@@ -57,7 +58,8 @@ fn generate(seed: u64, scale_free: bool) -> Case {
     let columns = full.columns().iter().filter(|column| kept.contains(&column.name()));
     let times = full.times().filter(|_| dice.percent(80)).cloned();
     let bars = Bars::new(times, columns.cloned().collect()).expect("fewer columns are still sound");
-    let settings = rules::Writer::new(dice, &bars, scale_free).strategy();
+    let other = self::bars(dice.pick(&Prices::ALL), dice.seed(), bar_count(&mut dice));
+    let settings = rules::Writer::new(dice, &bars, other, scale_free).strategy();
     Case { bars, settings, prices, seed, scale_free }
 }
 

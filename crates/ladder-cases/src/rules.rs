@@ -13,7 +13,7 @@ const AVERAGES: [&str; 8] = ["sma", "sma", "ema", "ema", "wma", "rma", "hma", "h
 
 /// What scaling every price does to a number.
 #[derive(Clone, Copy, PartialEq)]
-enum Unit {
+pub(crate) enum Unit {
     /// It scales alike.
     Price,
     /// Nothing.
@@ -28,15 +28,29 @@ pub(crate) struct Writer<'a> {
     /// The parameters that are windows.
     pub(crate) windows: Vec<String>,
     pub(crate) bars: &'a Bars,
-    scale_free: bool,
+    /// Those of `of`, until a rule first reads them.
+    other: Option<Bars>,
+    /// Within `on`, periods are longer.
+    is_coarse: bool,
+    pub(crate) scale_free: bool,
     points: usize,
     lets: Vec<(String, Unit)>,
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(dice: Dice, bars: &'a Bars, scale_free: bool) -> Self {
+    pub(crate) fn new(dice: Dice, bars: &'a Bars, other: Bars, scale_free: bool) -> Self {
         let (settings, windows, lets) = (Settings::new(), Vec::new(), Vec::new());
-        Self { dice, settings, windows, bars, scale_free, points: 1, lets }
+        Self {
+            dice,
+            settings,
+            windows,
+            bars,
+            other: Some(other),
+            is_coarse: false,
+            scale_free,
+            points: 1,
+            lets,
+        }
     }
 
     /// One of `choices`, or at times a new parameter that lists some of them.
@@ -56,7 +70,7 @@ impl<'a> Writer<'a> {
         name
     }
 
-    fn named(&mut self, rule: &str) -> String {
+    pub(crate) fn named(&mut self, rule: &str) -> String {
         let name = format!("v{}", self.settings.lets().count());
         self.settings = std::mem::take(&mut self.settings).with_let(&name, rule);
         name
@@ -110,11 +124,12 @@ impl<'a> Writer<'a> {
 
     /// Fills in each `$` of `form`: `$x` and `$y` are numbers of `unit`, `$p` is a price, `$q` a
     /// plain number, `$c` a condition, `$n` a window, `$l` a lag and `$k` a multiple. Each `$x` of
-    /// a form is the same number. `$A` is an average, `$C` a comparison and `$X` a cross.
+    /// a form is the same number. `$A` is an average, `$C` a comparison and `$X` a cross. `$D` is a
+    /// period, `$V` starts a call of `on` or of `of`, and `$E` ends it.
     fn fill(&mut self, form: &str, unit: Unit, depth: usize) -> String {
         let mut pieces = form.split('$');
         let mut text = String::from(pieces.next().unwrap_or_default());
-        let mut x: Option<String> = None;
+        let (mut x, was_coarse): (Option<String>, _) = (None, self.is_coarse);
         for piece in pieces {
             let (hole, rest) = piece.split_at(1);
             text += &match hole {
@@ -129,6 +144,12 @@ impl<'a> Writer<'a> {
                 "A" => self.dice.pick(&AVERAGES).into(),
                 "C" => self.dice.pick(&COMPARISONS).into(),
                 "X" => self.dice.pick(&CROSSES).into(),
+                "D" => self.dice.pick(&["15m", "1h", "4h", "1d", "1w", "1mo"]).into(),
+                "V" => self.view(),
+                "E" => {
+                    self.is_coarse = was_coarse;
+                    ")".into()
+                }
                 _ => unreachable!("`${hole}` is no hole"),
             };
             text += rest;
@@ -136,16 +157,54 @@ impl<'a> Writer<'a> {
         text
     }
 
+    fn view(&mut self) -> String {
+        let is_daily = self
+            .bars
+            .times()
+            .and_then(|times| times.usual_interval_ns())
+            .is_some_and(|ns| ns > 3_600_000_000_000);
+        if self.is_coarse || self.dice.percent(40) {
+            self.is_coarse = true;
+            if let Some(other) = self.other.take() {
+                self.settings = std::mem::take(&mut self.settings).with_other("other", other);
+            }
+            return "of(other, ".into();
+        }
+        self.is_coarse = true;
+        format!(
+            "on({}, ",
+            self.dice.pick(&["1h", "2h", "1d", "1d", "2d", "1w"][2 * usize::from(is_daily)..])
+        )
+    }
+
     /// Whether the bars have all that `form` reads.
     fn suits(&self, form: &str) -> bool {
         let reads = |words: &[&str]| words.iter().any(|word| form.contains(word));
-        let ranges = ["atr(", "adx(", "stoch(", "supertrend(", "(high", "(low"];
+        let ranges = [
+            "atr(",
+            "adx(",
+            "stoch(",
+            "supertrend(",
+            "(high",
+            "(low",
+            "hl",
+            "_range",
+            "cci(",
+            "willr(",
+            "_di(",
+            "aroon",
+            "sar(",
+            "mfi(",
+            "cmf(",
+        ];
         (self.has("high") || !reads(&ranges))
-            && (self.has("volume") || !reads(&["vwma(", "volume", "signal ", "score"]))
-            && (self.bars.times().is_some() || !reads(&["hour", "minute", "day", "month"]))
+            && (self.has("volume") || !reads(&["vwma(", "obv", "volume", "signal ", "score"]))
+            && (self.bars.times().is_some()
+                || !reads(&["hour", "minute", "day", "month", "year", "$D", "$V"]))
+            && !(self.scale_free && reads(&["$V"]))
     }
 
-    fn one_of(&mut self, forms: &[&str], unit: Unit, depth: usize) -> String {
+    pub(crate) fn one_of(&mut self, forms: &[&str], unit: Unit, depth: usize) -> String {
         loop {
             let form = self.dice.pick(forms);
             if self.suits(form) {
@@ -231,12 +290,23 @@ const ANY_UNIT: &[&str] = &[
     "if($c, $x, $y)",
     "value_when($c, $x)",
     "sum_since($c, $x)",
+    "dema($x, $n)",
+    "tema($x, $n)",
+    "kama($x, $n)",
+    "linreg($x, $n)",
+    "median($x, $n)",
+    "$V$x$E",
+    "$V$A($x, $n)$E",
 ];
 const PRICES: &[&str] = &[
     "$A($p, $n)",
     "atr($n)",
     "supertrend($n, $k)",
-    "((high + low) / 2)",
+    "hl2",
+    "ohlc4",
+    "true_range",
+    "sar($k / 50, 0.2)",
+    "slope($p, $n)",
     "value_when(day != day[1], $p)",
 ];
 const PLAIN: &[&str] = &[
@@ -255,6 +325,15 @@ const PLAIN: &[&str] = &[
     "log($q)",
     "floor(10 * $q)",
     "(60 * hour + minute)",
+    "cci($n)",
+    "obv",
+    "r2($p, $n)",
+    "correl($p, $q, $n)",
+    "percent_rank($p, $n)",
+    "round($q / 2)",
+    "sign($q)",
+    "exp(-abs($q))",
+    "pow($q, $k)",
 ];
 const SCALE_BOUND: &[&str] =
     &["log($p)", "sqrt($p)", "floor($p)", "floor(100 * $p)", "($p + 1)", "($p * $p)", "(1 / $p)"];
@@ -288,6 +367,14 @@ const LEVELS: &[&str] = &[
     "$X(close, supertrend($n, $k))",
     "$X(macd($x, 3, 9), macd_signal($x, 3, 9, $n))",
     "std($x, $n) $C std($x, $n)",
+    "cci($n) $C 0",
+    "willr($n) $C -50",
+    "mfi($n) $C 50",
+    "cmf($n) $C 0",
+    "plus_di($n) $C minus_di($n)",
+    "aroon_up($n) $C aroon_down($n)",
+    "close $C sar($k / 50, 0.2)",
+    "$Vclose $C $A(close, $n)$E",
 ];
 const LOGIC: &[&str] = &[
     "$c and $c",
@@ -299,6 +386,8 @@ const LOGIC: &[&str] = &[
     "$c[$l]",
     "bars_since($c) $C 2 * $k",
     "sma(if($c, 1, 0), $n) $C 0.5",
+    "count($c, $n) $C 2",
+    "$V$c$E",
 ];
 const CLOCK_AND_COLUMNS: &[&str] = &[
     "hour $C 16",
@@ -306,6 +395,9 @@ const CLOCK_AND_COLUMNS: &[&str] = &[
     "weekday $C 3",
     "day != day[1]",
     "month == 3 or day < 10",
+    "year == 2024 and every($n)",
+    "starts($D)",
+    "not ends($D)",
     "signal $C 0",
     "signal == 1",
     "score $C 0.3",

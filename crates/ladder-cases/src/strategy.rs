@@ -12,6 +12,9 @@ impl Writer<'_> {
         self.sides();
         self.money();
         self.timing();
+        if self.dice.percent(35) {
+            self.orders();
+        }
         if let [first, second, ..] = &self.windows[..]
             && self.dice.percent(25)
         {
@@ -21,18 +24,18 @@ impl Writer<'_> {
         self.settings.with(Key::Metrics, "all")
     }
 
-    fn set(&mut self, key: Key, text: impl ToString) {
+    pub(crate) fn set(&mut self, key: Key, text: impl ToString) {
         self.settings = std::mem::take(&mut self.settings).with(key, text);
     }
 
-    fn set_constant(&mut self, chance: usize, key: Key, choices: &[&str]) {
+    pub(crate) fn set_constant(&mut self, chance: usize, key: Key, choices: &[&str]) {
         if self.dice.percent(chance) {
             let text = self.constant(choices);
             self.set(key, text);
         }
     }
 
-    fn set_one(&mut self, chance: usize, key: Key, choices: &[&str]) {
+    pub(crate) fn set_one(&mut self, chance: usize, key: Key, choices: &[&str]) {
         if self.dice.percent(chance) {
             let text = self.dice.pick(choices);
             self.set(key, text);
@@ -82,8 +85,12 @@ impl Writer<'_> {
     }
 
     fn money(&mut self) {
-        self.set_constant(50, Key::Fee, &["0", "0.0001", "0.045%", "10bp", "2%"]);
-        self.set_constant(30, Key::Slippage, &["0", "1bp", "0.02%", "1%"]);
+        if self.dice.percent(12) {
+            self.varying_costs();
+        } else {
+            self.set_constant(50, Key::Fee, &["-1bp", "0", "0.0001", "0.045%", "10bp", "2%"]);
+            self.set_constant(30, Key::Slippage, &["0", "1bp", "0.02%", "1%"]);
+        }
         self.set_constant(22, Key::Size, &["0", "0.1", "0.5", "1", "2", "5", "40"]);
         if self.settings.get(Key::Size).is_none() && self.dice.percent(12) {
             let size = match self.dice.below(4) {
@@ -100,6 +107,7 @@ impl Writer<'_> {
         self.set_one(25, Key::CloseAtEnd, &["true"]);
         self.set_one(20, Key::BarsPerYear, &["1", "252", "525600"]);
         if self.bars.times().is_some() {
+            self.set_one(8, Key::DayStarts, &["17:00", "09:15"]);
             self.set_one(20, Key::Tz, &["America/New_York", "UTC"]);
             // Some bar must start before that time, and at +05:30 the first starts at 20:00.
             let ahead = self.bars.times().is_some_and(|times| times.offset_seconds(0) > 0);

@@ -1,13 +1,14 @@
 //! The flags that several commands share.
 
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Arg, ArgAction, ArgMatches, Args, FromArgMatches, ValueHint, value_parser};
-use ladder::{Command, Engine, Key, RunOptions, Settings};
+use ladder::{Command, Engine, Key, Reader, RunOptions, Settings};
 
 use crate::failure::Failure;
+use crate::terminal;
 
 /// A constant parameter cannot be an enum, so [`SettingFlags`] takes a place in this list.
 const COMMANDS: [Command; 4] =
@@ -28,12 +29,12 @@ pub(crate) struct Typed {
     pub(crate) preset: Option<String>,
     pub(crate) file: Option<PathBuf>,
     pub(crate) flags: Settings,
-    /// A parameter or a let that was given twice, with its flag.
+    /// A parameter, a let or a symbol that was given twice, with its flag.
     repeated: Option<String>,
 }
 
 impl Typed {
-    /// The preset or file, with the flags laid over it.
+    /// The preset or file, with the flags laid over it, and with the other symbols' bars.
     pub(crate) fn settings(&self) -> Result<Settings, Failure> {
         if let Some(flag) = &self.repeated {
             return Err(Failure::Input(format!("`{flag}` is given twice")));
@@ -43,7 +44,22 @@ impl Typed {
             (_, Some(path)) => Settings::from_file(path)?,
             _ => Settings::new(),
         };
-        Ok(base.for_command(self.command).overridden_by(&self.flags))
+        let (settings, notes) =
+            Reader::new(&base.for_command(self.command).overridden_by(&self.flags))
+                .read_others()?;
+        notes.iter().for_each(|note| terminal::note(note));
+        Ok(settings)
+    }
+
+    /// The strategy file and the other symbols' files, which no output may replace.
+    pub(crate) fn inputs<'a>(
+        &'a self,
+        settings: &'a Settings,
+    ) -> impl Iterator<Item = &'a Path> + Clone {
+        self.file
+            .iter()
+            .chain(settings.others().iter().flat_map(|other| &other.path))
+            .map(PathBuf::as_path)
     }
 }
 
@@ -63,8 +79,8 @@ fn setting_arg(key: Key) -> Arg {
     }
 }
 
-/// Those that give a strategy its start, its parameters and its lets.
-fn strategy_args(command: Command) -> [Arg; 4] {
+/// Those that give a strategy its start, its parameters, its lets and its other symbols.
+fn strategy_args(command: Command) -> [Arg; 5] {
     let arg = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name(value).help(help).help_heading(Key::Long.heading())
     };
@@ -84,6 +100,7 @@ fn strategy_args(command: Command) -> [Arg; 4] {
             ),
         }),
         pairs(arg("let", "NAME=EXPR", "Name an expression, for rules and later lets")),
+        pairs(arg("with", "NAME=FILE", "Another symbol's prices, which rules read as of(NAME, x)")),
     ]
 }
 
@@ -108,16 +125,16 @@ impl<const COMMAND: usize> FromArgMatches for SettingFlags<COMMAND> {
             return Ok(Self(Typed { command, preset: None, file: None, flags, repeated: None }));
         }
         let mut repeated = None;
-        for flag in ["param", "let"] {
+        for flag in ["param", "let", "with"] {
             let mut seen = std::collections::HashSet::new();
             for (name, text) in matches.get_many::<(String, String)>(flag).into_iter().flatten() {
                 if !seen.insert(name) {
                     repeated.get_or_insert(format!("--{flag} {name}"));
                 }
-                flags = if flag == "let" {
-                    flags.with_let(name, text)
-                } else {
-                    flags.with_param(name, text)
+                flags = match flag {
+                    "let" => flags.with_let(name, text),
+                    "with" => flags.with_other_file(name, text),
+                    _ => flags.with_param(name, text),
                 };
             }
         }

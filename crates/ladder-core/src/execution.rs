@@ -89,6 +89,6 @@ pub struct Position {
     pub size: f64,
     /// Why it ended.
     pub reason: Reason,
-    /// Its exit bar touched both the stop and the target, after opening between them.
+    /// The path of its entry bar or its exit bar had to be guessed.
     pub ambiguous: bool,
 }

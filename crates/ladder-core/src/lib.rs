@@ -4,6 +4,7 @@
 //! No moving average lives here. A shared one would let a single bug pass the gate everywhere.
 
 mod bars;
+pub mod calendar;
 pub mod clock;
 mod execution;
 pub mod gate;

@@ -127,7 +127,7 @@ metrics! {
     ProfitFactor: "profit_factor", "Profit factor", Ratio, HighestOverLosses, TradeReturns;
     /// The share of bars at whose close a position is held.
     Exposure: "exposure", "Exposure", Fraction, Highest, Counts;
-    /// Exits on a bar that touched both stop and target.
+    /// Trades on a bar whose path had to be guessed, as where it touched both stop and target.
     Ambiguous: "ambiguous", "Ambiguous exits", Count, Lowest, Counts;
     /// 1 if equity fell to 0 or less, and otherwise 0.
     Ruined: "ruined", "Ruined", Flag, Lowest, Equity;

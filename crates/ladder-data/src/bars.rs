@@ -43,9 +43,7 @@ pub(crate) fn build(
         if are_trades {
             resample::add_prices(&mut series, report);
         }
-        times = Some(resample::apply(&fine, &mut series, period, choices, report)?.into_times());
-    } else if choices.given.day_starts.or(choices.given.week_starts).is_some() {
-        report.note("--day-starts and --week-starts change nothing without --resample");
+        times = Some(resample::apply(&fine, &mut series, period, choices, report)?);
     }
     let column = |Series { name, mut values, .. }| {
         values.shrink_to_fit();

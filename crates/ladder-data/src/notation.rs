@@ -5,6 +5,5 @@ pub(crate) mod cell;
 pub(crate) mod kind;
 pub(crate) mod names;
 pub(crate) mod number;
-pub(crate) mod period;
 pub(crate) mod spelled;
 pub(crate) mod time;

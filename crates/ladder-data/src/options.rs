@@ -5,15 +5,13 @@ use std::num::NonZeroUsize;
 
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
+use ladder_core::calendar::{Calendar, Period};
 use ladder_core::clock::zone;
 
 use crate::error::{ReadError, quoted, refusal};
 use crate::limits::MAX_BARS;
-use crate::notation::calendar::DAY_NS;
 use crate::notation::names::Role;
 use crate::notation::number::Decimal;
-use crate::notation::period::Period;
-use crate::notation::spelled::{WEEKDAYS, time_of_day};
 use crate::notation::time::DateOrder::{self, Dmy, Mdy, Ymd};
 
 /// How to read a file. Each text is in the syntax of the flag of the same name, and is checked when
@@ -97,49 +95,53 @@ pub(crate) struct Choices<'a> {
     pub(crate) columns: Vec<(Role, &'a str)>,
     pub(crate) encoding: Option<&'static Encoding>,
     pub(crate) is_stamped_at_end: bool,
-    pub(crate) day_start_ns: Option<i64>,
-    /// In days after Monday.
-    pub(crate) week_start: i64,
     pub(crate) date_order: Option<DateOrder>,
     pub(crate) decimal: Option<Decimal>,
     pub(crate) file_zone: Option<TimeZone>,
     pub(crate) symbol: Option<&'a str>,
     pub(crate) holes: Option<Holes>,
     pub(crate) resample: Option<Period>,
-    pub(crate) clock: Option<TimeZone>,
+    pub(crate) calendar: Calendar,
     pub(crate) max_bars: usize,
 }
 
 impl<'a> ReadOptions<'a> {
     pub(crate) fn checked(&self) -> Result<Choices<'a>, ReadError> {
         const ZONE: &str = "a zone such as America/New_York, or an offset such as -05:00";
-        const PERIOD: &str = "a whole number and s, m, h, d, w or mo, such as 15m";
         const ENCODING: &str = "a name such as utf-16le, gbk, shift_jis or windows-1251";
         let roles = Role::ALL.map(Role::name).join(", ");
         let pairs = format!("ROLE=COLUMN pairs, each role once, from {roles}");
         let orders = [("dmy", Dmy), ("mdy", Mdy), ("ymd", Ymd)];
         let encoding = |name: &str| Encoding::for_label_no_replacement(name.as_bytes());
         let ends = [("start", false), ("end", true)];
-        let clock = |text: &str| {
-            let time = time_of_day(text.as_bytes()).filter(|_| text.contains(':'))?;
-            Some(time.any()).filter(|&ns| ns < DAY_NS && !time.names_a_zone())
-        };
-        let days: Vec<_> = WEEKDAYS.into_iter().zip(0..).collect();
         let marks = [(".", Decimal::Point), (",", Decimal::Comma)];
         Ok(Choices {
             given: *self,
             columns: check("columns", self.columns, &pairs, columns)?.unwrap_or_default(),
             encoding: check("encoding", self.encoding, ENCODING, encoding)?,
             is_stamped_at_end: one_of("stamped", self.stamped, &ends)? == Some(true),
-            day_start_ns: check("day-starts", self.day_starts, "a time such as 09:15", clock)?,
-            week_start: one_of("week-starts", self.week_starts, &days)?.unwrap_or(0),
             date_order: one_of("date-order", self.date_order, &orders)?,
             decimal: one_of("decimal", self.decimal, &marks)?,
             file_zone: check("file-tz", self.file_tz, ZONE, zone)?,
             symbol: self.symbol.map(str::trim),
             holes: one_of("holes", self.holes, &[("hold", Holes::Hold), ("zero", Holes::Zero)])?,
-            resample: check("resample", self.resample, PERIOD, Period::parse)?,
-            clock: check("tz", self.resample.and(self.tz), ZONE, zone)?,
+            resample: check("resample", self.resample, Period::FORM, Period::parse)?,
+            calendar: Calendar {
+                zone: check("tz", self.resample.and(self.tz), ZONE, zone)?,
+                day_start_ns: check(
+                    "day-starts",
+                    self.day_starts,
+                    "a time such as 09:15",
+                    Calendar::parse_day_start,
+                )?,
+                week_start: check(
+                    "week-starts",
+                    self.week_starts,
+                    "a day from mon to sun",
+                    Calendar::parse_week_start,
+                )?
+                .unwrap_or(0),
+            },
             max_bars: self.max_bars.unwrap_or(MAX_BARS).min(MAX_BARS),
         })
     }

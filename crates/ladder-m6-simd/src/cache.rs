@@ -10,7 +10,7 @@ mod index;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use ladder_rules::{Graph, Id, Market, Node, Point};
+use ladder_rules::{Graph, Id, Market, Node, Point, Source};
 
 pub(crate) use self::index::Values;
 use self::index::{Index, Known, Slot};
@@ -30,15 +30,15 @@ pub struct Cache {
 /// The bars, and the end of the range. The address is only compared.
 type Identity = (usize, usize);
 
-fn identity(market: &Market) -> Identity {
-    (market.bars.close().as_ptr().addr(), market.range.end)
+fn identity(source: Source) -> Identity {
+    (source.bars.close().as_ptr().addr(), source.end)
 }
 
 impl Cache {
     /// An empty cache for `market`, which keeps the series that were used last. It is passed over on
     /// other bars or another end of the range, and must not meet these bars on another clock.
     pub fn new(market: &Market, budget_bytes: usize) -> Self {
-        Self { market: identity(market), budget_bytes, index: Mutex::default() }
+        Self { market: identity(market.source()), budget_bytes, index: Mutex::default() }
     }
 
     /// The memory that it holds, or has set aside for a pass under way.
@@ -85,18 +85,18 @@ impl<'a> Reuse<'a> {
     /// For a batch whose `points` need `ids` of `graph`.
     pub(crate) fn new(
         cache: Option<&'a Cache>,
-        market: &Market,
+        source: Source,
         graph: &Graph,
         ids: &[Id],
         points: &[Point],
     ) -> Self {
         let serves =
-            |cache: &&Cache| points.len() <= MOST_POINTS && cache.market == identity(market);
+            |cache: &&Cache| points.len() <= MOST_POINTS && cache.market == identity(source);
         let Some(cache) = cache.filter(serves) else { return Self::default() };
         let known = cache.index().look_up(graph, ids, cache.budget_bytes);
         let mut is_open = vec![false; known.len()];
         points.iter().flat_map(Point::roots).for_each(|root| is_open[root] = true);
-        Self { cache: Some(cache), bars: market.range.end, known, is_open, slots: Vec::new() }
+        Self { cache: Some(cache), bars: source.end, known, is_open, slots: Vec::new() }
     }
 
     /// Each node comes after all that read it, and is `stored` if it may be kept.

@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::marker::PhantomData;
 
 use ladder_core::{Metric, Metrics, Position};
+use ladder_reference::costs::Costs;
 use ladder_reference::split::{Pieces, Split};
 use ladder_reference::{Backtest, money};
 use ladder_rules::{Graph, Market, Point, Rebinder, RuleError, Strategy};
@@ -214,7 +215,11 @@ impl<'a> M6<'a> {
                 stop,
             )?) {
                 let careful = || {
-                    money::metrics(market, point, &self.known_positions(&[market], graph, point)[0])
+                    money::metrics(
+                        market,
+                        &known_costs(market, graph, point),
+                        &self.known_positions(&[market], graph, point)[0],
+                    )
                 };
                 if stop() {
                     return Err(Halt::Stopped);
@@ -248,15 +253,16 @@ impl<'a> M6<'a> {
             }
             let positions =
                 LazyCell::new(|| self.known_positions(&markets[..prefixes_at], graph, point));
+            let costs = LazyCell::new(|| known_costs(self.market, graph, point));
             let metrics = |at: usize, wanted| {
                 totals[at].metrics(markets[at], point, wanted, || {
-                    money::metrics(markets[at], point, &positions[at])
+                    money::metrics(markets[at], &costs, &positions[at])
                 })
             };
             let ends =
                 totals[prefixes_at..].iter().chain(&totals[..1]).take(split.block_ends.len());
             let blocks = Totals::blocks(ends).unwrap_or_else(|| {
-                split.blocks(self.market, &money::curve(self.market, point, &positions[0]).returns)
+                split.blocks(self.market, &money::curve(self.market, &costs, &positions[0]).returns)
             });
             let parts = (1..prefixes_at).map(|at| metrics(at, split.wanted)).collect();
             Ok(keep(Pieces { whole: metrics(0, &of_whole), parts, blocks }))
@@ -306,7 +312,7 @@ impl<'a> M6<'a> {
     }
 
     fn plan<'b>(&'b self, graph: &'b Graph, points: &'b [Point]) -> Result<Plan<'b>, Halt> {
-        let plan = Plan::new(graph, points, self.market, self.cache);
+        let plan = Plan::new(graph, points, self.market.source(), self.cache);
         if plan.bytes() > SERIES_BUDGET_BYTES && points.len() > 1 {
             Err(Halt::OverBudget)
         } else {
@@ -332,4 +338,9 @@ impl<'a> M6<'a> {
             keeping: PhantomData,
         })
     }
+}
+
+/// The costs of a point that has been through a pass.
+fn known_costs(market: &Market, graph: &Graph, point: &Point) -> Costs {
+    Costs::new(market, graph, point).expect("no value overflowed")
 }

@@ -14,9 +14,7 @@ use crate::score::{Ledger, Stretch};
 use crate::series::{Plan, Series};
 use crate::simd::{AtLevel, Lanes};
 use crate::tile::Tile;
-use crate::walk::{
-    Decisions, Fills, Inputs, Method, Rules, Scratch, Signal, Tier, VECTORS, Walker,
-};
+use crate::walk::{Decisions, Inputs, Method, Rules, Scratch, Signal, Tier, VECTORS, Walker};
 
 /// Why a pass ended early.
 pub(crate) enum Halt {
@@ -63,14 +61,13 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
         let (whole, lanes) = (markets[0], S::F64_LANES);
         let method = Method::new(points, whole, tier);
         let (mut series, mut prices) =
-            (Series::new(simd, plan, whole), Prices::new(method.mirrors()));
+            (Series::new(simd, plan, whole.source()), Prices::new(method.mirrors()));
         let (mut walk_scratch, mut scratch) = (Scratch::new(simd), K::Ledger::scratch(simd));
         let mut signals = Box::new([[Signal::none(simd); 2]; VECTORS]);
-        let has_stops = method.mirrors().contains(&true);
-        let mut fills = Box::new(
-            [(); VECTORS]
-                .map(|()| Fills::new(simd, has_stops, K::Ledger::<S>::needs_reasons(wanted[0]))),
-        );
+        // What a stop pays depends on its reason.
+        let has_reasons = K::Ledger::<S>::needs_reasons(wanted[0])
+            || points.iter().any(|point| point.varying.is_some());
+        let mut fills = Box::new([(); VECTORS].map(|()| method.fills(simd, has_reasons)));
         let rules: Vec<_> = points.chunks(lanes).map(|points| Rules::new(simd, points)).collect();
         let mut decisions = vec![Decisions::new(simd); rules.len()];
 
@@ -102,7 +99,8 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
             {
                 let wanted =
                     wanted[usize::from(track.markets[0].1.range.start != whole.range.start)];
-                track.walkers = rules.chunks(VECTORS).map(|_| Walker::new(simd, method)).collect();
+                track.walkers =
+                    rules.chunks(VECTORS).map(|rules| Walker::new(simd, method, rules)).collect();
                 track.ledgers =
                     rules.iter().map(|rules| Ledger::new(simd, rules, wanted)).collect();
             }
@@ -122,7 +120,9 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
                 for track in tracks.iter_mut().filter(|track| !track.walkers.is_empty()) {
                     let market = track.markets[track.markets.len() - 1].1;
                     let inputs = Inputs { simd, market, prices, store, rules, signals: &signals };
-                    track.walkers[group].walk(&inputs, &mut walk_scratch, &mut fills);
+                    track.walkers[group]
+                        .walk(&inputs, &mut walk_scratch, &mut fills)
+                        .map_err(|_| Halt::Huge)?;
                     for (vector, rules) in rules.iter().enumerate() {
                         let (at, signals, fills) =
                             (group * VECTORS + vector, &signals[vector], &fills[vector]);

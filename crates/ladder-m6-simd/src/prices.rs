@@ -42,8 +42,8 @@ pub(crate) struct Prices {
     pub(crate) tile: Tile,
     pub(crate) close: Box<Column>,
     pub(crate) fill: Box<Column>,
-    /// The close before the tile, or the first close of all.
-    pub(crate) close_before: f64,
+    /// The close before the tile, or the first close of all, and then those of its first block.
+    first_closes: [f64; BLOCK_BARS + 1],
     /// For the long and the short, where they have stops.
     pub(crate) mirrored: [Option<Box<Mirrored>>; 2],
     /// The bars on which an entry may fill, and those at whose close `flat-at` acts.
@@ -77,7 +77,7 @@ impl Prices {
             tile: Tile::default(),
             close: Box::new(ZEROS),
             fill: Box::new(ZEROS),
-            close_before: 0.0,
+            first_closes: [0.0; BLOCK_BARS + 1],
             mirrored: [
                 walks_stops[0].then(|| mirrored(1.0)),
                 walks_stops[1].then(|| mirrored(-1.0)),
@@ -117,7 +117,8 @@ impl Prices {
         kernel!(S, {
             copy(&mut self.close, &close[tile.bars()], |price| price);
             copy(&mut self.fill, &fill[tile.bars()], |price| price);
-            self.close_before = close[tile.start.saturating_sub(1)];
+            self.first_closes[0] = close[tile.start.saturating_sub(1)];
+            self.first_closes[1..].copy_from_slice(&self.close[0][..BLOCK_BARS]);
             self.measure(simd);
             let [fill, open, high, low] =
                 [fill, open, high, low].map(|prices| &prices[tile.bars()]);
@@ -145,6 +146,14 @@ impl Prices {
         ORDINARY.contains(&lowest) && ORDINARY.contains(&highest) && highest < WIDEST_RATIO * lowest
     }
 
+    /// The close before the block that starts at this `bar` of the tile, and then its own.
+    #[inline(always)]
+    pub(crate) fn closes_around(&self, bar: usize) -> &[f64; BLOCK_BARS + 1] {
+        let own =
+            bar.checked_sub(1).and_then(|before| self.close.as_flattened()[before..].first_chunk());
+        own.unwrap_or(&self.first_closes)
+    }
+
     /// Finds the extremes, and the moves that tie.
     #[inline(always)]
     fn measure<S: Lanes>(&mut self, simd: S) {
@@ -152,7 +161,7 @@ impl Prices {
         let (mut lowest, mut highest) = (splat(self.extremes[0]), splat(self.extremes[1]));
         let (closes, fills) = (self.close.as_flattened(), self.fill.as_flattened());
         let first = Vector::from_lanes(simd, |lane| {
-            lane.checked_sub(1).map_or(self.close_before, |bar| closes[bar])
+            lane.checked_sub(1).map_or(self.first_closes[0], |bar| closes[bar])
         });
         for at in (0..self.tile.padded_bars() / S::F64_LANES).map(|place| place * S::F64_LANES) {
             let (close, fill) = (Vector::load(simd, closes, at), Vector::load(simd, fills, at));

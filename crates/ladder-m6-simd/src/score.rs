@@ -1,6 +1,6 @@
 //! From fills to results, with a grid point in each lane.
 //!
-//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `equity`, `spans` and `worst`, and `totals` makes
+//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `rates`, `equity`, `spans` and `worst`, and `totals` makes
 //! the metrics of those. `listing` keeps the positions instead.
 
 mod account;
@@ -8,6 +8,7 @@ mod booking;
 mod equity;
 mod ledger;
 mod listing;
+mod rates;
 mod spans;
 mod totals;
 mod trades;

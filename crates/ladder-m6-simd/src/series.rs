@@ -18,7 +18,7 @@ mod store;
 mod sums;
 mod taps;
 
-use ladder_rules::{Binary, Compare, Id, Market, Node};
+use ladder_rules::{Binary, Compare, Id, Node, Source};
 
 use self::bounded::Steep;
 use self::compare::Comparer;
@@ -26,7 +26,7 @@ use self::exact::Definitions;
 use self::gap::Rounded;
 use self::needs::{numbers, operands_start};
 pub(crate) use self::plan::Plan;
-use self::plan::{Rounding, Step};
+use self::plan::{Rounding, Step, ViewPlan};
 use self::recursive::{GROUP, Group, State};
 pub(crate) use self::store::Store;
 use self::store::{Bounds, Row};
@@ -48,7 +48,9 @@ pub(crate) struct Series<'a, S> {
     pub(crate) store: Store<'a>,
     simd: S,
     plan: &'a Plan<'a>,
-    market: &'a Market<'a>,
+    source: Source<'a>,
+    /// Those of each view's bars, and how many of these have ended by each close.
+    views: Vec<(Self, &'a [u32])>,
     extents: Vec<Extent>,
     rounded: Vec<Rounded>,
     /// What each recursive node, condition and number carries from tile to tile.
@@ -61,14 +63,19 @@ pub(crate) struct Series<'a, S> {
 }
 
 impl<'a, S: Lanes> Series<'a, S> {
-    pub(crate) fn new(simd: S, plan: &'a Plan<'a>, market: &'a Market<'a>) -> Self {
+    pub(crate) fn new(simd: S, plan: &'a Plan<'a>, source: Source<'a>) -> Self {
         let nodes = plan.graph.nodes().len();
+        let of_view = |own: &'a ViewPlan<'a>| {
+            let (other, ended) = source.view(own.view);
+            (Self::new(simd, &own.plan, other), ended)
+        };
         let scratch_rows = if plan.recursive.is_empty() { 1 } else { GROUP };
         Self {
             store: Store::new(&plan.layout, plan.needs.first_bar.clone()),
             simd,
             plan,
-            market,
+            views: plan.views.iter().map(of_view).collect(),
+            source,
             extents: vec![Extent::default(); plan.tables.len()],
             rounded: vec![Rounded::ZERO; plan.rounded_rows],
             states: vec![State::default(); plan.recursive.len()],
@@ -87,6 +94,7 @@ impl<'a, S: Lanes> Series<'a, S> {
             let has_started = |id: Id| self.store.first_bar[id] < tile.end;
             match *step {
                 Step::Start(id) => self.start(id),
+                Step::View(at) => self.view(at)?,
                 Step::Logic(id) => self.logic(id),
                 Step::Recursive(ref group) => self.recursive(group.clone())?,
                 Step::Sums(at) => {
@@ -155,6 +163,40 @@ impl<'a, S: Lanes> Series<'a, S> {
         if largest + error < HUGE { Ok(()) } else { Err(Huge) }
     }
 
+    /// Takes the other bars as far as they have ended, and shows each of their numbers from its end on.
+    fn view(&mut self, at: usize) -> Result<(), Huge> {
+        let (pairs, (other, ended), tile) =
+            (&self.plan.views[at].pairs, &mut self.views[at], self.store.tile);
+        let after = |count: usize, from: usize| {
+            from + ended[from..tile.end].partition_point(|&own| own as usize <= count)
+        };
+        let mut from = tile.start;
+        loop {
+            let (theirs, to) = (other.store.tile, after(other.store.tile.end, from));
+            for &[id, x] in pairs {
+                let start = after(other.store.first_bar[x], from);
+                if start < to {
+                    self.store.first_bar[id] = self.store.first_bar[id].min(start);
+                    let (out, values) =
+                        (self.store.row_mut(id).tile_mut(), other.store.number(x, 0));
+                    for (out, &count) in out[start - tile.start..].iter_mut().zip(&ended[start..to])
+                    {
+                        *out = values[(count as usize - 1) % TILE_BARS];
+                    }
+                }
+            }
+            if to == tile.end {
+                break;
+            }
+            other.advance(Tile {
+                start: theirs.end,
+                end: other.source.end.min(theirs.end + TILE_BARS),
+            })?;
+            from = to;
+        }
+        pairs.iter().try_for_each(|&[id, _]| self.write(id, |_, _| 0.0))
+    }
+
     fn start(&mut self, id: Id) {
         let (node, store) = (self.plan.graph.nodes()[id], &mut self.store);
         let (start, tile) = (operands_start(&store.first_bar, &node), store.tile);
@@ -197,10 +239,8 @@ impl<'a, S: Lanes> Series<'a, S> {
         let bars = store.first_bar[id].max(tile.start)..tile.end;
         let out = &mut out[bars.start - tile.start..bars.end - tile.start];
         match node {
-            Node::Column(at) => out.copy_from_slice(&self.market.bars.columns()[at].values()[bars]),
-            Node::Clock(field) => {
-                out.iter_mut().zip(bars).for_each(|(out, bar)| *out = self.market.clock(field, bar))
-            }
+            Node::Column(at) => out.copy_from_slice(&self.source.bars.columns()[at].values()[bars]),
+            Node::Clock(field) => self.source.clock(field, bars, out),
             Node::ValueWhen([condition, x]) | Node::SumSince([condition, x]) => {
                 let (adds, mut kept) = (matches!(node, Node::SumSince(_)), self.last_values[id][0]);
                 for ((out, &x), bar) in out.iter_mut().zip(store.values(x, bars.clone())).zip(bars)

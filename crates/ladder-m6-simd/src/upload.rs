@@ -2,7 +2,7 @@
 
 use std::ops::{ControlFlow, Range};
 
-use ladder_rules::{Amount, Graph, Id, Market, Point, SideRules};
+use ladder_rules::{Graph, Id, Market};
 
 use crate::series::{Plan, Series};
 use crate::simd::{AtLevel, Lanes, Level};
@@ -17,12 +17,7 @@ type Each<'a> = &'a mut dyn FnMut(Range<usize>, &[f64]) -> ControlFlow<()>;
 /// after another. A bar with no value has NaN. Returns whether it reached the end of the range, which
 /// it does unless `each` breaks or a value comes near overflowing.
 pub fn exact_tiles(market: &Market, graph: &Graph, ids: &[Id], each: Each) -> bool {
-    // A size is always stored exactly.
-    let sized = |&id: &Id| {
-        let long = SideRules { size: Amount::Series(id), ..SideRules::default() };
-        Point { long, ..Point::default() }
-    };
-    let plan = Plan::new(graph, &ids.iter().map(sized).collect::<Vec<_>>(), market, None);
+    let plan = Plan::of_numbers(graph, ids.iter().copied(), market.source());
     Level::best().run(Upload { market, plan: &plan, ids, each })
 }
 
@@ -39,7 +34,7 @@ impl AtLevel for Upload<'_, '_> {
     fn run<S: Lanes>(self, simd: S) -> bool {
         const { assert!(TILE_BARS.is_multiple_of(tile::TILE_BARS)) };
         let Self { market, plan, ids, each } = self;
-        let (mut series, mut values) = (Series::new(simd, plan, market), Vec::new());
+        let (mut series, mut values) = (Series::new(simd, plan, market.source()), Vec::new());
         Tile::up_to(market.range.end).all(|tile| {
             let start = tile.start - tile.start % TILE_BARS;
             let bars = start..market.range.end.min(start + TILE_BARS);

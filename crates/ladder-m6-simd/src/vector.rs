@@ -5,7 +5,7 @@ use std::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Not, Sub};
 use bytemuck::Pod;
 use ladder_core::ties;
 
-use crate::simd::{Lanes, MAX_LANES};
+use crate::simd::{Lanes, MAX_LANES, inlined};
 
 /// The most that one rounding changes a value, relative to it.
 pub(crate) const ROUNDING: f64 = f64::EPSILON / 2.0;
@@ -340,6 +340,33 @@ impl<S: Lanes> Bits<S> {
     #[inline(always)]
     pub(crate) fn spread_sign(self) -> Self {
         self.map(|word| (word as i64 >> 63) as u64)
+    }
+
+    /// Each lane's earliest bit alone.
+    #[inline(always)]
+    pub(crate) fn first(self) -> Self {
+        self & self.onwards()
+    }
+
+    /// Of a lane with one bit, that bit and all the later ones.
+    #[inline(always)]
+    pub(crate) fn onwards(self) -> Self {
+        Self(self.0, self.0.sub_u64s(self.0.splat_u64s(0), self.1), [])
+    }
+
+    /// The bits of the bars from each lane's `first_bar` on, which counts from the word's start.
+    #[inline(always)]
+    pub(crate) fn from_bar(first_bar: Vector<S>) -> Self {
+        // Adding 2^52 leaves a whole number in the low bits.
+        let splat = inlined!(|value: f64| Vector::splat(first_bar.0, value));
+        let bar = first_bar.max(splat(0.0)).min(splat(64.0)) + splat((1_u64 << 52) as f64);
+        bar.bits().map(|word| u64::MAX.unbounded_shl(word as u32))
+    }
+
+    /// The place in the word of each lane's one bit.
+    #[inline(always)]
+    pub(crate) fn place(self) -> Vector<S> {
+        Vector::from_lanes(self.0, |lane| self.lanes()[lane].trailing_zeros().into())
     }
 
     /// The last bar's bit, as the first.

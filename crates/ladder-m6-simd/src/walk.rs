@@ -1,24 +1,29 @@
 //! From conditions to fills, with a grid point in each lane.
 //!
-//! `signals` turns the points' conditions into vectors of words. Then `general` goes through them a
-//! bar at a time, or `latch` a word at a time where no exit depends on an entry. Both give `fills`.
+//! `signals` turns the points' conditions into vectors of words, and a walk turns those into `fills`.
+//! `general` runs every strategy. There are two shortcuts: `fixed` for market entries with stops that are
+//! fractions, and `latch` where no exit depends on an entry.
 
 mod bar;
 mod fills;
+mod fixed;
+mod formula;
 mod general;
+mod inputs;
 mod latch;
 mod rules;
+mod side;
 mod signals;
 
 use ladder_core::Fill;
-use ladder_rules::{Market, Point};
+use ladder_rules::{Entry, Market, Point};
 
-pub(crate) use self::bar::VECTORS;
 pub(crate) use self::fills::{Fills, WordOfFills};
-use self::general::Features;
-pub(crate) use self::general::{Inputs, Scratch};
-pub(crate) use self::rules::{AmountRows, Rules, SIDES, SIZE, amounts};
+use self::fixed::Features;
+pub(crate) use self::inputs::{Inputs, VECTORS};
+pub(crate) use self::rules::{AmountRows, Operand, Reading, Rules, SIDES, SIZE, amounts};
 pub(crate) use self::signals::{Decisions, Signal, Signals};
+use crate::series::Huge;
 use crate::simd::Lanes;
 
 /// Which walks M6 may take. They give the same trades and the same bits of every metric.
@@ -27,7 +32,7 @@ pub enum Tier {
     /// The quickest that can run the strategy.
     #[default]
     Fastest,
-    /// The general walk with every feature on, which passes over no bar.
+    /// The general walk, and no shortcut.
     General,
 }
 
@@ -41,8 +46,15 @@ impl Tier {
 pub(crate) struct Method {
     /// Whether the long and the short are ever entered.
     sides: [bool; 2],
-    /// None for the latch.
-    general: Option<Features>,
+    walk: Walk,
+    has_entry_prices: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Walk {
+    Latch,
+    Fixed(Features),
+    General,
 }
 
 impl Method {
@@ -58,22 +70,41 @@ impl Method {
                 Fill::NextClose => stop || target || trail,
                 Fill::NextOpen | Fill::Close => false,
             };
-        let general = match tier {
-            Tier::Fastest => (stop || target || trail || clock).then_some(Features {
-                stop,
-                target,
-                trail,
-                clock,
-                skips_blocks: true,
-            }),
-            Tier::General => Some(Features::ALL),
+        let orders = points.first().and_then(|point| point.orders.as_deref());
+        let walk = match (tier, orders) {
+            (Tier::General, _) | (Tier::Fastest, Some(_)) => Walk::General,
+            (Tier::Fastest, None) if stop || target || trail || clock => {
+                Walk::Fixed(Features { stop, target, trail, clock })
+            }
+            (Tier::Fastest, None) => Walk::Latch,
         };
-        Self { sides, general }
+        Self {
+            sides,
+            walk,
+            has_entry_prices: orders.is_some_and(|orders| orders.entry != Entry::Market),
+        }
     }
 
     /// The sides whose prices must be mirrored.
     pub(crate) fn mirrors(self) -> [bool; 2] {
-        self.sides.map(|is_entered| is_entered && self.general.is_some())
+        self.sides.map(|is_entered| is_entered && !matches!(self.walk, Walk::Latch))
+    }
+
+    /// Room for one vector's fills.
+    pub(crate) fn fills<S: Lanes>(self, simd: S, has_reasons: bool) -> Fills<S> {
+        let mut fills =
+            Fills::new(simd, [self.mirrors().contains(&true), self.has_entry_prices], has_reasons);
+        fills.names_signals = matches!(self.walk, Walk::General);
+        fills
+    }
+}
+
+/// Room to work in, which all the points of a batch share.
+pub(crate) struct Scratch<S: Lanes>(fixed::Scratch<S>, formula::Scratch<S>);
+
+impl<S: Lanes> Scratch<S> {
+    pub(crate) fn new(simd: S) -> Self {
+        Self(fixed::Scratch::new(simd), Default::default())
     }
 }
 
@@ -82,14 +113,18 @@ pub(crate) struct Walker<S: Lanes>(Kind<S>);
 
 enum Kind<S: Lanes> {
     Latches([latch::Latch<S>; VECTORS]),
-    General(Box<general::Walker<S>>),
+    Fixed(Box<fixed::Walker<S>>),
+    General(Vec<general::Walker<S>>),
 }
 
 impl<S: Lanes> Walker<S> {
-    pub(crate) fn new(simd: S, method: Method) -> Self {
-        Self(match method.general {
-            None => Kind::Latches([latch::Latch::new(simd); VECTORS]),
-            Some(features) => Kind::General(Box::new(general::Walker::new(simd, features))),
+    pub(crate) fn new(simd: S, method: Method, rules: &[Rules<S>]) -> Self {
+        Self(match method.walk {
+            Walk::Latch => Kind::Latches([latch::Latch::new(simd); VECTORS]),
+            Walk::Fixed(features) => Kind::Fixed(Box::new(fixed::Walker::new(simd, features))),
+            Walk::General => {
+                Kind::General(rules.iter().map(|rules| general::Walker::new(simd, rules)).collect())
+            }
         })
     }
 
@@ -99,9 +134,14 @@ impl<S: Lanes> Walker<S> {
         inputs: &Inputs<S>,
         scratch: &mut Scratch<S>,
         fills: &mut [Fills<S>; VECTORS],
-    ) {
+    ) -> Result<(), Huge> {
         match &mut self.0 {
-            Kind::General(walker) => walker.walk(inputs, scratch, fills),
+            Kind::General(walkers) => {
+                for (vector, (walker, fills)) in walkers.iter_mut().zip(fills).enumerate() {
+                    walker.walk(inputs, vector, &mut scratch.1, fills)?;
+                }
+            }
+            Kind::Fixed(walker) => walker.walk(inputs, &mut scratch.0, fills),
             Kind::Latches(latches) => {
                 for vector in 0..inputs.rules.len() {
                     latches[vector].walk(
@@ -114,5 +154,6 @@ impl<S: Lanes> Walker<S> {
                 }
             }
         }
+        Ok(())
     }
 }

@@ -99,7 +99,8 @@ pub(crate) struct Batch {
 }
 
 impl Batch {
-    /// As many of the first `count` points as it can. It ends before a point that is at fault.
+    /// As many of the first `count` points as it can. It ends before a point that is at fault, or that the
+    /// shaders cannot run.
     pub(crate) fn bind(
         strategy: &Strategy,
         logic: &Logic,
@@ -171,6 +172,9 @@ fn columns(
     let mut amounts = [(None, UNSET); AMOUNTS];
     for values in points {
         let Ok(point) = binder.bind(values, &mut parts) else { break };
+        if point.orders.is_some() || point.varying.is_some() || point.fee < 0.0 {
+            break;
+        }
         for (at, known) in amounts.iter_mut().enumerate() {
             let side = if at < SIDE_AMOUNTS { &point.long } else { &point.short };
             let amount = Amount::ALL[at % SIDE_AMOUNTS].of(side);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ladder_core::ranking::rounded;
 use ladder_core::{Metric, Metrics};
-use ladder_rules::{Market, Point};
+use ladder_rules::Market;
 
 use crate::estimate::{Estimate, estimate, is_count};
 use crate::parts::in_parts;
@@ -93,9 +93,9 @@ pub(crate) struct Filter<'a> {
 impl<'a> Filter<'a> {
     pub(crate) fn new(market: &'a Market<'a>, wanted: Wanted, min_trades: u64) -> Self {
         let idle = match &wanted {
-            Wanted::Every { metrics, .. } => {
-                Some(ladder_reference::money::metrics(market, &Point::default(), &[]).only(metrics))
-            }
+            Wanted::Every { metrics, .. } => Some(
+                ladder_reference::money::metrics(market, &Default::default(), &[]).only(metrics),
+            ),
             Wanted::Best { .. } => None,
         };
         Self { market, wanted, min_trades, idle, guaranteed: Vec::new(), seen_points: 0 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ladder_m6_simd::TILE_BARS;
 use ladder_reference::formulas::Average;
-use ladder_rules::{Binary, Compare, Graph, Id, Node, Unary, Window};
+use ladder_rules::{Binary, Compare, Graph, Id, Node, Recursive, Unary, Window};
 
 use crate::batch::Batch;
 use crate::op::{HUGE, Kind, Op, Shape, Value};
@@ -86,10 +86,18 @@ struct Plan {
 }
 
 /// Whether only the CPU can make `node`: it reads the bars, must have the last bits of the CPU's
-/// logarithm, jumps where an error bound cannot follow, or loops too long for a shader.
+/// logarithm, jumps where an error bound cannot follow, or has no shader.
 fn is_uploaded(node: Node) -> bool {
     match node {
-        Node::Column(_) | Node::Clock(_) | Node::Adx(_) => true,
+        Node::Column(_) | Node::Clock(_) | Node::View(..) | Node::Binary(Binary::Power, _) => true,
+        Node::Adx(_) | Node::Adaptive(_) | Node::Sar(_) | Node::Obv(_) => true,
+        Node::Recursive(kind, _) => kind == Recursive::Directional,
+        Node::Window(kind, _) => {
+            matches!(
+                kind,
+                Window::Median | Window::Deviation | Window::AtOrBelow | Window::SinceHighest
+            )
+        }
         Node::Unary(op, _) => !matches!(op, Unary::Negate | Unary::Abs | Unary::Sqrt),
         _ => false,
     }
@@ -164,6 +172,10 @@ impl Plan {
                     Window::Sma => (Kind::Sma, n, 1.0 / length),
                     Window::Std => (Kind::Std, n, 1.0 / length),
                     Window::Wma => (Kind::Wma, n, 2.0 / (length * (length + 1.0))),
+                    Window::Median
+                    | Window::Deviation
+                    | Window::AtOrBelow
+                    | Window::SinceHighest => unreachable!("{node:?} is uploaded"),
                 }
             }
             Node::Recursive(kind, [_, n]) => {

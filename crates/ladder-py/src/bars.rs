@@ -18,6 +18,18 @@ pub(crate) struct Bars {
     pub(crate) bars: Arc<ladder::Bars>,
     #[pyo3(get)]
     notes: Vec<String>,
+    /// The symbols that rules read with `of`.
+    others: Vec<(String, Arc<ladder::Bars>)>,
+}
+
+impl Bars {
+    /// The settings of `texts`, with the other symbols' bars.
+    pub(crate) fn settings(&self, texts: &Texts) -> PyResult<Settings> {
+        Ok(self
+            .others
+            .iter()
+            .fold(texts.settings()?, |all, (name, bars)| all.with_other(name, Arc::clone(bars))))
+    }
 }
 
 #[pymethods]
@@ -40,7 +52,7 @@ impl Bars {
         };
         let bars = ladder::Bars::new(times, columns);
         let bars = bars.map_err(|error| InputError::new_err(error.to_string()))?;
-        Ok(Self { bars: Arc::new(bars), notes: Vec::new() })
+        Ok(Self { bars: Arc::new(bars), notes: Vec::new(), others: Vec::new() })
     }
 
     #[staticmethod]
@@ -67,6 +79,26 @@ impl Bars {
         load(py, texts.settings()?, options, &watcher, move |reader| {
             reader.read_columns(columns, &name)
         })
+    }
+
+    /// The same bars beside other symbols', whose notes follow their own.
+    fn with_others(&self, others: Vec<(String, PyRef<Self>)>) -> Self {
+        let notes = others
+            .iter()
+            .flat_map(|(name, own)| own.notes.iter().map(move |note| format!("{name}: {note}")));
+        Self {
+            bars: Arc::clone(&self.bars),
+            notes: self.notes.iter().cloned().chain(notes).collect(),
+            others: others
+                .iter()
+                .map(|(name, own)| (name.clone(), Arc::clone(&own.bars)))
+                .collect(),
+        }
+    }
+
+    fn others(&self) -> Vec<(String, Self)> {
+        let alone = |bars| Self { bars: Arc::clone(bars), notes: Vec::new(), others: Vec::new() };
+        self.others.iter().map(|(name, bars)| (name.clone(), alone(bars))).collect()
     }
 
     fn __len__(&self) -> usize {
@@ -102,5 +134,5 @@ fn load(
         read(options.reader(&settings).on_progress(&show))
     })?;
     let Loaded { bars, notes, .. } = work.wait(py, watcher)?.map_err(raised)?;
-    Ok(Bars { bars: Arc::new(bars), notes })
+    Ok(Bars { bars: Arc::new(bars), notes, others: Vec::new() })
 }

@@ -1,4 +1,5 @@
-//! Settings as three lists of names and texts: the flags, the lets and the parameters.
+//! Settings as four lists of names and texts: the flags, the lets, the parameters, and the other symbols' paths.
+//! A symbol that came as a frame has an empty one.
 
 use std::path::PathBuf;
 
@@ -10,7 +11,7 @@ use crate::error::{InputError, raised};
 type Pairs = Vec<(String, String)>;
 
 #[derive(FromPyObject, IntoPyObject)]
-pub(crate) struct Texts(Pairs, Pairs, Pairs);
+pub(crate) struct Texts(Pairs, Pairs, Pairs, Pairs);
 
 impl Texts {
     pub(crate) fn of(settings: &Settings) -> Self {
@@ -19,6 +20,7 @@ impl Texts {
             settings.iter().map(|(key, text)| owned((key.name(), text))).collect(),
             settings.lets().map(owned).collect(),
             settings.params().map(owned).collect(),
+            settings.others().iter().map(|other| (other.name.clone(), other.path_text())).collect(),
         )
     }
 
@@ -30,6 +32,8 @@ impl Texts {
             settings = settings.with(key, text);
         }
         let settings = self.1.iter().fold(settings, |all, (name, text)| all.with_let(name, text));
+        let files = self.3.iter().filter(|(_, path)| !path.is_empty());
+        let settings = files.fold(settings, |all, (name, path)| all.with_other_file(name, path));
         Ok(self.2.iter().fold(settings, |all, (name, text)| all.with_param(name, text)))
     }
 }
@@ -56,6 +60,12 @@ pub(crate) fn preset(name: &str) -> PyResult<Texts> {
 #[pyfunction]
 pub(crate) fn strategy_file(path: PathBuf) -> PyResult<Texts> {
     Ok(Texts::of(&Settings::from_file(path).map_err(raised)?))
+}
+
+/// The settings by which another symbol is read.
+#[pyfunction]
+pub(crate) fn for_others(texts: Texts) -> PyResult<Texts> {
+    Ok(Texts::of(&texts.settings()?.for_others()))
 }
 
 /// One of a parameter's `values` as text that reads back exactly, in the unit that they have.

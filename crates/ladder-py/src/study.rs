@@ -26,7 +26,7 @@ impl Study {
     #[new]
     #[pyo3(signature = (bars, texts, cache_bytes = 0))]
     fn new(py: Python, bars: &Bars, texts: Texts, cache_bytes: usize) -> PyResult<Self> {
-        let settings = texts.settings()?;
+        let settings = bars.settings(&texts)?;
         Self::build(py, bars, |bars| {
             let study = ladder::Study::new(bars, &settings)?;
             Ok(if cache_bytes > 0 { study.with_cache(cache_bytes) } else { study })
@@ -36,7 +36,7 @@ impl Study {
     /// The study that `ladder replay` makes of these settings.
     #[staticmethod]
     fn for_replay(py: Python, bars: &Bars, texts: Texts, keeps_where: bool) -> PyResult<Self> {
-        let settings = texts.settings()?;
+        let settings = bars.settings(&texts)?;
         Self::build(py, bars, |bars| ladder::Study::for_replay(bars, &settings, keeps_where))
     }
 
@@ -45,7 +45,7 @@ impl Study {
     fn of_slice(py: Python, bars: &Bars, texts: Texts, slice: &str) -> PyResult<Self> {
         let slice =
             serde_json::from_str(slice).map_err(|error| RunError::new_err(error.to_string()))?;
-        let settings = texts.settings()?;
+        let settings = bars.settings(&texts)?;
         Self::build(py, bars, |bars| Ok(ladder::Study::new(bars, &settings)?.with_slice(slice)))
     }
 

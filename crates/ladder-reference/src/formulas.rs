@@ -23,12 +23,35 @@ pub fn window(kind: Window, values: &[f64]) -> f64 {
         }
         Window::Highest => highest(),
         Window::Lowest => lowest(),
+        Window::Median => {
+            let mut sorted = values.to_vec();
+            sorted.sort_by(f64::total_cmp);
+            middle(&sorted)
+        }
+        Window::Deviation if ties::equal(highest(), lowest()) => 0.0,
+        Window::Deviation => {
+            let mean = window(Window::Sma, values);
+            values.iter().map(|x| (x - mean).abs()).sum::<f64>() / n
+        }
+        Window::AtOrBelow => {
+            values.iter().filter(|&&x| !ties::less(values[values.len() - 1], x)).count() as f64
+        }
+        Window::SinceHighest => {
+            let highest = highest();
+            values.iter().rev().take_while(|&&x| ties::less(x, highest)).count() as f64
+        }
     }
+}
+
+/// The median of values that are in order.
+pub fn middle(sorted: &[f64]) -> f64 {
+    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
 }
 
 /// An `ema` or `rma`, fed one bar at a time. It has a value from its n-th bar on.
 #[derive(Clone, Copy, Debug)]
 pub struct Average {
+    kind: Recursive,
     window_bars: usize,
     seen_bars: usize,
     /// The share of each new bar.
@@ -42,7 +65,7 @@ impl Average {
     pub fn new(kind: Recursive, window_bars: usize) -> Self {
         let n = window_bars as f64;
         let weight = if kind == Recursive::Ema { 2.0 / (n + 1.0) } else { 1.0 / n };
-        Self { window_bars, seen_bars: 0, weight, value: 0.0 }
+        Self { kind, window_bars, seen_bars: 0, weight, value: 0.0 }
     }
 
     /// Takes in the next bar.
@@ -52,13 +75,25 @@ impl Average {
             self.value += x;
             return None;
         }
-        self.value = flush(if self.seen_bars == self.window_bars {
-            (self.value + x) / self.window_bars as f64
-        } else {
-            self.value + (x - self.value) * self.weight
-        });
+        self.value = match self.seen_bars == self.window_bars {
+            true => self.first(self.value, x),
+            false => step(self.value, x, self.weight),
+        };
         Some(self.value)
     }
+
+    /// Its value at the n-th bar `x`, given the `sum` of those before.
+    pub fn first(&self, sum: f64, x: f64) -> f64 {
+        match self.kind {
+            Recursive::Ema | Recursive::Rma => flush((sum + x) / self.window_bars as f64),
+            Recursive::Directional => step(sum / self.window_bars as f64, x, self.weight),
+        }
+    }
+}
+
+/// An average after it has moved this share of the way to `x`.
+pub fn step(average: f64, x: f64, weight: f64) -> f64 {
+    flush(average + (x - average) * weight)
 }
 
 /// A decaying average would otherwise stick at a subnormal, where arithmetic is very slow.
@@ -137,5 +172,49 @@ impl Supertrend {
         let line = if rising { lower } else { upper };
         self.before = Some([upper, lower, line, close]);
         line
+    }
+}
+
+/// Wilder's parabolic stop and reverse as TA-Lib has it, from the second bar on.
+#[derive(Clone, Copy, Debug)]
+pub struct Sar {
+    /// +1 while it rises, and −1 while it falls. The next two are multiplied by this.
+    way: f64,
+    /// For the next bar.
+    level: f64,
+    /// The furthest price of this trend.
+    extreme: f64,
+    pace: f64,
+    /// The high and the low of the bar before.
+    before: [f64; 2],
+}
+
+impl Sar {
+    /// It starts from the highs and lows of the first two bars, and is then fed the second.
+    pub fn new([first_high, first_low]: [f64; 2], [high, low]: [f64; 2], step: f64) -> Self {
+        let (up, down) = (ties::difference(high, first_high), ties::difference(first_low, low));
+        let (way, level, extreme) = if down > 0.0 && ties::less(up, down) {
+            (-1.0, -first_high, -low)
+        } else {
+            (1.0, first_low, high)
+        };
+        Self { way, level, extreme, pace: step, before: [high, low] }
+    }
+
+    /// Takes in the next bar's high and low, and returns its level.
+    pub fn next(&mut self, bar: [f64; 2], step: f64, most: f64) -> f64 {
+        let ends =
+            |way: f64, [high, low]: [f64; 2]| if way > 0.0 { [high, low] } else { [-low, -high] };
+        let [mut best, worst] = ends(self.way, bar);
+        if !ties::less(self.level, worst) {
+            self.level = -self.extreme.max(best).max(ends(self.way, self.before)[0]);
+            (self.way, best) = (-self.way, -worst);
+            (self.extreme, self.pace) = (best, step);
+        } else if ties::less(self.extreme, best) {
+            (self.extreme, self.pace) = (best, most.min(self.pace + step));
+        }
+        let (own, limit) = (self.level, ends(self.way, bar)[1].min(ends(self.way, self.before)[1]));
+        (self.level, self.before) = (limit.min(own + self.pace * (self.extreme - own)), bar);
+        self.way * own
     }
 }

@@ -2,16 +2,20 @@
 //! definitions, and every faster engine is judged against it. So it takes no shortcut: each window
 //! is summed afresh, and nothing is shared between points.
 //!
-//! Read it in the order that data flows: [`series`], [`formulas`], `positions`, [`money`].
+//! Read it in the order that data flows: [`series`], [`formulas`], `positions`, `stops`, [`costs`], [`money`].
 
+pub mod costs;
 pub mod formulas;
 pub mod money;
 mod positions;
 pub mod series;
 pub mod split;
+mod stops;
 
 use ladder_core::{Metrics, Position};
 use ladder_rules::{Graph, Market, Point, RuleError};
+
+use crate::costs::Costs;
 
 /// All that one point did.
 #[derive(Clone, Debug, PartialEq)]
@@ -34,8 +38,9 @@ pub fn backtest_until(
     point: &Point,
     stop: &dyn Fn() -> bool,
 ) -> Result<Backtest, RuleError> {
-    let series = series::evaluate(market, graph, &point.roots().collect::<Vec<_>>(), stop)?;
-    let positions = positions::walk(market, point, &series);
-    let metrics = money::metrics(market, point, &positions);
+    let series =
+        series::evaluate(market.source(), graph, &point.roots().collect::<Vec<_>>(), stop)?;
+    let positions = positions::walk(market, point, &series)?;
+    let metrics = money::metrics(market, &Costs::of(market, point, &series), &positions);
     Ok(Backtest { positions, metrics })
 }

@@ -4,7 +4,9 @@
 //! A bar's return is so a ratio within one trade, and stays right when the chain underflows.
 
 use ladder_core::{Fill, Formula, Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
-use ladder_rules::{Market, Point};
+use ladder_rules::Market;
+
+use crate::costs::Costs;
 
 /// One position's money, for an equity of 1 before its entry.
 #[derive(Clone, Copy, Debug)]
@@ -18,16 +20,17 @@ pub struct Account {
     exit_fee: f64,
     units: f64,
     cash: f64,
+    /// What holding one unit has cost in all.
+    carried: f64,
 }
 
 impl Account {
-    /// The account of `position`, at the costs of `point`.
-    pub fn new(point: &Point, position: &Position) -> Self {
-        let (d, fee) = (position.side.sign(), point.fee);
-        let (exit_fee, exit_slippage) =
-            if position.reason == Reason::Open { (0.0, 0.0) } else { (fee, point.slippage) };
-        let entry_price = position.entry_price * (1.0 + d * point.slippage);
-        let exit_price = position.exit_price * (1.0 - d * exit_slippage);
+    /// The account of `position`.
+    pub fn new(costs: &Costs, position: &Position) -> Self {
+        let (d, [entry, exit]) = (position.side.sign(), costs.of_fills(position));
+        let (fee, exit_fee) = (entry.fee, exit.fee);
+        let entry_price = position.entry_price * (1.0 + d * entry.slippage);
+        let exit_price = position.exit_price * (1.0 - d * exit.slippage);
         let units = position.size / (entry_price * (1.0 + fee));
         // 1 − (d + fee) · units · entry_price, in a form that is exactly 0 for a long of size 1.
         let spent = if position.side == Side::Long { 1.0 } else { (fee - 1.0) / (fee + 1.0) };
@@ -39,12 +42,13 @@ impl Account {
             exit_fee,
             units,
             cash: 1.0 - position.size * spent,
+            carried: costs.carry(position).iter().fold(0.0, |sum, charge| sum + charge),
         }
     }
 
     /// Equity after the exit, less 1. It is exactly 0 where the move only pays for the fees.
     pub fn trade_return(&self) -> f64 {
-        self.gain(self.entry_basis(), self.exit_basis())
+        self.gain(self.entry_basis(), self.exit_basis(), self.carried)
     }
 
     /// The price at which the trade has just earned its entry fee.
@@ -57,12 +61,13 @@ impl Account {
         self.exit_price * (1.0 - self.d * self.exit_fee)
     }
 
-    fn equity_at(&self, price: f64) -> f64 {
-        ties::difference(self.cash, -self.d * self.units * price)
+    /// `carried` is what holding one unit has cost by then.
+    fn equity_at(&self, price: f64, carried: f64) -> f64 {
+        ties::difference(self.cash - self.units * carried, -self.d * self.units * price)
     }
 
-    fn gain(&self, from_price: f64, to_price: f64) -> f64 {
-        self.d * self.units * ties::difference(to_price, from_price)
+    fn gain(&self, from_price: f64, to_price: f64, carried: f64) -> f64 {
+        self.units * (self.d * ties::difference(to_price, from_price) - carried)
     }
 }
 
@@ -86,27 +91,33 @@ impl Curve {
 }
 
 /// Equity at each close, and each bar's return.
-pub fn curve(market: &Market, point: &Point, positions: &[Position]) -> Curve {
+pub fn curve(market: &Market, costs: &Costs, positions: &[Position]) -> Curve {
     let (close, start, bars) = (market.bars.close(), market.range.start, market.range.len());
     let mut curve = Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars] };
     let (mut log_equity, mut flat_from, stop_prices) = (0.0, 0, market.stop_prices());
     for position in positions {
         curve.log_equity[flat_from..position.entry_bar - start].fill(log_equity);
-        let account = Account::new(point, position);
+        let account = Account::new(costs, position);
         let (mut last_price, mut last_equity) = (account.entry_basis(), 1.0);
+        let (mut charges, mut carried) = (costs.carry(position).iter(), 0.0);
         for (bar, &close) in
             (position.entry_bar..).zip(&close[position.entry_bar..=position.exit_bar])
         {
             let price = if bar == position.exit_bar { account.exit_basis() } else { close };
-            let (at, equity) = (bar - start, account.equity_at(price));
             let worst = worst_price((market.fill, stop_prices), position, bar);
-            if equity <= 0.0 || worst.is_some_and(|worst| account.equity_at(worst) <= 0.0) {
+            let is_ruined_in_bar =
+                worst.is_some_and(|worst| account.equity_at(worst, carried) <= 0.0);
+            let charge = charges.next().copied().unwrap_or(0.0);
+            carried += charge;
+            let (at, equity) = (bar - start, account.equity_at(price, carried));
+            if equity <= 0.0 || is_ruined_in_bar {
                 curve.returns[at] = -1.0;
                 curve.log_equity[at..].fill(f64::NEG_INFINITY);
                 return curve;
             }
             // A bar can end one trade and start another.
-            let (earlier, own) = (curve.returns[at], account.gain(last_price, price) / last_equity);
+            let (earlier, own) =
+                (curve.returns[at], account.gain(last_price, price, charge) / last_equity);
             curve.returns[at] = earlier + own + earlier * own;
             curve.log_equity[at] = log_equity + equity.ln();
             (last_price, last_equity) = (price, equity);
@@ -129,6 +140,9 @@ fn worst_price(
     let has_left = bar == position.exit_bar
         && match position.reason {
             Reason::StopLoss | Reason::Trail => true,
+            Reason::TakeProfit if bar == position.entry_bar => {
+                position.exit_price == position.entry_price
+            }
             Reason::TakeProfit => position.exit_price == open[bar],
             Reason::Signal | Reason::Time => at_open,
             _ => false,
@@ -139,24 +153,25 @@ fn worst_price(
 }
 
 /// Every metric of these positions.
-pub fn metrics(market: &Market, point: &Point, positions: &[Position]) -> Metrics {
-    let costed = positions.iter().map(|position| (point, position));
-    metrics_of(&curve(market, point, positions), market.bars_per_year, costed)
+pub fn metrics(market: &Market, costs: &Costs, positions: &[Position]) -> Metrics {
+    let costed = positions.iter().map(|position| (costs, position));
+    metrics_of(&curve(market, costs, positions), market.bars_per_year, costed)
 }
 
-/// Every metric of a curve, and of the positions that made it. Each has the point that sets its costs.
+/// Every metric of a curve, and of the positions that made it. Each comes with its costs.
 pub fn metrics_of<'a>(
     Curve { returns, log_equity }: &Curve,
     year: f64,
-    costed: impl Iterator<Item = (&'a Point, &'a Position)> + Clone,
+    costed: impl Iterator<Item = (&'a Costs, &'a Position)> + Clone,
 ) -> Metrics {
     let (bars, positions) = (returns.len() as f64, costed.clone().map(|(_, position)| position));
     let closed = costed.filter(|(_, position)| position.reason != Reason::Open);
-    let accounts = closed.map(|(point, position)| (position.side, Account::new(point, position)));
+    let accounts = closed.map(|(costs, position)| (position.side, Account::new(costs, position)));
     let trade_returns = accounts.clone().map(|(_, account)| account.trade_return());
     let trades = accounts.clone().count() as f64;
-    let pnl_pp =
-        |(side, a): (Side, Account)| trade_pnl_pp(side, a.entry_price, a.exit_price, a.entry_fee);
+    let pnl_pp = |(side, a): (Side, Account)| {
+        trade_pnl_pp(side, a.entry_price, a.exit_price, a.entry_fee.midpoint(a.exit_fee))
+    };
     let held_bars = |p: &Position| p.exit_bar - p.entry_bar + usize::from(p.reason == Reason::Open);
 
     let final_log = log_equity[log_equity.len() - 1];

@@ -3,6 +3,7 @@
 use ladder_core::{Metric, Metrics};
 use ladder_rules::{Graph, Market, Point, RuleError};
 
+use crate::costs::Costs;
 use crate::{backtest_until, money};
 
 /// What to find out about each point, besides its metrics on the whole range.
@@ -47,7 +48,10 @@ impl Split<'_> {
         Ok(Pieces {
             whole: whole.metrics.only(&self.wanted_of_whole()),
             parts: self.parts.iter().map(part).collect::<Result<_, _>>()?,
-            blocks: self.blocks(market, &money::curve(market, point, &whole.positions).returns),
+            blocks: self.blocks(
+                market,
+                &money::curve(market, &Costs::new(market, graph, point)?, &whole.positions).returns,
+            ),
         })
     }
 

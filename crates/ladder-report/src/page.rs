@@ -44,6 +44,9 @@ impl Head {
     ) -> Self {
         let all = study.settings();
         let lets = all.lets().map(|(name, rule)| (format!("let {name}"), rule.into()));
+        let others =
+            all.others().iter().map(|other| (format!("with {}", other.name), other.path_text()));
+        let lets = others.chain(lets);
         let is_shown = |key: Key| point.is_none() || key.is_for(Command::Replay);
         let keys = all.iter().filter(|&(key, _)| is_shown(key));
         let keys = keys.map(|(key, text)| (key.name().into(), text.into()));

@@ -1,10 +1,13 @@
 //! A strategy at one grid point: parameters filled in, constants folded, and their values checked.
 
+use std::sync::Arc;
+
 use ladder_core::{Side, ties};
 
 use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
-use crate::ops::Unary;
+use crate::ops::{FEES, Unary};
+use crate::point::{Amount, HeldRule, Orders, Point, SideOrders, SideRules, VaryingCosts};
 use crate::spec::Key;
 use crate::strategy::Strategy;
 
@@ -12,109 +15,24 @@ use crate::strategy::Strategy;
 const SUSPECT_COST: f64 = 0.01;
 /// And so was a stop or target of this much.
 const SUSPECT_STOP: f64 = 1.0;
-
-/// One backtest, as nodes of the [`Graph`] that it was bound into.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Point {
-    /// The rules of a long.
-    pub long: SideRules,
-    /// The rules of a short.
-    pub short: SideRules,
-    /// The most bars to hold a position.
-    pub max_bars: Option<usize>,
-    /// The fee per side.
-    pub fee: f64,
-    /// The slippage per fill.
-    pub slippage: f64,
-}
-
-/// How one side is entered, left and sized.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct SideRules {
-    /// The entry condition.
-    pub enter: Option<Id>,
-    /// The exit condition.
-    pub exit: Option<Id>,
-    /// The stop-loss.
-    pub stop_loss: Option<Amount>,
-    /// The target.
-    pub take_profit: Option<Amount>,
-    /// The trailing stop.
-    pub trail: Option<Amount>,
-    /// The share of equity.
-    pub size: Amount,
-}
-
-/// A stop, target or size. The entry is skipped where it is not yet defined, or is 0 or less.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Amount {
-    /// The same for every trade.
-    Fixed(f64),
-    /// A series, read at the bar of the entry's decision.
-    Series(Id),
-}
-
-impl Default for SideRules {
-    /// A side that is never entered.
-    fn default() -> Self {
-        let size = Amount::Fixed(1.0);
-        Self { enter: None, exit: None, stop_loss: None, take_profit: None, trail: None, size }
-    }
-}
-
-impl SideRules {
-    /// The stop-loss, target, trailing stop and size, in that order.
-    pub fn amounts(&self) -> [Option<Amount>; 4] {
-        [self.stop_loss, self.take_profit, self.trail, Some(self.size)]
-    }
-}
-
-impl Point {
-    /// The rules of `side`.
-    pub fn side(&self, side: Side) -> &SideRules {
-        if side == Side::Long { &self.long } else { &self.short }
-    }
-
-    /// Every series that the trades read.
-    pub fn roots(&self) -> impl Iterator<Item = Id> {
-        [self.long, self.short].into_iter().flat_map(|rules| {
-            let series = rules.amounts().map(|amount| match amount {
-                Some(Amount::Series(id)) => Some(id),
-                _ => None,
-            });
-            [rules.enter, rules.exit].into_iter().chain(series).flatten()
-        })
-    }
-}
-
-/// What a template's node is at one point. A constant joins the graph only if a series reads it.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Bound {
-    Constant(f64),
-    Series(Id),
-}
+/// And a yearly rate.
+const SUSPECT_RATE: f64 = 1.0;
 
 pub(crate) struct Binder<'a> {
     pub(crate) strategy: &'a Strategy,
     pub(crate) values: &'a [f64],
     pub(crate) graph: &'a mut Graph,
-    pub(crate) bound: &'a mut [Bound],
+    /// What each node of the template is. A constant joins the graph only if a series reads it.
+    pub(crate) bound: &'a mut [Amount],
 }
 
 impl Strategy {
     /// Adds the series of the point with these parameter `values` to `graph`, which keeps each
     /// distinct series once across all the points bound into it.
     pub fn bind(&self, values: &[f64], graph: &mut Graph) -> Result<Point, RuleError> {
-        let bound = &mut vec![Bound::Constant(0.0); self.template.nodes().len()];
-        let mut binder = Binder { strategy: self, values, graph, bound };
+        let bound = &mut vec![Amount::Fixed(0.0); self.template.nodes().len()];
         let steps = || self.steps.iter().copied();
-        binder.run(Side::Long, steps())?;
-        let long = binder.rules(Side::Long, true)?;
-        if self.rules.values().any(|value| value.reads_side) {
-            binder.run(Side::Short, steps())?;
-        }
-        let short = binder.rules(Side::Short, true)?;
-        binder.point(long, short)
+        Binder { strategy: self, values, graph, bound }.point([steps(), steps()], true)
     }
 
     /// The rules with their parameters still open.
@@ -122,36 +40,82 @@ impl Strategy {
         &self.template
     }
 
-    /// The entry and exit conditions of `side`, in the template. A side that is never entered has neither.
+    /// The entry and exit conditions of `side`, in the template. A side that is never entered has neither,
+    /// and an exit that reads the position is none.
     pub fn conditions(&self, side: Side) -> [Option<Id>; 2] {
-        let keys = match side {
-            Side::Long => [Key::Long, Key::ExitLong],
-            Side::Short => [Key::Short, Key::ExitShort],
-        };
-        let [enter, exit] = keys.map(|key| self.rules.get(&key).map(|rule| rule.id));
+        let [enter, exit] = Key::conditions(side).map(|key| Some(self.plain_rule(key)?.id));
         [enter, enter.and(exit)]
     }
 }
 
 impl Binder<'_> {
-    pub(crate) fn point(&self, long: SideRules, short: SideRules) -> Result<Point, RuleError> {
-        let max_bars =
-            self.not_negative(Key::MaxBars)?.round_ties_even().min(i32::MAX.into()) as usize;
-        let (fee, slippage) = (self.cost(Key::Fee)?, self.cost(Key::Slippage)?);
-        Ok(Point { long, short, max_bars: (max_bars > 0).then_some(max_bars), fee, slippage })
+    /// Takes the steps that have changed for a long, and then those that a short changes.
+    pub(crate) fn point(
+        &mut self,
+        [for_long, for_short]: [impl Iterator<Item = Id>; 2],
+        with_conditions: bool,
+    ) -> Result<Point, RuleError> {
+        let strategy = self.strategy;
+        self.run(Side::Long, for_long)?;
+        let mut point = Point {
+            long: self.rules(Side::Long, with_conditions)?,
+            orders: strategy.orders.clone().map(Box::new),
+            varying: strategy.has_varying_costs.then(Box::default),
+            ..Point::default()
+        };
+        self.add_orders(Side::Long, &mut point);
+        if strategy.reads_side {
+            self.run(Side::Short, for_short)?;
+        }
+        point.short = self.rules(Side::Short, with_conditions)?;
+        self.add_orders(Side::Short, &mut point);
+        point.max_bars = Some(self.bars(Key::MaxBars)?).filter(|&bars| bars > 0);
+        (point.fee, point.slippage) = (self.cost(Key::Fee)?, self.cost(Key::Slippage)?);
+        if let Some(orders) = &mut point.orders {
+            orders.cooldown = self.bars(Key::Cooldown)?;
+        }
+        if let Some(costs) = &mut point.varying {
+            [costs.fee, costs.slippage] =
+                [Key::Fee, Key::Slippage].map(|key| self.amount(key)?.series());
+            for rate in costs.carry {
+                if let Some(Amount::Fixed(rate)) = rate {
+                    self.refuse_percent(Key::Carry, rate, SUSPECT_RATE)?;
+                }
+            }
+        }
+        Ok(point)
     }
 
-    pub(crate) fn run(
-        &mut self,
-        side: Side,
-        steps: impl Iterator<Item = Id>,
-    ) -> Result<(), RuleError> {
+    /// Adds the orders and the carry of `side`, if it can be entered.
+    fn add_orders(&mut self, side: Side, Point { orders, varying, .. }: &mut Point) {
+        let (strategy, [enter, exit]) = (self.strategy, Key::conditions(side));
+        if (orders.is_none() && varying.is_none()) || !strategy.rules.contains_key(&enter) {
+            return;
+        }
+        if let Some(VaryingCosts { carry, .. }) = varying.as_deref_mut() {
+            carry[side as usize] = self.amount(Key::Carry);
+        }
+        if let Some(Orders { sides, .. }) = orders.as_deref_mut() {
+            let [exit, stop_price, target_price] =
+                [exit, Key::StopPrice, Key::TargetPrice].map(|key| {
+                    let formula = Arc::clone(strategy.formulas.get(&key)?);
+                    let inputs = formula.inputs.iter().map(|input| self.bound[input.id]).collect();
+                    Some(HeldRule { formula, inputs })
+                });
+            let price =
+                [Key::EntryLimit, Key::EntryStop].iter().find_map(|key| strategy.rules.get(key));
+            let entry_price = price.map(|price| self.id_of(price.id));
+            sides[side as usize] = SideOrders { entry_price, exit, stop_price, target_price };
+        }
+    }
+
+    fn run(&mut self, side: Side, steps: impl Iterator<Item = Id>) -> Result<(), RuleError> {
         let template = &self.strategy.template;
         for step in steps {
             let node = template.nodes()[step];
             let constant = |id: Id| match self.bound[id] {
-                Bound::Constant(value) => Some(value),
-                Bound::Series(_) => None,
+                Amount::Fixed(value) => Some(value),
+                Amount::Series(_) => None,
             };
             let folded = match node {
                 Node::Param(at) => Some(self.values[at]),
@@ -160,7 +124,7 @@ impl Binder<'_> {
                 _ => node.bar_by_bar(|id| constant(id).unwrap_or_default()),
             };
             self.bound[step] = match folded {
-                Some(value) => Bound::Constant(self.checked(step, value)?),
+                Some(value) => Amount::Fixed(self.checked(step, value)?),
                 None => {
                     let mut ids = [0; 5];
                     let operands = node.operands();
@@ -171,7 +135,7 @@ impl Binder<'_> {
                     let id_of = |operand| {
                         operands.iter().position(|&id| id == operand).map_or(0, |at| ids[at])
                     };
-                    Bound::Series(self.graph.add(node.map(id_of), template.place(step)))
+                    Amount::Series(self.graph.add(node.map(id_of), template.place(step)))
                 }
             };
         }
@@ -197,19 +161,15 @@ impl Binder<'_> {
 
     pub(crate) fn id_of(&mut self, step: Id) -> Id {
         match self.bound[step] {
-            Bound::Constant(value) => {
+            Amount::Fixed(value) => {
                 self.graph.add(Node::constant(value), self.strategy.template.place(step))
             }
-            Bound::Series(id) => id,
+            Amount::Series(id) => id,
         }
     }
 
     /// The stops and the size of `side`, with its conditions or without.
-    pub(crate) fn rules(
-        &mut self,
-        side: Side,
-        with_conditions: bool,
-    ) -> Result<SideRules, RuleError> {
+    fn rules(&mut self, side: Side, with_conditions: bool) -> Result<SideRules, RuleError> {
         let [enter @ Some(_), exit] = self.strategy.conditions(side) else {
             return Ok(SideRules::default());
         };
@@ -226,31 +186,41 @@ impl Binder<'_> {
     }
 
     fn amount(&self, key: Key) -> Option<Amount> {
-        Some(match self.bound[self.strategy.rules.get(&key)?.id] {
-            Bound::Constant(value) => Amount::Fixed(value),
-            Bound::Series(id) => Amount::Series(id),
-        })
+        Some(self.bound[self.strategy.rules.get(&key)?.id])
     }
 
     fn stop(&self, key: Key) -> Result<Option<Amount>, RuleError> {
         if let series @ Some(Amount::Series(_)) = self.amount(key) {
             return Ok(series);
         }
-        let stop = self.fraction(key, SUSPECT_STOP)?;
+        let stop = self.not_negative(key)?;
+        self.refuse_percent(key, stop, SUSPECT_STOP)?;
         Ok((stop > 0.0).then_some(Amount::Fixed(stop)))
     }
 
+    /// A number of bars, which is 0 if it is not set.
+    fn bars(&self, key: Key) -> Result<usize, RuleError> {
+        Ok(self.not_negative(key)?.round_ties_even().min(i32::MAX.into()) as usize)
+    }
+
+    /// It is 0 where it reads bars.
     fn cost(&self, key: Key) -> Result<f64, RuleError> {
-        match self.fraction(key, SUSPECT_COST)? {
+        let cost = match (key, self.amount(key)) {
+            (Key::Fee, Some(Amount::Fixed(fee))) => fee,
+            _ => self.not_negative(key)?,
+        };
+        self.refuse_percent(key, cost, SUSPECT_COST)?;
+        match cost {
+            _ if FEES.contains(&cost) => Ok(cost),
             1.0.. => Err(self.error(key, "a cost must be below 100%, and this is not")),
-            cost => Ok(cost),
+            _ => Err(self.error(key, "a rebate can be 1% at the most, and this is more")),
         }
     }
 
-    fn fraction(&self, key: Key, suspect: f64) -> Result<f64, RuleError> {
-        let value = self.not_negative(key)?;
-        if ties::less(value, suspect) || self.strategy.rules[&key].has_unit {
-            return Ok(value);
+    /// Fails for a `value` that is as large as `suspect`, and was written with no unit.
+    fn refuse_percent(&self, key: Key, value: f64, suspect: f64) -> Result<(), RuleError> {
+        if ties::less(value.abs(), suspect) || self.strategy.rules[&key].has_unit {
+            return Ok(());
         }
         // Through f32, so that 0.07 shows as 7 and not as 7.000000000000001.
         let (name, percent) = (key.name(), (100.0 * value) as f32);

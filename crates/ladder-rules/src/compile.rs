@@ -10,7 +10,7 @@ pub fn compile<'a>(
     bars: &'a Bars,
 ) -> Result<(Strategy, Market<'a>), RuleError> {
     let spec = Spec::new(settings, Command::Sweep)?;
-    let (strategy, market) = (Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?);
-    strategy.check_holes(&market)?;
+    let strategy = Strategy::compile(&spec, bars)?;
+    let market = Market::new(bars, &spec, &strategy)?;
     Ok((strategy, market))
 }

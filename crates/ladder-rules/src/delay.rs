@@ -1,33 +1,33 @@
 //! A point whose rules are all read one bar late.
 
-use crate::bind::{Amount, Point, SideRules};
 use crate::graph::{Graph, Id, Node};
+use crate::point::{Amount, Point};
 
 impl Point {
-    /// The same point with `[1]` after each condition, and after each stop and size that reads bars.
-    /// It was bound into `graph`.
+    /// The same point with `[1]` after each condition, and after all that a stop, a size or an order reads
+    /// of the bars. It was bound into `graph`.
     #[must_use]
-    pub fn delayed(&self, graph: &mut Graph) -> Point {
-        let mut late = |id: Id| {
-            let place = graph.place(id).clone();
-            let one = graph.add(Node::constant(1.0), &place);
-            graph.add(Node::Lag([id, one]), &place)
-        };
-        let [long, short] = [self.long, self.short].map(|rules| {
-            let [enter, exit] = [rules.enter, rules.exit].map(|id| id.map(&mut late));
-            let mut amount = |amount| match amount {
-                Amount::Series(id) => Amount::Series(late(id)),
-                fixed => fixed,
-            };
-            SideRules {
-                enter,
-                exit,
-                stop_loss: rules.stop_loss.map(&mut amount),
-                take_profit: rules.take_profit.map(&mut amount),
-                trail: rules.trail.map(&mut amount),
-                size: amount(rules.size),
-            }
+    pub fn delayed(mut self, graph: &mut Graph) -> Point {
+        let (mut ids, mut amounts) = (Vec::new(), Vec::new());
+        for rules in [&mut self.long, &mut self.short] {
+            ids.extend([&mut rules.enter, &mut rules.exit].into_iter().flatten());
+            let stops = [&mut rules.stop_loss, &mut rules.take_profit, &mut rules.trail];
+            amounts.extend(stops.into_iter().flatten().chain([&mut rules.size]));
+        }
+        for orders in self.orders.iter_mut().flat_map(|orders| &mut orders.sides) {
+            ids.extend(&mut orders.entry_price);
+            let rules = [&mut orders.exit, &mut orders.stop_price, &mut orders.target_price];
+            amounts.extend(rules.into_iter().flatten().flat_map(|rule| &mut rule.inputs));
+        }
+        let series = amounts.into_iter().filter_map(|amount| match amount {
+            Amount::Series(id) => Some(id),
+            Amount::Fixed(_) => None,
         });
-        Point { long, short, ..*self }
+        ids.into_iter().chain(series).for_each(|id: &mut Id| {
+            let place = graph.place(*id).clone();
+            let one = graph.add(Node::constant(1.0), &place);
+            *id = graph.add(Node::Lag([*id, one]), &place);
+        });
+        self
     }
 }

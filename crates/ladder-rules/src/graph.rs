@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use hashbrown::HashTable;
+use ladder_core::calendar::Period;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::{Place, RuleError};
@@ -23,6 +24,12 @@ pub enum Node {
     Param(usize),
     /// +1 for a long and −1 for a short. Only a template has this.
     Side,
+    /// A fact of the position that is held. Only a template and a [`Formula`](crate::Formula) have these.
+    Held(Held),
+    /// A number at the close that decided the entry. Only a template has this.
+    AtEntry(Id),
+    /// A number that is worked out on other bars, to which its columns and its clock then refer.
+    View(View, Id),
     /// A column of the bars, by its position.
     Column(usize),
     /// A field of each bar's time.
@@ -57,6 +64,31 @@ pub enum Node {
     Adx([Id; 5]),
     /// `[upper_band, lower_band, close]`.
     Supertrend([Id; 3]),
+    /// `[x, weight, x before]`: an average whose weight changes, and which starts from the bar before.
+    Adaptive([Id; 3]),
+    /// `[high, low, step, most]`.
+    Sar([Id; 4]),
+    /// `[close, volume]`.
+    Obv([Id; 2]),
+}
+
+/// A fact of the position that is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is the rule name that it spells")]
+pub enum Held {
+    EntryPrice,
+    BarsHeld,
+    Gain,
+    BestPrice,
+}
+
+/// Bars other than those that are traded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum View {
+    /// The same, resampled.
+    Coarser(Period),
+    /// Another symbol's, by their place among the settings.
+    Other(usize),
 }
 
 /// A function of a window of bars.
@@ -69,6 +101,13 @@ pub enum Window {
     Std,
     Highest,
     Lowest,
+    Median,
+    /// The mean distance from the mean.
+    Deviation,
+    /// The bars that are at or below the last, which is one of them.
+    AtOrBelow,
+    /// The bars since the latest that ties with the highest.
+    SinceHighest,
 }
 
 /// An average that carries its value from bar to bar.
@@ -77,6 +116,8 @@ pub enum Window {
 pub enum Recursive {
     Ema,
     Rma,
+    /// An `rma` that starts as TA-Lib's directional sums do, with a step from the sum of n − 1 bars.
+    Directional,
 }
 
 /// A field of a bar's time.
@@ -88,6 +129,12 @@ pub enum Clock {
     Weekday,
     Day,
     Month,
+    Year,
+    /// The bar's number, which needs no time.
+    Bar,
+    /// 1 where it holds, and otherwise 0.
+    Starts(Period),
+    Ends(Period),
 }
 
 impl Node {
@@ -100,20 +147,27 @@ impl Node {
     pub fn operands(&self) -> &[Id] {
         use Node::*;
         match self {
-            Constant(_) | Param(_) | Side | Column(_) | Clock(_) => &[],
-            Unary(_, x) | Not(x) => std::slice::from_ref(x),
+            Constant(_) | Param(_) | Side | Held(_) | Column(_) | Clock(_) => &[],
+            Unary(_, x) | Not(x) | AtEntry(x) | View(_, x) => std::slice::from_ref(x),
             Binary(_, x) | Compare(_, x) | Window(_, x) | Recursive(_, x) => x,
-            And(x) | Or(x) | Lag(x) | Cross(x) | ValueWhen(x) | SumSince(x) => x,
-            If(x) | Supertrend(x) => x,
+            And(x) | Or(x) | Lag(x) | Cross(x) | ValueWhen(x) | SumSince(x) | Obv(x) => x,
+            If(x) | Supertrend(x) | Adaptive(x) => x,
+            Sar(x) => x,
             Adx(x) => x,
         }
+    }
+
+    /// Those of its operands that are series of the same bars as itself.
+    #[inline]
+    pub fn own_operands(&self) -> &[Id] {
+        if matches!(self, Node::View(..)) { &[] } else { self.operands() }
     }
 
     /// The same node on other operands.
     pub fn map(self, f: impl Fn(Id) -> Id) -> Node {
         use Node::*;
         match self {
-            Constant(_) | Param(_) | Side | Column(_) | Clock(_) => self,
+            Constant(_) | Param(_) | Side | Held(_) | Column(_) | Clock(_) => self,
             Unary(op, x) => Unary(op, f(x)),
             Binary(op, x) => Binary(op, x.map(f)),
             Compare(op, x) => Compare(op, x.map(f)),
@@ -129,6 +183,11 @@ impl Node {
             SumSince(x) => SumSince(x.map(f)),
             Adx(x) => Adx(x.map(f)),
             Supertrend(x) => Supertrend(x.map(f)),
+            Adaptive(x) => Adaptive(x.map(f)),
+            Sar(x) => Sar(x.map(f)),
+            Obv(x) => Obv(x.map(f)),
+            AtEntry(x) => AtEntry(f(x)),
+            View(view, x) => View(view, f(x)),
         }
     }
 
@@ -182,21 +241,28 @@ impl Graph {
     }
 
     /// The bars from the start of the last of a bound node's operands to its own first bar. `value_when` and
-    /// `sum_since` also wait for their first event.
+    /// `sum_since` also wait for their first event, and a view for its other bars.
     #[inline]
     pub fn warm_up_bars(&self, node: Node) -> usize {
         match node {
             Node::Lag([_, lag]) => self.bars(lag),
             Node::Window(_, [_, n]) | Node::Recursive(_, [_, n]) => self.bars(n) - 1,
             Node::Adx([.., n]) => 2 * self.bars(n) - 2,
-            Node::Cross(_) => 1,
+            Node::Cross(_) | Node::Sar(_) => 1,
             _ => 0,
         }
     }
 
     /// The error for a value of `id` that is too large for f64.
     pub fn overflow(&self, id: Id, bar: usize) -> RuleError {
-        self.place(id).error(format!("this value overflows at bar {bar}"))
+        let fault = match self.nodes[id] {
+            Node::Unary(Unary::Fee, _) => "a fee must be from -1% to below 100%, and this is not",
+            Node::Unary(Unary::Slippage, _) => {
+                "slippage must be from 0 to below 100%, and this is not"
+            }
+            _ => "this value overflows",
+        };
+        self.place(id).error(format!("{fault} at bar {bar}"))
     }
 
     /// The part of a rule that first made `id`.
@@ -220,6 +286,12 @@ impl Graph {
         id
     }
 
+    /// 1 where `condition` holds, and otherwise 0.
+    pub(crate) fn as_number(&mut self, condition: Id, place: &Place) -> Id {
+        let [one, zero] = [1.0, 0.0].map(|value| self.add(Node::constant(value), place));
+        self.add(Node::If([condition, one, zero]), place)
+    }
+
     /// Makes room for so many more nodes.
     pub(crate) fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
@@ -236,15 +308,37 @@ impl Graph {
         ids
     }
 
-    /// The nodes that `roots` depend on, and `roots` themselves, in order.
+    /// The series that `roots` depend on, and `roots` themselves, in order. What a view reads is not among them.
     pub fn needed_by(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
+        self.reached_by(roots, |node| !matches!(node, Node::View(..)))
+    }
+
+    /// `roots`, and the operands of each node so reached that it `enters`, in order.
+    pub(crate) fn reached_by(
+        &self,
+        roots: impl IntoIterator<Item = Id>,
+        enters: impl Fn(Node) -> bool,
+    ) -> Vec<Id> {
         let mut needed = vec![false; self.nodes.len()];
         roots.into_iter().for_each(|root| needed[root] = true);
         for id in (0..needed.len()).rev() {
-            if needed[id] {
+            if needed[id] && enters(self.nodes[id]) {
                 self.nodes[id].operands().iter().for_each(|&operand| needed[operand] = true);
             }
         }
         (0..needed.len()).filter(|&id| needed[id]).collect()
+    }
+
+    /// The views among `ids`, each with its nodes and their operands.
+    pub fn views(&self, ids: &[Id]) -> Vec<(View, Vec<[Id; 2]>)> {
+        let mut views: Vec<(View, Vec<[Id; 2]>)> = Vec::new();
+        for &id in ids {
+            let Node::View(view, x) = self.nodes[id] else { continue };
+            match views.iter_mut().find(|(known, _)| *known == view) {
+                Some((_, pairs)) => pairs.push([id, x]),
+                None => views.push((view, vec![[id, x]])),
+            }
+        }
+        views
     }
 }

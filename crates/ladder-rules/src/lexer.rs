@@ -2,8 +2,11 @@
 
 use std::ops::Range;
 
+use ladder_core::calendar::Period;
+
 use crate::decimal::Decimal;
 use crate::error::{Place, RuleError};
+use crate::functions::our_spelling;
 
 const SYMBOLS: [&str; 15] =
     ["<=", ">=", "==", "!=", "<", ">", "+", "-", "*", "/", "(", ")", "[", "]", ","];
@@ -12,6 +15,7 @@ pub(crate) const KEYWORDS: [&str; 3] = ["and", "or", "not"];
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Token<'a> {
     Number(Decimal),
+    Period(Period),
     Name(&'a str),
     /// An operator, a bracket or a keyword.
     Symbol(&'a str),
@@ -37,28 +41,31 @@ pub(crate) fn tokens(place: &Place) -> Result<Vec<(Token<'_>, Range<usize>)>, Ru
     while let Some(first) = rest.chars().next() {
         let start = text.len() - rest.len();
         let here = |bytes: usize| place.at(start..start + bytes);
-        let (token, bytes) =
-            if rest.trim_start_matches('.').starts_with(|c: char| c.is_ascii_digit()) {
-                let word = number_word(rest);
-                let number = Decimal::parse(word).ok_or_else(|| {
+        let (token, bytes) = if rest
+            .trim_start_matches('.')
+            .starts_with(|c: char| c.is_ascii_digit())
+        {
+            let word = number_word(rest);
+            let number = Decimal::parse(word).map(Token::Number);
+            let token = number.or_else(|| Period::parse(word).map(Token::Period)).ok_or_else(|| {
                     here(word.len())
                         .error(format!("`{word}` is not a number, or is too long or too large"))
                         .with_help(
-                            "numbers look like 20, 0.5, 1e-3, 2% or 5bp, and a product needs `*`",
+                            "numbers look like 20, 0.5, 1e-3, 2% or 5bp, periods like 15m, 1d or 1mo, and a product needs `*`",
                         )
                 })?;
-                (Token::Number(number), word.len())
-            } else if is_name_char(first) {
-                let word = &rest[..rest.find(|c| !is_name_char(c)).unwrap_or(rest.len())];
-                (
-                    if KEYWORDS.contains(&word) { Token::Symbol(word) } else { Token::Name(word) },
-                    word.len(),
-                )
-            } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
-                (Token::Symbol(symbol), symbol.len())
-            } else {
-                return Err(stray(&here(first.len_utf8()), first));
-            };
+            (token, word.len())
+        } else if is_name_char(first) {
+            let word = &rest[..rest.find(|c| !is_name_char(c)).unwrap_or(rest.len())];
+            (
+                if KEYWORDS.contains(&word) { Token::Symbol(word) } else { Token::Name(word) },
+                word.len(),
+            )
+        } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
+            (Token::Symbol(symbol), symbol.len())
+        } else {
+            return Err(stray(&here(first.len_utf8()), first, &rest[first.len_utf8()..]));
+        };
         tokens.push((token, start..start + bytes));
         rest = rest[bytes..].trim_start();
     }
@@ -78,7 +85,7 @@ fn number_word(text: &str) -> &str {
     &text[..end.unwrap_or(text.len())]
 }
 
-fn stray(place: &Place, c: char) -> RuleError {
+fn stray(place: &Place, c: char, after: &str) -> RuleError {
     let error = place.error(format!("`{}` has no meaning in a rule", c.escape_debug()));
     match c {
         '&' => error.with_help("did you mean `and`?"),
@@ -87,8 +94,13 @@ fn stray(place: &Place, c: char) -> RuleError {
         '=' => error
             .with_help("did you mean `==`, `<=` or `>=`? Arguments go by position, without names"),
         '%' => error.with_help("`%` goes straight after a number, as in `2%`"),
-        '^' => error.with_help("there are no powers: multiply, or use `sqrt`"),
-        '.' => error.with_help("functions have no prefix: write `sma(close, 20)`"),
+        '^' => error.with_help("write `pow(x, y)`"),
+        '?' | ':' => error.with_help("for `a ? b : c`, write `if(a, b, c)`"),
+        '.' => {
+            let ours = after.split(|c| !is_name_char(c)).next().and_then(our_spelling);
+            let ours = ours.unwrap_or("write `sma(close, 20)`".into());
+            error.with_help(format!("functions have no prefix: {ours}"))
+        }
         _ => error,
     }
 }

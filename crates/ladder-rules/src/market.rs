@@ -1,18 +1,21 @@
 //! The bars as a run sees them: the range traded, the fill, the clock and the length of a year.
 
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
-use jiff::tz::{Offset, TimeZone};
+use jiff::tz::Offset;
+use ladder_core::calendar::Calendar;
 use ladder_core::clock::{self, instant};
 use ladder_core::{Bars, Column, Fill, Times};
 
 use crate::error::{Place, RuleError};
-use crate::graph::Clock;
 use crate::spec::Spec;
+use crate::strategy::Strategy;
+use crate::timeline::Timeline;
 use crate::values::Placed;
+use crate::views::{Source, Viewed};
 
 /// Where a bar stands against `flat-at`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,23 +41,27 @@ pub struct Market<'a> {
     pub close_at_end: bool,
     /// The `Y` of the annual figures.
     pub bars_per_year: f64,
-    zone: Option<TimeZone>,
     sessions: Option<Arc<[Session]>>,
-    clock_fields: Arc<OnceLock<Vec<[u8; 5]>>>,
+    timeline: Arc<Timeline>,
+    views: Arc<[Viewed]>,
 }
 
 impl<'a> Market<'a> {
     /// Checks the settings that depend on the bars' times and columns.
-    pub fn new(bars: &'a Bars, spec: &Spec) -> Result<Self, RuleError> {
+    pub fn new(bars: &'a Bars, spec: &Spec, strategy: &Strategy) -> Result<Self, RuleError> {
         let mut market = Self {
             bars,
             range: 0..bars.count(),
             fill: fill(bars, spec.fill.as_ref())?,
             close_at_end: spec.close_at_end == Some(true),
             bars_per_year: spec.bars_per_year.unwrap_or_else(|| bars.bars_per_year()),
-            zone: spec.tz.clone().map(|(zone, _)| zone),
             sessions: None,
-            clock_fields: Arc::default(),
+            timeline: Timeline::new(Calendar {
+                zone: spec.tz.clone().map(|(zone, _)| zone),
+                day_start_ns: spec.day_starts.as_ref().map(|start| start.0),
+                week_start: spec.week_starts.as_ref().map_or(0, |start| start.0),
+            }),
+            views: Arc::default(),
         };
         let (start, end) = (spec.start.as_ref().filter(|_| !spec.starts_warm()), spec.end.as_ref());
         let first = start.map_or(Ok(0), |place| Ok(market.bars_at(place)?.start))?;
@@ -69,7 +76,38 @@ impl<'a> Market<'a> {
         }
         market.sessions =
             spec.flat_at.as_ref().map(|flat_at| market.sessions_before(flat_at)).transpose()?;
+        spec.entry_limit
+            .iter()
+            .chain(&spec.entry_stop)
+            .try_for_each(|place| market.check_entry_order(place))?;
+        let roots = strategy.roots().map(|(_, id)| id);
+        market.views = market.source().make_views((strategy.template(), &spec.others), roots)?;
         Ok(market)
+    }
+
+    fn check_entry_order(&self, place: &Place) -> Result<(), RuleError> {
+        let (fault, help) = match (self.open_high_low(), self.fill) {
+            (Some(_), Fill::NextOpen) => return Ok(()),
+            (Some(_), _) => (
+                "an entry order works from the next open, and --fill is not next-open",
+                "write `--fill next-open`",
+            ),
+            (None, _) => (
+                "an entry order needs the open, high and low, and the bars do not have all three",
+                "use a file with all four prices, or test the close in the entry's rule, as in `close > highest(close, 20)[1]`",
+            ),
+        };
+        Err(place.error(fault).with_help(help))
+    }
+
+    /// What its series are worked out from.
+    pub fn source(&self) -> Source<'_> {
+        Source {
+            bars: self.bars,
+            end: self.range.end,
+            timeline: &self.timeline,
+            views: &self.views,
+        }
     }
 
     /// The same market on another `range`, which is not empty.
@@ -80,7 +118,7 @@ impl<'a> Market<'a> {
 
     /// The same market on other `bars`, which have the same times and columns.
     pub fn with_bars(&self, bars: &'a Bars) -> Self {
-        Self { bars, ..self.clone() }
+        Self { bars, views: Viewed::of_other_prices(&self.views, bars), ..self.clone() }
     }
 
     /// The open, high and low that stops see. Without all three they see closes only.
@@ -105,30 +143,13 @@ impl<'a> Market<'a> {
         self.sessions.as_deref()
     }
 
-    /// A field of `bar`'s time, on the run's clock.
-    ///
-    /// # Panics
-    /// If the bars have no times. A rule that reads the clock does not compile against such bars.
-    pub fn clock(&self, field: Clock, bar: usize) -> f64 {
-        let fields = self.clock_fields.get_or_init(|| {
-            let times = self.bars.times().expect("the bars have times");
-            let fields = |t: DateTime| {
-                [t.hour(), t.minute(), t.weekday().to_monday_one_offset(), t.day(), t.month()]
-            };
-            (0..self.bars.count())
-                .map(|bar| fields(self.local(times, bar)).map(i8::unsigned_abs))
-                .collect()
-        });
-        fields[bar][field as usize].into()
-    }
-
     /// How far ahead of UTC the run's clock is at `bar`.
     pub fn offset(&self, times: &Times, bar: usize) -> Offset {
-        clock::offset(times, bar, self.zone.as_ref())
+        clock::offset(times, bar, self.timeline.calendar.zone.as_ref())
     }
 
     fn local(&self, times: &Times, bar: usize) -> DateTime {
-        clock::local(times, bar, self.zone.as_ref())
+        clock::local(times, bar, self.timeline.calendar.zone.as_ref())
     }
 
     /// What `--start` and `--end` take for `bar`: its number, its date, or its time.

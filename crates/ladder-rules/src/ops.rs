@@ -2,6 +2,10 @@
 
 use ladder_core::ties;
 
+/// A fee may be a rebate.
+pub(crate) const FEES: std::ops::Range<f64> = -0.01..1.0;
+pub(crate) const SLIPPAGES: std::ops::Range<f64> = 0.0..1.0;
+
 /// An operator on one number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[allow(missing_docs, reason = "`apply` defines each")]
@@ -11,6 +15,12 @@ pub enum Unary {
     Sqrt,
     Log,
     Floor,
+    Round,
+    Exp,
+    /// Passes a fee on, and overflows where it is not one of the [`FEES`].
+    Fee,
+    /// The same for [`SLIPPAGES`].
+    Slippage,
     /// Rounds a window, which binding then requires to be at least 1.
     Window,
     /// Rounds a lag, which binding then requires to be at least 0.
@@ -27,6 +37,7 @@ pub enum Binary {
     Divide,
     Min,
     Max,
+    Power,
 }
 
 /// A comparison under the tie rule. The other four are these with `not`, or with sides swapped.
@@ -50,7 +61,15 @@ impl Unary {
             // 1.15 · 100 is 114.99999999999999, which ties with 115.
             Unary::Floor if ties::equal(x, x.round_ties_even()) => x.round_ties_even(),
             Unary::Floor => x.floor(),
-            Unary::Window | Unary::Lag => x.round_ties_even(),
+            // 0.285 · 100 ties with 28.5, and a half goes to the even side.
+            Unary::Round if ties::equal(x, x.floor() + 0.5) && x.abs() < 0.1 / ties::TOLERANCE => {
+                (x.floor() + 0.5).round_ties_even()
+            }
+            Unary::Exp => x.exp(),
+            Unary::Fee if FEES.contains(&x) => x,
+            Unary::Slippage if SLIPPAGES.contains(&x) => x,
+            Unary::Fee | Unary::Slippage => f64::INFINITY,
+            Unary::Round | Unary::Window | Unary::Lag => x.round_ties_even(),
         }
     }
 }
@@ -68,6 +87,8 @@ impl Binary {
             Binary::Min if b < a => b,
             Binary::Max if b > a => b,
             Binary::Min | Binary::Max => a,
+            Binary::Power if (a == 0.0 && b < 0.0) || (a < 0.0 && b.fract() != 0.0) => 0.0,
+            Binary::Power => a.powf(b),
         }
     }
 }

@@ -1,10 +1,12 @@
 //! Tokens to typed nodes, by recursive descent. Each operator is checked and added to the template
 //! as it is read, so no tree is built, and a long flat sum needs no recursion.
 
+mod forms;
+
 use std::ops::Range;
 
 use crate::error::{Place, RuleError};
-use crate::functions::{Argument, Body, FUNCTIONS, Function};
+use crate::functions::{Argument, Body, FUNCTIONS, Function, our_spelling};
 use crate::graph::{Graph, Id, Node};
 use crate::lexer::{self, Token};
 use crate::ops::{Binary, Compare, Unary};
@@ -108,6 +110,7 @@ impl<'a> Parser<'a> {
             let lag = self.nested(Self::or)?;
             let lag = self.whole_bars(lag, Unary::Lag, "a lag")?;
             self.close("]")?;
+            self.refuse_position(&value, "a lag")?;
             value = self.add(Node::Lag([value.id, lag.id]), value.kind, start, &[value, lag]);
         }
         Ok(value)
@@ -135,6 +138,9 @@ impl<'a> Parser<'a> {
                 self.close(")")?;
                 Ok(Value { place: self.since(start), ..value })
             }
+            Token::Period(_) => Err(self.unexpected("a number, a name or `(`").with_help(
+                "a period stands first in `on`, `starts` or `ends`, as in `on(1d, sma(close, 20))`",
+            )),
             _ => Err(self.unexpected("a number, a name or `(`")),
         }
     }
@@ -142,10 +148,19 @@ impl<'a> Parser<'a> {
     fn name(&mut self, name: &str, start: usize) -> Parsed {
         let place = self.since(start);
         if let Some(value) = self.scope.value(name) {
-            return Ok(Value { place, ..value.clone() });
+            let id = self.on_own_bars(value.id, &place)?;
+            // An argument keeps the place that the user wrote.
+            let position =
+                value.position.as_ref().map(|own| if self.call.is_some() { own } else { &place });
+            return Ok(Value { id, position: position.cloned(), place, ..value.clone() });
         }
-        let (node, kind) = self.scope.node(name, &place)?;
-        Ok(self.add(node, kind, start, &[]))
+        match self.scope.node(name, &place) {
+            Ok((node, kind)) => Ok(self.add(node, kind, start, &[])),
+            Err(error) => {
+                let bare = self.functions().find(|f| f.signature.strip_suffix("()") == Some(name));
+                self.apply(bare.ok_or(error)?, Vec::new(), start)
+            }
+        }
     }
 
     fn functions(&self) -> impl Iterator<Item = &'static Function> + use<> {
@@ -157,10 +172,15 @@ impl<'a> Parser<'a> {
     fn call(&mut self, name: &str, start: usize) -> Parsed {
         let Some(function) = self.functions().find(|function| function.name() == name) else {
             let place = self.place.at(self.tokens[start].1.clone());
-            return Err(place
-                .error(format!("unknown function `{name}`"))
-                .suggest(name, self.functions().map(Function::name)));
+            let error = place.error(format!("unknown function `{name}`"));
+            return Err(match our_spelling(name) {
+                Some(ours) => error.with_help(ours),
+                None => error.suggest(name, self.functions().map(Function::name)),
+            });
         };
+        if let Body::Form(form) = function.body {
+            return self.form(form, function, start);
+        }
         let mut given = Vec::new();
         if self.take(&[")"]).is_none() {
             given.push(self.nested(Self::or)?);
@@ -190,15 +210,20 @@ impl<'a> Parser<'a> {
         };
         let arguments: Vec<Value> = names.iter().zip(given).map(check).collect::<Result<_, _>>()?;
         let ids: Vec<_> = arguments.iter().map(|value| value.id).collect();
+        let primitive = |parser: &mut Self, node: Node, kind| {
+            if node.bar_by_bar(|_| 0.0).is_none() {
+                let inside = format!("`{}`", place.text());
+                arguments.iter().try_for_each(|value| parser.refuse_position(value, &inside))?;
+            }
+            Ok(parser.add(node, kind, start, &arguments))
+        };
         match function.body {
-            Body::Number(make) => Ok(self.add(make(&ids), Type::Number, start, &arguments)),
-            Body::Condition(make) => Ok(self.add(make(&ids), Type::Condition, start, &arguments)),
+            Body::Number(make) => primitive(self, make(&ids), Type::Number),
+            Body::Condition(make) => primitive(self, make(&ids), Type::Condition),
+            Body::Form(_) => unreachable!("a form reads its own arguments"),
             Body::Rule(text) => {
-                let scope = Scope {
-                    bars: self.scope.bars,
-                    lets: &[],
-                    values: names.into_iter().zip(arguments).collect(),
-                };
+                let values = names.into_iter().zip(arguments).collect();
+                let scope = Scope { values, ..Scope::new(self.scope.bars, &[], &[]) };
                 let definition = Place::new(function.signature, text);
                 let tokens = lexer::tokens(&definition)?;
                 let (graph, call) = (&mut *self.graph, Some(&place));
@@ -206,6 +231,15 @@ impl<'a> Parser<'a> {
                     .whole()
             }
         }
+    }
+
+    /// Only the bars have a past, so what reads the position cannot stand `inside` what looks back.
+    fn refuse_position(&self, value: &Value, inside: &str) -> Result<(), RuleError> {
+        value.position.as_ref().map_or(Ok(()), |place| {
+            Err(place
+                .error(format!("`{}` reads the position, and cannot stand inside {inside}", place.text()))
+                .with_help("put it beside what reads the bars, as in `close < entry_price - 2 * atr(14)`; `best_price` is the best since the entry"))
+        })
     }
 
     /// Operands of one type, joined from the left by any of `symbols`.
@@ -263,6 +297,10 @@ impl<'a> Parser<'a> {
         Value {
             id: self.graph.add(node, &place),
             kind,
+            position: match node {
+                Node::Held(_) | Node::AtEntry(_) => Some(place.clone()),
+                _ => operands.iter().find_map(|value| value.position.clone()),
+            },
             place,
             reads_bars: !fixed || operands.iter().any(|value| value.reads_bars),
             reads_side: node == Node::Side || operands.iter().any(|value| value.reads_side),

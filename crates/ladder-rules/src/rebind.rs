@@ -1,11 +1,10 @@
 //! Binding a million neighbouring points, at the cost of what differs from one to the next.
 
-use ladder_core::Side;
-
 use crate::MAX_PARAMS;
-use crate::bind::{Amount, Binder, Bound, Point};
+use crate::bind::Binder;
 use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
+use crate::point::{Amount, Point};
 use crate::spec::Key;
 use crate::strategy::Strategy;
 
@@ -24,8 +23,7 @@ pub struct Rebinder<'a> {
     parts: Option<&'a [Id]>,
     /// The template's nodes to bind, each with the things that it reads.
     steps: Vec<(Id, u64)>,
-    reads_side: bool,
-    bound: Vec<Bound>,
+    bound: Vec<Amount>,
     /// Those of the last point, if it was bound.
     last_values: Vec<f64>,
     has_last: bool,
@@ -62,14 +60,14 @@ impl<'a> Rebinder<'a> {
             Key::Short | Key::ExitShort => rules.contains_key(&Key::Short),
             _ => false,
         };
-        let others = rules.iter().filter(|&(&key, _)| !is_left_out(key)).map(|(_, rule)| rule.id);
-        let steps = template.needed_by(others.chain(parts.into_iter().flatten().copied()));
+        let others = strategy.roots().filter(|&(key, _)| !is_left_out(key)).map(|(_, id)| id);
+        let steps =
+            template.reached_by(others.chain(parts.into_iter().flatten().copied()), |_| true);
         Self {
             strategy,
             parts,
             steps: steps.into_iter().map(|id| (id, reads[id])).collect(),
-            reads_side: rules.values().any(|rule| rule.reads_side),
-            bound: vec![Bound::Constant(0.0); reads.len()],
+            bound: vec![Amount::Fixed(0.0); reads.len()],
             last_values: Vec::new(),
             has_last: false,
             graph: Graph::default(),
@@ -96,13 +94,7 @@ impl<'a> Rebinder<'a> {
         };
         let (graph, bound) = (&mut self.graph, &mut self.bound[..]);
         let mut binder = Binder { strategy: self.strategy, values, graph, bound };
-        binder.run(Side::Long, steps(changed))?;
-        let long = binder.rules(Side::Long, self.parts.is_none())?;
-        if self.reads_side {
-            binder.run(Side::Short, steps(SIDE))?;
-        }
-        let short = binder.rules(Side::Short, self.parts.is_none())?;
-        let point = binder.point(long, short)?;
+        let point = binder.point([steps(changed), steps(SIDE)], self.parts.is_none())?;
         for (id, &part) in parts.iter_mut().zip(self.parts.unwrap_or_default()) {
             *id = binder.id_of(part);
         }

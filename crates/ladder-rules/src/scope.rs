@@ -3,12 +3,13 @@
 use ladder_core::Bars;
 
 use crate::error::{Place, RuleError};
-use crate::functions::FUNCTIONS;
-use crate::graph::{Clock, Id, Node};
+use crate::functions::{FUNCTIONS, our_spelling};
+use crate::graph::{Clock, Held, Id, Node};
 use crate::lexer;
+use crate::others::Other;
 
 const BAR_COLUMNS: [&str; 5] = ["open", "high", "low", "close", "volume"];
-const BUILT_IN: [(&str, Node, Type); 8] = [
+const BUILT_IN: [(&str, Node, Type); 13] = [
     ("true", Node::Constant(1f64.to_bits()), Type::Condition),
     ("false", Node::Constant(0), Type::Condition),
     ("side", Node::Side, Type::Number),
@@ -17,7 +18,17 @@ const BUILT_IN: [(&str, Node, Type); 8] = [
     ("weekday", Node::Clock(Clock::Weekday), Type::Number),
     ("day", Node::Clock(Clock::Day), Type::Number),
     ("month", Node::Clock(Clock::Month), Type::Number),
+    ("year", Node::Clock(Clock::Year), Type::Number),
+    ("entry_price", Node::Held(Held::EntryPrice), Type::Number),
+    ("bars_held", Node::Held(Held::BarsHeld), Type::Number),
+    ("gain", Node::Held(Held::Gain), Type::Number),
+    ("best_price", Node::Held(Held::BestPrice), Type::Number),
 ];
+
+/// Whether `name` is that of a fact of the position, unless something hides it.
+pub fn names_the_position(name: &str) -> bool {
+    BUILT_IN.iter().any(|&(known, node, _)| known == name && matches!(node, Node::Held(_)))
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Type {
@@ -33,6 +44,8 @@ pub(crate) struct Value {
     pub(crate) place: Place,
     pub(crate) reads_bars: bool,
     pub(crate) reads_side: bool,
+    /// Where it first reads the position.
+    pub(crate) position: Option<Place>,
     /// A number or parameter in it was written with `%` or `bp`.
     pub(crate) has_unit: bool,
 }
@@ -62,8 +75,12 @@ impl Value {
 }
 
 /// The names that a rule can use, beyond the built-in ones.
+#[derive(Clone)]
 pub(crate) struct Scope<'a> {
     pub(crate) bars: &'a Bars,
+    pub(crate) others: &'a [Other],
+    /// Within `of`, the bars whose columns the lets name.
+    pub(crate) bars_of_lets: Option<&'a Bars>,
     /// Parameters and lets, or a function's arguments inside its definition.
     pub(crate) values: Vec<(&'a str, Value)>,
     /// Every let, those that are not yet defined included.
@@ -71,8 +88,8 @@ pub(crate) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub(crate) fn new(bars: &'a Bars, lets: &'a [(String, Place)]) -> Self {
-        Self { bars, values: Vec::new(), lets }
+    pub(crate) fn new(bars: &'a Bars, others: &'a [Other], lets: &'a [(String, Place)]) -> Self {
+        Self { bars, others, bars_of_lets: None, values: Vec::new(), lets }
     }
 
     /// Names a parameter or a let, which `flag` brought.
@@ -100,14 +117,20 @@ impl<'a> Scope<'a> {
         self.values.iter().find(|(defined, _)| *defined == name).map(|(_, value)| value)
     }
 
+    /// Fails unless the bars have the times that `name` needs.
+    pub(crate) fn require_times(&self, name: &str, place: &Place) -> Result<(), RuleError> {
+        let fault = || place.error(format!("`{name}` needs times, and the bars have none"));
+        self.bars.times().map(drop).ok_or_else(fault)
+    }
+
     /// The column or the built-in of this name.
     pub(crate) fn node(&self, name: &str, place: &Place) -> Result<(Node, Type), RuleError> {
         if let Some(at) = self.bars.columns().iter().position(|column| column.name() == name) {
             return Ok((Node::Column(at), Type::Number));
         }
         match BUILT_IN.iter().find(|(built_in, ..)| *built_in == name) {
-            Some((_, Node::Clock(_), _)) if self.bars.times().is_none() => {
-                Err(place.error(format!("`{name}` needs times, and the bars have none")))
+            Some(&(_, node @ Node::Clock(_), kind)) => {
+                self.require_times(name, place).map(|()| (node, kind))
             }
             Some(&(_, node, kind)) => Ok((node, kind)),
             None => Err(self.unknown_name(name, place)),
@@ -128,9 +151,15 @@ impl<'a> Scope<'a> {
         if self.lets.iter().any(|(later, _)| later == name) {
             return error.with_help("a let can use only those before it");
         }
+        if self.others.iter().any(|other| other.name == name) {
+            return error.with_help(format!("it is a symbol: `of({name}, close)` reads its close"));
+        }
+        if let Some(ours) = our_spelling(name) {
+            return error.with_help(ours);
+        }
         // A value that this place would take.
         let example = match place.source.name.as_str() {
-            "--fee" | "--slippage" => "0.05%",
+            "--fee" | "--slippage" | "--carry" => "0.05%",
             "--stop-loss" | "--take-profit" | "--trail" if !place.source.text.contains('(') => "2%",
             "--stop-loss" | "--take-profit" | "--trail" | "--size" => "2",
             _ => "10",

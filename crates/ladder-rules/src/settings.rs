@@ -1,19 +1,25 @@
 //! What the user wrote, before any of it is checked.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ladder_core::Bars;
 
 use crate::error::{Place, RuleError};
+use crate::others::Other;
 use crate::param::Param;
 use crate::spec::{Command, Key, Spec};
 
 /// A strategy, its grid and the rows wanted, as text in the flags' own syntax.
 ///
-/// It serialises as a strategy file: each setting under its flag's name, then `let` and `params`.
+/// It serialises as a strategy file: each setting under its flag's name, and the tables `let`, `params` and `with`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Settings {
     values: BTreeMap<Key, String>,
     lets: Vec<(String, String)>,
     params: Vec<(String, String)>,
+    pub(crate) others: Vec<Other>,
 }
 
 impl Settings {
@@ -50,6 +56,36 @@ impl Settings {
         self
     }
 
+    /// Names another symbol's price file, as `--with name=path` does. One of the same name is replaced in place.
+    #[must_use]
+    pub fn with_other_file(self, name: &str, path: impl Into<PathBuf>) -> Self {
+        self.with_symbol(Other { name: name.into(), path: Some(path.into()), bars: None })
+    }
+
+    /// Gives another symbol's bars, so that no file is read for that name.
+    #[must_use]
+    pub fn with_other(self, name: &str, bars: impl Into<Arc<Bars>>) -> Self {
+        let path = self
+            .others
+            .iter()
+            .find(|other| other.name == name)
+            .and_then(|other| other.path.clone());
+        self.with_symbol(Other { name: name.into(), path, bars: Some(bars.into()) })
+    }
+
+    fn with_symbol(mut self, new: Other) -> Self {
+        match self.others.iter_mut().find(|other| other.name == new.name) {
+            Some(old) => *old = new,
+            None => self.others.push(new),
+        }
+        self
+    }
+
+    /// The other symbols, in order.
+    pub fn others(&self) -> &[Other] {
+        &self.others
+    }
+
     /// The text of `key`, if it is set.
     pub fn get(&self, key: Key) -> Option<&str> {
         self.values.get(&key).map(String::as_str)
@@ -77,6 +113,13 @@ impl Settings {
         self
     }
 
+    /// Those by which another symbol is read. The rest of those for reading are about the traded file alone.
+    #[must_use]
+    pub fn for_others(&self) -> Self {
+        let own = self.clone().for_command(Command::Inspect);
+        [Key::Columns, Key::Symbol, Key::Resample].into_iter().fold(own, Self::without)
+    }
+
     /// With the default of each setting that `command` takes written out.
     #[must_use]
     pub fn with_defaults(mut self, command: Command) -> Self {
@@ -94,7 +137,7 @@ impl Settings {
         self.values.extend(others.values.clone());
         others.lets().for_each(|(name, rule)| put(&mut self.lets, name, rule.into()));
         others.params().for_each(|(name, values)| put(&mut self.params, name, values.into()));
-        self
+        others.others.iter().cloned().fold(self, Self::with_symbol)
     }
 }
 
@@ -111,6 +154,7 @@ impl Spec {
             let place =
                 |(name, rule): (&str, _)| (name.into(), Place::new(format!("--let {name}"), rule));
             spec.lets = settings.lets().map(place).collect();
+            spec.others = settings.others.iter().map(Other::checked).collect::<Result<_, _>>()?;
         }
         Ok(spec)
     }

@@ -18,7 +18,7 @@ use crate::values::choose;
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 impl Settings {
-    /// Reads the strategy file at `path`.
+    /// Reads the strategy file at `path`. The paths of its `[with]` table count from its folder.
     pub fn from_file(path: impl AsRef<Path>) -> Result<Self, RuleError> {
         let (name, mut bytes) = (path.as_ref().to_string_lossy(), Vec::new());
         let refuse = |cause: &str| RuleError::new(format!("{name}: {cause}"));
@@ -28,10 +28,12 @@ impl Settings {
         if bytes.len() as u64 > MAX_FILE_BYTES {
             return Err(refuse("this is larger than the limit of 1 MB for a strategy file"));
         }
-        Self::from_toml(
-            str::from_utf8(&bytes).map_err(|_| refuse("this is not UTF-8 text"))?,
-            &name,
-        )
+        let text = str::from_utf8(&bytes).map_err(|_| refuse("this is not UTF-8 text"))?;
+        let (mut settings, folder) = (Self::from_toml(text, &name)?, path.as_ref().parent());
+        for other in settings.others.iter_mut().flat_map(|other| &mut other.path) {
+            *other = folder.unwrap_or(Path::new("")).join(&*other);
+        }
+        Ok(settings)
     }
 
     /// Reads a strategy file's text. Errors call the file `name`.
@@ -43,12 +45,14 @@ impl Settings {
         })?;
         let mut settings = Settings::new();
         for (key, value) in in_file_order(table.get_ref()) {
-            let add = match key.get_ref().as_ref() {
+            let add: fn(Settings, &str, String) -> Settings = match key.get_ref().as_ref() {
                 "let" => Settings::with_let,
                 "params" => Settings::with_param,
+                "with" => Settings::with_other_file,
                 typed => {
                     let known = Key::named(typed).ok_or_else(|| {
-                        let names = Key::ALL.iter().map(|key| key.name()).chain(["let", "params"]);
+                        let names =
+                            Key::ALL.iter().map(|key| key.name()).chain(["let", "params", "with"]);
                         file.at(key.span())
                             .error(format!("unknown setting `{typed}`"))
                             .suggest(typed, names)
@@ -119,6 +123,11 @@ impl Serialize for Settings {
         map.serialize_entry("let", &Table(self.lets().collect()))?;
         map.serialize_entry("params", &Table(self.params().collect()))?;
         later.iter().try_for_each(|(key, text)| map.serialize_entry(key.name(), text))?;
+        if !self.others.is_empty() {
+            let paths: Vec<_> = self.others.iter().map(|other| other.path_text()).collect();
+            let pairs = self.others.iter().zip(&paths).map(|(other, path)| (&*other.name, &**path));
+            map.serialize_entry("with", &Table(pairs.collect()))?;
+        }
         map.end()
     }
 }

@@ -6,6 +6,7 @@ use jiff::tz::TimeZone;
 use ladder_core::{Fill, Metric};
 
 use crate::error::{Place, RuleError};
+use crate::others::Other;
 use crate::param::Param;
 use crate::values::{self, Placed, Shard};
 
@@ -29,6 +30,7 @@ type Group = (&'static str, &'static [Command]);
 use Command::{Inspect, Replay, Sweep, Validate};
 const STRATEGY: Group = ("Strategy", &[Replay, Sweep, Validate]);
 const EXECUTION: Group = ("Execution", STRATEGY.1);
+const ORDERS: Group = ("Orders", STRATEGY.1);
 const ROWS: Group = ("Points and rows", &[Sweep, Validate]);
 const CHECKS: Group = ("Checks", &[Validate]);
 const READING: Group = ("Reading", &[Inspect, Replay, Sweep, Validate]);
@@ -84,16 +86,19 @@ macro_rules! settings {
             $(#[doc = $help] pub $field: field!($type $(, $default)?),)*
             pub(crate) lets: Vec<(String, Place)>,
             pub(crate) params: Vec<Param>,
+            /// The other symbols.
+            pub others: Vec<Other>,
         }
 
         impl Spec {
-            /// With no lets or parameters yet. `place` has every setting that has a default.
+            /// With no lets, parameters or other symbols yet. `place` has every setting that has a default.
             pub(crate) fn parse(place: impl Fn(Key) -> Option<Place>) -> Result<Self, RuleError> {
                 Ok(Self {
                     $($field: place(Key::$key).map(values::$parse).transpose()?
                         $(.expect(concat!("the default is ", $default)))?,)*
                     lets: Vec::new(),
                     params: Vec::new(),
+                    others: Vec::new(),
                 })
             }
         }
@@ -122,7 +127,7 @@ settings! {
         "Be flat by this time of each day";
     CloseAtEnd, "close-at-end" "BOOL", EXECUTION, close_at_end: bool = switch,
         "Close the last position at the last close";
-    Fee, "fee" "EXPR" = "0", EXECUTION, fee: Place = rule, "Fee on each side, such as 0.05% or 5bp";
+    Fee, "fee" "EXPR" = "0", EXECUTION, fee: Place = rule, "Fee on each side, such as 0.05%, 5bp or '0.005 / close'";
     Slippage, "slippage" "EXPR" = "0", EXECUTION, slippage: Place = rule,
         "How far each fill moves against you, as a fraction of the price";
     Size, "size" "EXPR" = "1", EXECUTION, size: Place = rule, "Fraction of equity in each trade";
@@ -177,10 +182,26 @@ settings! {
         "The form of the dates, such as '%b %y', where it is not found";
     Stamped, "stamped" "END", READING, stamped: String = text,
         "start or end: which end of its bar each time is";
-    DayStarts, "day-starts" "HH:MM", READING, day_starts: String = text,
-        "When the days of --resample start, and the shorter periods in them";
-    WeekStarts, "week-starts" "DAY", READING, week_starts: String = text,
-        "The day on which the weeks of --resample start, from mon to sun";
+    DayStarts, "day-starts" "HH:MM", READING, day_starts: Placed<i64> = day_start,
+        "When the days of --resample and of the rules' periods start, and the shorter periods in them";
+    WeekStarts, "week-starts" "DAY", READING, week_starts: Placed<i64> = week_start,
+        "The day on which their weeks start, from mon to sun";
+    StopPrice, "stop-price" "EXPR", ORDERS, stop_price: Place = rule,
+        "Stop at a price, read at each close: 'at_entry(low)', 'best_price - 3 * atr(22)'";
+    TargetPrice, "target-price" "EXPR", ORDERS, target_price: Place = rule,
+        "Target at a price, read at each close";
+    Ratchet, "ratchet" "BOOL", ORDERS, ratchet: bool = switch,
+        "Keep the tightest stop price that the trade has had";
+    EntryLimit, "entry-limit" "EXPR", ORDERS, entry_limit: Place = rule,
+        "Enter by a limit order at this price, good for the next bar";
+    EntryStop, "entry-stop" "EXPR", ORDERS, entry_stop: Place = rule,
+        "Enter by a stop order at this price, good for the next bar";
+    NoReverse, "no-reverse" "BOOL", ORDERS, no_reverse: bool = switch,
+        "Pass over the other side's entry while a position is held";
+    Cooldown, "cooldown" "EXPR", ORDERS, cooldown: Place = rule,
+        "The fewest bars from an exit to the next entry";
+    Carry, "carry" "EXPR", EXECUTION, carry: Place = rule,
+        "Yearly cost of holding, such as 3% or 'if(side < 0, 2%, 0)'";
 }
 
 impl Spec {

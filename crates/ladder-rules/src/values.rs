@@ -2,6 +2,7 @@
 
 use jiff::civil::Time;
 use jiff::tz::TimeZone;
+use ladder_core::calendar::Calendar;
 use ladder_core::{Fill, Metric, clock};
 
 use crate::MAX_FOLDS;
@@ -84,6 +85,16 @@ pub(crate) fn time_of_day(place: Place) -> Parsed<Placed<Time>> {
     let time = ["%H:%M", "%H:%M:%S"].into_iter().find_map(parse).filter(|&time| time > Time::MIN);
     let fault = || place.error("this must be a time of day after 00:00, such as 15:55");
     Ok((time.ok_or_else(fault)?, place))
+}
+
+pub(crate) fn day_start(place: Place) -> Parsed<Placed<i64>> {
+    let start = Calendar::parse_day_start(place.text().trim());
+    Ok((start.ok_or_else(|| place.error("this must be a time of day, such as 09:15"))?, place))
+}
+
+pub(crate) fn week_start(place: Place) -> Parsed<Placed<i64>> {
+    let start = Calendar::parse_week_start(place.text().trim());
+    Ok((start.ok_or_else(|| place.error("this must be a day from mon to sun"))?, place))
 }
 
 pub(crate) fn zone(place: Place) -> Parsed<Placed<TimeZone>> {

@@ -61,7 +61,7 @@ pub use ladder_core::{
     Bars, BarsError, Column, Metric, Metrics, Reason, Side, Times, Type, Unit, Value,
 };
 pub use ladder_data::{Loaded, MAX_BARS, ReadError, ReadProgress, format_time};
-pub use ladder_rules::{Command, Key, PRESETS, Preset, RuleError, Settings};
+pub use ladder_rules::{Command, Key, Other, PRESETS, Preset, RuleError, Settings};
 pub use options::{Engine, Progress, Run, RunOptions};
 pub use out_file::OutFile;
 pub use part::{Part, Slice};

@@ -1,10 +1,15 @@
 //! What the user should hear of settings that run, and may not do what was meant.
 
+use std::ops::Range;
+
 use ladder_core::{Bars, Fill, Side};
 use ladder_reference::series::{self, Series};
-use ladder_rules::{Amount, Binary, Graph, Id, Key, Market, Node, Spec, Strategy, Unary};
+use ladder_rules::{
+    Amount, Binary, Graph, Held, Id, Key, Market, Node, Spec, Strategy, Unary, View, Window,
+    names_the_position,
+};
 
-use crate::warm_up::{Probe, extend_first_bars};
+use crate::warm_up::{FirstBars, Probe};
 
 /// A wait is worth a word where it is more than one in this many of the range's bars.
 const LONG_WAIT_SHARE: usize = 10;
@@ -14,6 +19,13 @@ const SAMPLED_BARS: usize = 64;
 const MOST_WORK: usize = 200_000_000;
 
 const STOPS: [Key; 3] = [Key::StopLoss, Key::TakeProfit, Key::Trail];
+/// The settings that are prices, and what to write for a fraction.
+const PRICES: [(Key, &str); 4] = [
+    (Key::StopPrice, "--stop-loss takes a fraction"),
+    (Key::TargetPrice, "--take-profit takes a fraction"),
+    (Key::EntryLimit, "write `close * (1 - side * 1%)` for an order 1% away"),
+    (Key::EntryStop, "write `close * (1 + side * 1%)` for an order 1% away"),
+];
 /// Each side's entry and exit.
 const SIDES: [(Side, Key, Key); 2] =
     [(Side::Long, Key::Long, Key::ExitLong), (Side::Short, Key::Short, Key::ExitShort)];
@@ -43,6 +55,12 @@ impl Review<'_> {
                 strategy.has_stops() && market.open_high_low().is_none(),
                 "without all of open, high and low, stops see closes only and fill at the close",
             ),
+            (
+                spec.day_starts.as_ref().or(spec.week_starts.as_ref()).is_some()
+                    && spec.resample.is_none()
+                    && !strategy.has_periods(),
+                "--day-starts and --week-starts change nothing without --resample or a period in a rule",
+            ),
         ];
         let mut notes: Vec<String> =
             plain.into_iter().filter(|note| note.0).map(|note| note.1.into()).collect();
@@ -52,6 +70,13 @@ impl Review<'_> {
                 notes.push(format!("--{exit} does nothing, since no {entry} is ever entered: add `--{entry} RULE`, or leave it out"));
             }
         }
+        let hidden = strategy
+            .columns(market.bars)
+            .map(|column| column.name())
+            .filter(|name| names_the_position(name));
+        notes.extend(hidden.map(|name| format!("`{name}` is the file's column here, which hides the position's `{name}`: rename the column to read that")));
+        notes.extend((0..spec.others.len()).filter_map(|at| self.other_symbol(at)));
+        notes.extend(PRICES.into_iter().filter_map(|(key, cure)| self.no_price(key, cure)));
         let Some([(earliest, first), (latest, last)]) = extremes else { return notes };
         notes.extend(
             STOPS.into_iter().chain([Key::Size]).filter_map(|key| self.wrong_unit(key, first)),
@@ -81,8 +106,12 @@ impl Review<'_> {
             point.max_bars.is_some() || self.spec.flat_at.is_some() || self.market.close_at_end;
         let (side, entry, exit) = SIDES.into_iter().find(|&(side, ..)| enters(side))?;
         let has_stop = point.side(side).amounts()[..STOPS.len()].iter().any(Option::is_some);
+        let orders = point.orders_of(side);
         if is_forced
             || has_stop
+            || [&orders.exit, &orders.stop_price, &orders.target_price]
+                .iter()
+                .any(|rule| rule.is_some())
             || point.side(side).exit.is_some()
             || enters(Side::Long) == enters(Side::Short)
         {
@@ -116,6 +145,55 @@ impl Review<'_> {
         Some(format!(
             "a {side} is entered and never left{place}, since {idle} can end none: add `--{exit} RULE`, or `--{exit} false` to hold on purpose"
         ))
+    }
+
+    /// Another symbol that no rule reads, or whose bars do not last through the range.
+    fn other_symbol(self, at: usize) -> Option<String> {
+        let (name, source, Range { start, end }) =
+            (&self.spec.others[at].name, self.market.source(), self.market.range.clone());
+        if !self.strategy.reads_other(at) {
+            return Some(format!(
+                "no rule reads --with {name}: write `of({name}, close)` for its close"
+            ));
+        }
+        let (other, ended) = source.view(source.views().find(|&view| view == View::Other(at))?);
+        let shows_all = ended.partition_point(|&count| (count as usize) < other.bars.count());
+        // Its last bar is as fresh as its others were, for as long as one of them lasted.
+        let longest_wait = ended[..shows_all]
+            .chunk_by(|a, b| a == b)
+            .filter(|run| run[0] > 0)
+            .map(<[u32]>::len)
+            .max();
+        if ended[end - 1] == 0 {
+            return Some(format!(
+                "no bar of `{name}` ends within the range, so `of({name}, …)` has no value"
+            ));
+        }
+        (shows_all + longest_wait.unwrap_or(1) < end).then(|| format!(
+            "the bars of `{name}` end early, so `of({name}, …)` keeps its last value from {} on: --end stops the run there",
+            self.market.label(shows_all.max(start))
+        ))
+    }
+
+    /// A price that is written as a fraction.
+    fn no_price(self, key: Key, cure: &str) -> Option<String> {
+        let ((id, text), template) = (self.strategy.rule(key)?, self.strategy.template());
+        let is_fraction = match template.nodes()[id] {
+            Node::Constant(_) | Node::Param(_) => self.strategy.has_unit(key),
+            _ => {
+                price_powers(template, self.market.bars)[id] == Some(0.0)
+                    && template
+                        .needed_by([id])
+                        .iter()
+                        .any(|&id| matches!(template.nodes()[id], Node::Column(_)))
+            }
+        };
+        is_fraction.then(|| {
+            format!(
+                "--{} `{text}` is read as a price, and is not in the unit of the prices: {cure}",
+                key.name()
+            )
+        })
     }
 
     /// A stop, a target or a size that is no fraction. `index` is a point to try it at.
@@ -188,9 +266,9 @@ impl Review<'_> {
     }
 
     fn first_bars(self, graph: &Graph) -> Vec<usize> {
-        let mut first_bars = Vec::new();
-        extend_first_bars(&mut first_bars, graph, self.market.bars);
-        first_bars
+        let mut first_bars = FirstBars::new(self.market.source());
+        first_bars.extend(graph);
+        first_bars.of
     }
 
     /// The series of `roots` before the bar `end`, unless that is much work.
@@ -202,7 +280,7 @@ impl Review<'_> {
             _ => 1,
         };
         (needed.iter().map(work).sum::<usize>().saturating_mul(end) <= MOST_WORK).then_some(())?;
-        series::evaluate(&self.market.on(0..end, false), graph, roots, &|| false).ok()
+        series::evaluate(self.market.on(0..end, false).source(), graph, roots, &|| false).ok()
     }
 }
 
@@ -219,7 +297,19 @@ fn price_powers(template: &Graph, bars: &Bars) -> Vec<Option<f64>> {
             _ => powers[a].filter(|_| powers[a] == powers[b]),
         };
         powers.push(match node {
-            Node::Column(at) => bars.columns()[at].is_price().then_some(1.0),
+            Node::Column(at) => {
+                bars.columns().get(at).filter(|column| column.is_price()).map(|_| 1.0)
+            }
+            Node::Held(Held::EntryPrice | Held::BestPrice) => Some(1.0),
+            // Another symbol has columns of its own.
+            Node::View(View::Other(_), _)
+            | Node::Unary(Unary::Exp, _)
+            | Node::Binary(Binary::Power, _)
+            | Node::Obv(_) => None,
+            Node::Window(Window::AtOrBelow | Window::SinceHighest, _) => Some(0.0),
+            Node::View(_, x) | Node::AtEntry(x) | Node::Adaptive([x, ..]) | Node::Sar([x, ..]) => {
+                powers[x]
+            }
             Node::Unary(Unary::Sqrt, x) => powers[x].map(|power| power / 2.0),
             Node::Unary(Unary::Log, _) => Some(0.0),
             Node::Binary(Binary::Multiply, [a, b]) => powers[a].zip(powers[b]).map(|(a, b)| a + b),

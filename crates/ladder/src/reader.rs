@@ -63,6 +63,23 @@ impl<'a> Reader<'a> {
         self.with_options(|options| ladder_data::read_frame(frame, name, options))
     }
 
+    /// The settings with the bars of every other symbol, and the notes of the files that were read for that.
+    /// Those files are read in the same way, but without `columns`, `symbol` and `resample`.
+    pub fn read_others(&self) -> Result<(Settings, Vec<String>), Error> {
+        let (mut all, mut notes) = (self.settings.clone(), Vec::new());
+        for other in self.settings.others() {
+            let (None, Some(path)) = (&other.bars, &other.path) else { continue };
+            let settings = &self.settings.for_others();
+            let loaded = Reader { settings, ..*self }.read(path).map_err(|error| match error {
+                Error::Read(cause) => other.unreadable(&cause.to_string()).into(),
+                error => error,
+            })?;
+            notes.extend(loaded.notes.iter().map(|note| format!("{}: {note}", other.path_text())));
+            all = all.with_other(&other.name, loaded.bars);
+        }
+        Ok((all, notes))
+    }
+
     fn with_options(
         &self,
         read: impl FnOnce(&ReadOptions) -> Result<Loaded, ReadError>,
@@ -79,8 +96,8 @@ impl<'a> Reader<'a> {
         options.encoding = spec.encoding.as_deref();
         options.date_format = spec.date_format.as_deref();
         options.stamped = spec.stamped.as_deref();
-        options.day_starts = spec.day_starts.as_deref();
-        options.week_starts = spec.week_starts.as_deref();
+        options.day_starts = spec.day_starts.as_ref().map(|(_, place)| place.text());
+        options.week_starts = spec.week_starts.as_ref().map(|(_, place)| place.text());
         options.tz = spec.tz.as_ref().map(|(_, place)| place.text());
         options.skip_bad_rows = spec.skip_bad_rows == Some(true);
         options.adjusted = spec.adjusted == Some(true);

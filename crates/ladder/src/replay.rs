@@ -2,8 +2,9 @@
 
 use ladder_core::{Bars, Metric, Metrics, Needs, Reason, Side, Unit, Value};
 use ladder_reference::Backtest;
+use ladder_reference::costs::Costs;
 use ladder_reference::money::Account;
-use ladder_rules::{Graph, Point};
+use ladder_rules::Graph;
 
 use crate::backend::Work;
 use crate::backend::choice::choose;
@@ -62,15 +63,15 @@ impl Trade {
 impl Study<'_> {
     /// The trades and all the metrics of one point, on or off the grid.
     pub fn replay(&self, params: &[f64], options: &RunOptions) -> Result<Replay, Error> {
-        let (point, backtest) = self.backtest(params, options)?;
-        Ok(Replay::new(params, &point, backtest))
+        let (costs, backtest) = self.backtest(params, options)?;
+        Ok(Replay::new(params, &costs, backtest))
     }
 
     /// The natural logarithm of one point's equity at each close of the [range](Self::range).
     /// Equity starts at 1, and its logarithm is −∞ from a ruin on.
     pub fn log_equity(&self, params: &[f64], options: &RunOptions) -> Result<Vec<f64>, Error> {
-        let (point, backtest) = self.backtest(params, options)?;
-        Ok(ladder_reference::money::curve(&self.market, &point, &backtest.positions).log_equity)
+        let (costs, backtest) = self.backtest(params, options)?;
+        Ok(ladder_reference::money::curve(&self.market, &costs, &backtest.positions).log_equity)
     }
 
     /// For the best row's point, what [`Replay::open_loss_note`] tells.
@@ -87,13 +88,15 @@ impl Study<'_> {
         Some(format!("at the best point, {note}"))
     }
 
-    fn backtest(&self, params: &[f64], options: &RunOptions) -> Result<(Point, Backtest), Error> {
+    fn backtest(&self, params: &[f64], options: &RunOptions) -> Result<(Costs, Backtest), Error> {
         self.check_point(params)?;
         let (backend, _) = choose(self.inputs(), Work::Replay, options)?;
         let mut graph = Graph::default();
         let point = self.strategy.bind(params, &mut graph)?;
         let backtest = backend.backtest(&self.market, &graph, &point, &|| false);
-        Ok((point, backtest.map_err(|error| self.strategy.grid().at_point(error, params))?))
+        let costed =
+            backtest.and_then(|backtest| Ok((Costs::new(&self.market, &graph, &point)?, backtest)));
+        Ok(costed.map_err(|error| self.strategy.grid().at_point(error, params))?)
     }
 }
 
@@ -117,9 +120,9 @@ impl Replay {
         ))
     }
 
-    fn new(params: &[f64], point: &Point, backtest: Backtest) -> Self {
+    fn new(params: &[f64], costs: &Costs, backtest: Backtest) -> Self {
         let trades = backtest.positions.iter().map(|position| {
-            let account = Account::new(point, position);
+            let account = Account::new(costs, position);
             Trade {
                 side: position.side,
                 entry_bar: position.entry_bar,

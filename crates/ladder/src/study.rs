@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use ladder_core::{Bars, Metric, Metrics, Needs, Position, Reason, Side, Unit};
 use ladder_m6_simd::Cache;
-use ladder_rules::{Command, Key, Market, Point, Settings, Spec, Strategy, Subset};
+use ladder_reference::costs::Costs;
+use ladder_rules::{Command, Key, Market, Settings, Spec, Strategy, Subset};
 
 use crate::backend::choice::choose;
 use crate::backend::{Inputs, Rows, Work};
@@ -15,6 +16,7 @@ use crate::notes::Review;
 use crate::options::{Engine, Progress, Run, RunOptions};
 use crate::points::{Points, Source};
 use crate::ranking::Leaderboard;
+use crate::reader::Reader;
 use crate::row::Row;
 use crate::sweep;
 use crate::warm_up::WarmUps;
@@ -38,14 +40,17 @@ pub struct Study<'a> {
 }
 
 impl<'a> Study<'a> {
-    /// Parses and checks `settings` against the columns and times of `bars`.
+    /// Parses and checks `settings` against the columns and times of `bars`. It reads the file of any other
+    /// symbol whose bars they lack.
     pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, Error> {
+        let (settings, of_others) = &Reader::new(settings).read_others()?;
         let spec = Spec::new(settings, Command::Sweep)?;
-        let (strategy, mut market) = (Strategy::compile(&spec, bars)?, Market::new(bars, &spec)?);
-        strategy.check_holes(&market)?;
+        let strategy = Strategy::compile(&spec, bars)?;
+        let mut market = Market::new(bars, &spec, &strategy)?;
         let (review, mut never_left) =
             (Review { spec: &spec, strategy: &strategy, market: &market }, None);
-        let mut warm_ups = WarmUps::probe(&strategy, bars, |probe| {
+        let whole = market.clone();
+        let mut warm_ups = WarmUps::probe(&strategy, whole.source(), |probe| {
             never_left = never_left.take().or_else(|| review.never_left(probe));
         })?;
         let filled = Settings::new().with(Key::Fill, market.fill.name());
@@ -64,6 +69,7 @@ impl<'a> Study<'a> {
         let mut notes =
             Review { spec: &spec, strategy: &strategy, market: &market }.notes(warm_ups.extremes);
         notes.extend(never_left);
+        notes.splice(0..0, of_others.iter().cloned());
         Ok(Self { strategy, market, spec, slice: None, settings, notes, cache: None })
     }
 
@@ -286,7 +292,7 @@ impl<'a> Study<'a> {
             reason: Reason::Open,
             ambiguous: false,
         };
-        ladder_reference::money::metrics(&market, &Point::default(), &[position])
+        ladder_reference::money::metrics(&market, &Costs::default(), &[position])
     }
 
     /// `top` is given where the rows will be ranked.

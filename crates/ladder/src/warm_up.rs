@@ -1,7 +1,6 @@
 //! The bar at which a point is ready: the first at which all its rules, stops and sizes have a value.
 
-use ladder_core::Bars;
-use ladder_rules::{Graph, Node, Point, RuleError, Strategy};
+use ladder_rules::{Graph, Node, Point, RuleError, Source, Strategy, View};
 
 /// Points from all over the grid that are bound before a run, so that most faults of a single point,
 /// such as a window of 0, show at once and not after hours.
@@ -22,10 +21,8 @@ pub(crate) struct Probe<'a> {
 /// `value_when` or `bars_since` for an event does not.
 pub(crate) struct WarmUps<'a> {
     strategy: &'a Strategy,
-    bars: &'a Bars,
     graph: Graph,
-    /// Of each node.
-    first_bars: Vec<usize>,
+    first_bars: FirstBars<'a>,
     /// The bar and the index of each.
     pub(crate) extremes: Option<[(usize, u64); 2]>,
 }
@@ -34,14 +31,13 @@ impl<'a> WarmUps<'a> {
     /// Binds the grid's corners and some points between, and shows each to `each`.
     pub(crate) fn probe(
         strategy: &'a Strategy,
-        bars: &'a Bars,
+        source: Source<'a>,
         mut each: impl FnMut(Probe),
     ) -> Result<Self, RuleError> {
         let mut found = Self {
             strategy,
-            bars,
             graph: Graph::default(),
-            first_bars: Vec::new(),
+            first_bars: FirstBars::new(source),
             extremes: None,
         };
         let grid = strategy.grid();
@@ -79,11 +75,12 @@ impl<'a> WarmUps<'a> {
         if !self.strategy.grid().keeps(values)? {
             return Ok(());
         } else if self.graph.nodes().len() > MOST_NODES {
-            (self.graph, self.first_bars) = Default::default();
+            (self.graph, self.first_bars) =
+                (Graph::default(), FirstBars::new(self.first_bars.source));
         }
         let point = &self.strategy.bind(values, &mut self.graph)?;
-        extend_first_bars(&mut self.first_bars, &self.graph, self.bars);
-        let own = (point.roots().map(|id| self.first_bars[id]).max().unwrap_or(0), index);
+        self.first_bars.extend(&self.graph);
+        let own = (point.roots().map(|id| self.first_bars.of[id]).max().unwrap_or(0), index);
         let [earliest, latest] = self.extremes.unwrap_or([own; 2]);
         self.extremes = Some([earliest.min(own), latest.max(own)]);
         each(Probe { values, point, graph: &self.graph });
@@ -91,13 +88,39 @@ impl<'a> WarmUps<'a> {
     }
 }
 
-/// Adds the first bar of each node of `graph` that `first_bars` lacks.
-pub(crate) fn extend_first_bars(first_bars: &mut Vec<usize>, graph: &Graph, bars: &Bars) {
-    for &node in &graph.nodes()[first_bars.len()..] {
-        let operands = node.operands().iter().map(|&id| first_bars[id]).max().unwrap_or(0);
-        first_bars.push(match node {
-            Node::Column(at) => bars.columns()[at].first_bar(),
-            _ => operands.saturating_add(graph.warm_up_bars(node)),
-        });
+/// The first bar of each node of a graph, on some bars and on those of their views.
+pub(crate) struct FirstBars<'a> {
+    source: Source<'a>,
+    /// It means nothing for a node that only other bars are asked for.
+    pub(crate) of: Vec<usize>,
+    views: Vec<(View, &'a [u32], Self)>,
+}
+
+impl<'a> FirstBars<'a> {
+    pub(crate) fn new(source: Source<'a>) -> Self {
+        let of_view = |view| {
+            let (other, ended) = source.view(view);
+            (view, ended, Self::new(other))
+        };
+        Self { source, of: Vec::new(), views: source.views().map(of_view).collect() }
+    }
+
+    /// Adds the nodes of `graph` that it lacks.
+    pub(crate) fn extend(&mut self, graph: &Graph) {
+        self.views.iter_mut().for_each(|(.., other)| other.extend(graph));
+        for &node in &graph.nodes()[self.of.len()..] {
+            let operands = node.operands().iter().map(|&id| self.of[id]).max().unwrap_or(0);
+            self.of.push(match node {
+                Node::Column(at) => {
+                    self.source.bars.columns().get(at).map_or(0, |column| column.first_bar())
+                }
+                Node::View(view, x) => {
+                    self.views.iter().find(|own| own.0 == view).map_or(0, |(_, ended, other)| {
+                        ended.partition_point(|&count| count as usize <= other.of[x])
+                    })
+                }
+                _ => operands.saturating_add(graph.warm_up_bars(node)),
+            });
+        }
     }
 }

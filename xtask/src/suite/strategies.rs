@@ -18,7 +18,7 @@ pub(super) struct Strategy {
     grid: Grid,
 }
 
-pub(super) const ALL: [&Strategy; 13] = [
+pub(super) const ALL: [&Strategy; 17] = [
     &SMA_CROSS,
     &EMA_CROSS,
     &HMA_CROSS,
@@ -32,6 +32,10 @@ pub(super) const ALL: [&Strategy; 13] = [
     &STOP_TARGET,
     &BOLLINGER_TRAIL,
     &SIZED_TREND,
+    &TURTLE_STOPS,
+    &RSI2_LIMIT,
+    &CHANDELIER,
+    &BREAK_EVEN,
 ];
 
 /// Those whose scaling is measured where none is named. Their points share series, have series of
@@ -136,6 +140,51 @@ const SIZED_TREND: Strategy = Strategy {
         (Key::Size, "min(risk * close / atr(m), 3)"),
     ],
     grid: &[("n", "20..250:5"), ("m", "10,14,20,30,50"), ("risk", "0.05%,0.1%,0.25%,0.5%,1%,2%")],
+};
+
+const TURTLE_STOPS: Strategy = Strategy {
+    name: "turtle-stops",
+    rules: &[
+        (Key::Long, "true"),
+        (Key::Short, "true"),
+        (Key::EntryStop, "if(side > 0, highest(high, n), lowest(low, n))"),
+        (Key::StopPrice, "if(side > 0, max(entry_price - k * at_entry(atr(20)), lowest(low, m)), \
+            min(entry_price + k * at_entry(atr(20)), highest(high, m)))"),
+    ],
+    grid: &[("n", "20..100:5"), ("m", "10..50:5"), ("k", "1..4:0.5")],
+};
+
+const RSI2_LIMIT: Strategy = Strategy {
+    name: "rsi2-limit",
+    rules: &[
+        (Key::Long, "close > sma(close, 200) and rsi(close, 2) < dip"),
+        (Key::ExitLong, "close > sma(close, n)"),
+        (Key::EntryLimit, "close - k * atr(10)"),
+    ],
+    grid: &[("dip", "5..30:2.5"), ("n", "3..12"), ("k", "0.1..1:0.1")],
+};
+
+const CHANDELIER: Strategy = Strategy {
+    name: "chandelier",
+    rules: &[
+        (Key::Long, "close > highest(high, n)[1]"),
+        (Key::StopPrice, "best_price - k * atr(m)"),
+        (Key::Ratchet, "true"),
+    ],
+    grid: &[("n", "10..100:5"), ("m", "10,14,22,30"), ("k", "1.5..5.25:0.25")],
+};
+
+const BREAK_EVEN: Strategy = Strategy {
+    name: "break-even",
+    rules: &[
+        (Key::Long, "crosses_above(close, sma(close, n))"),
+        (
+            Key::StopPrice,
+            "entry_price - if(best_price > entry_price + k * at_entry(atr(14)), 0, k * at_entry(atr(14)))",
+        ),
+        (Key::TargetPrice, "entry_price + r * k * at_entry(atr(14))"),
+    ],
+    grid: &[("n", "20..200:10"), ("k", "1..4:0.5"), ("r", "1.25..3.5:0.25")],
 };
 
 impl Strategy {

@@ -40,7 +40,7 @@ impl Replay {
     pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let (typed, settings) = (&self.strategy.0, self.strategy.0.settings()?);
         input::check_all(std::slice::from_ref(&self.data))?;
-        let inputs = typed.file.as_deref().into_iter().chain([self.data.on_disk()]);
+        let inputs = typed.inputs(&settings).chain([self.data.on_disk()]);
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(OutputFlags::ENDINGS, inputs)?;
         let loaded = self.data.read(&settings, self.engine.threads)?;

@@ -42,6 +42,9 @@ pub(crate) fn of(
     {
         spelled = spelled.with(Key::Start, start);
     }
+    for other in spelled.others() {
+        words.extend(["--with".into(), quote(format!("{}={}", other.name, other.path_text()))]);
+    }
     for (name, rule) in spelled.lets() {
         words.extend(["--let".into(), quote(format!("{name}={rule}"))]);
     }

@@ -87,6 +87,14 @@ impl Times {
         self.offsets[..changes].last().map_or(0, |&(_, offset)| offset)
     }
 
+    /// The median step from one bar to the next, or the lower of two. One bar has none.
+    pub fn usual_interval_ns(&self) -> Option<i64> {
+        let steps = self.epoch_ns.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
+        let mut steps: Vec<i64> = steps.filter(|&step| step > 0).collect();
+        let middle = steps.len().checked_sub(1)? / 2;
+        Some(*steps.select_nth_unstable(middle).1)
+    }
+
     fn local_ns(&self, bar: usize) -> i64 {
         self.epoch_ns[bar].saturating_add(i64::from(self.offset_seconds(bar)) * SECOND_NS)
     }

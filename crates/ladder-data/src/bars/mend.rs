@@ -1,5 +1,7 @@
 //! Changes to values: zero and adjusted prices, times at the end, highs and lows that fall short, and holes.
 
+use ladder_core::Times;
+
 use crate::cells::columns::{Instants, Series};
 use crate::error::ReadError;
 use crate::notation::calendar::{DAY_NS, is_in_range};
@@ -31,10 +33,7 @@ pub(super) fn move_to_starts(
     report: &mut Report,
 ) -> Result<(), ReadError> {
     let times = times.map_or(&mut [][..], |times| &mut times.epoch_ns);
-    let steps = times.windows(2).map(|pair| pair[1].saturating_sub(pair[0]));
-    let mut steps: Vec<i64> = steps.filter(|&step| step > 0).collect();
-    let middle = steps.len().checked_sub(1).map(|last| last / 2);
-    let step = middle.map(|middle| *steps.select_nth_unstable(middle).1);
+    let step = Times::utc(times.to_vec()).usual_interval_ns();
     let step = step.filter(|&step| is_in_range(times[0].saturating_sub(step)));
     let step =
         step.ok_or(ReadError::new("--stamped end needs times that show a usual interval"))?;

@@ -1,10 +1,10 @@
 //! Times as nanoseconds since 1970.
 
 use jiff::civil::Date;
+pub(crate) use ladder_core::calendar::civil;
 use ladder_core::clock::instant;
 pub(crate) use ladder_core::clock::{DAY_NS, SECOND_NS};
 
-pub(crate) const HOUR_NS: i64 = 3_600 * SECOND_NS;
 pub(crate) const OUT_OF_RANGE: &str = "is outside the years 1678 to 2261";
 
 /// From 1678 to 2261, which leaves room in an i64 to add offsets and times of day.
@@ -16,11 +16,6 @@ pub(crate) fn is_in_range(epoch_ns: i64) -> bool {
 pub(crate) fn midnight_ns(date: Date) -> Option<i64> {
     let since = date.duration_since(jiff::civil::date(1970, 1, 1));
     since.as_secs().checked_mul(SECOND_NS).filter(|&ns| is_in_range(ns))
-}
-
-/// The calendar date and time of nanoseconds since 1970 on some clock.
-pub(crate) fn civil(local_ns: i64) -> jiff::civil::DateTime {
-    jiff::tz::Offset::UTC.to_datetime(instant(local_ns))
 }
 
 /// A time as RFC 3339, in UTC.

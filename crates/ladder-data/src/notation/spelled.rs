@@ -4,6 +4,7 @@
 use jiff::civil::Date;
 use jiff::fmt::strtime;
 use jiff::tz::TimeZone;
+use ladder_core::calendar::WEEKDAYS;
 use ladder_core::clock::zone;
 
 use super::calendar::{OUT_OF_RANGE, SECOND_NS, is_in_range, midnight_ns};
@@ -26,7 +27,6 @@ const MONTHS: [&[&str]; 12] = [
     &["nov"],
     &["dec", "dez", "dic"],
 ];
-pub(crate) const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 const FILLERS: [&str; 11] = ["t", "st", "nd", "rd", "th", "de", "of", "at", "uhr", "ri", "il"];
 /// Only names that mean one offset the world over.
 const ZONES: [(&[&str], i32); 9] = [

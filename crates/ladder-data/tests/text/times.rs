@@ -297,5 +297,4 @@ fn times_that_may_be_on_another_clock_get_a_note() {
 fn a_flag_on_times_that_cannot_apply_says_so() {
     let months = at(&["2024-01-31", "2024-02-29", "2024-03-31"]);
     assert_refused(&months, "--stamped end", &["up to a week"]);
-    read(&months, "--day-starts 09:15").assert_noted("nothing without --resample");
 }

@@ -4,11 +4,12 @@
 //! fills, so its sums do not depend on its neighbours.
 
 use ladder_core::ties;
-use ladder_rules::{Amount, Point};
+use ladder_rules::{Amount, Entry, Point};
 
 use super::booking::{EQUITY, FillBars, MARGINS, RETURNS};
 use super::equity::{Closes, Curve, Depth, Holdings, NEAR_RUIN, Outcome};
 use super::ledger::{Ledger, Stretch};
+use super::rates::Rates;
 use super::spans::Spans;
 use super::totals::{Totals, Wanted};
 use super::trades::{Book, Costs, Returns};
@@ -25,11 +26,13 @@ const LARGEST_PART: f64 = 1e30;
 /// A peak this far above equity has made the drawdown 1 for good.
 const HIGHEST_PEAK: f64 = 1e100;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(crate) struct Account<S: Lanes> {
     simd: S,
     wanted: Wanted,
     costs: Costs<S>,
+    /// Where the prices of entries, or the costs, are not those of `costs`.
+    rates: Option<Box<Rates<S>>>,
     book: Book<S>,
     returns: Returns<S>,
     /// Its sums are those of all the tiles so far.
@@ -44,8 +47,10 @@ pub(crate) struct Account<S: Lanes> {
     /// A bit for each lane. The equity of either kind is no longer followed.
     ruined: u64,
     doubtful: u64,
-    /// Those that may be short, or stake more than their equity. No price ruins the others.
+    /// Those that may be short, stake more than their equity, or pay a carry. No price ruins the others.
     borrowers: u64,
+    /// Those with a rebate or a carry, whose equity at a close says too little of that at the worst price.
+    paid: u64,
 }
 
 pub(crate) struct Scratch<S: Lanes> {
@@ -76,20 +81,31 @@ impl<S: Lanes> Ledger<S> for Account<S> {
 
     fn new(simd: S, rules: &Rules<S>, wanted: Wanted) -> Self {
         // The reference counts no cost that is within a tie of nothing.
-        let is_tiny = |cost: f64| cost > 0.0 && cost < 10.0 * ties::TOLERANCE;
+        let is_tiny = |Point { fee, slippage, .. }: &Point| {
+            fee.abs() + slippage > 0.0 && (fee + slippage).abs() < 10.0 * ties::TOLERANCE
+        };
         let lanes = |holds: &dyn Fn(&Point) -> bool| {
             rules.points.iter().rev().fold(0, |bits, point| bits << 1 | u64::from(holds(point)))
         };
-        let doubtful = lanes(&|point| is_tiny(point.fee + point.slippage));
-        let borrowers = lanes(&|point| {
-            point.short.enter.is_some() || !matches!(point.long.size, Amount::Fixed(..=1.0))
-        });
+        let doubtful = lanes(&is_tiny);
+        let paid = lanes(&|point| point.fee < 0.0 || point.varying.is_some());
+        let first = rules.point(0);
+        let varies = first.varying.is_some()
+            || first.orders.as_ref().is_some_and(|orders| orders.entry != Entry::Market);
+        let rates = varies.then(|| Box::new(Rates::new(simd, rules)));
+        let carriers =
+            if rates.as_ref().is_some_and(|rates| rates.carry.is_some()) { paid } else { 0 };
+        let borrowers = carriers
+            | lanes(&|point| {
+                point.short.enter.is_some() || !matches!(point.long.size, Amount::Fixed(..=1.0))
+            });
         kernel!(S, {
             let zero = Vector::splat(simd, 0.0);
             Self {
                 simd,
                 wanted,
                 costs: Costs::new(simd, rules),
+                rates,
                 book: Book::new(simd),
                 returns: Returns::new(simd),
                 curve: Curve::new(simd),
@@ -101,6 +117,7 @@ impl<S: Lanes> Ledger<S> for Account<S> {
                 ruined: 0,
                 doubtful,
                 borrowers,
+                paid,
             }
         })
     }
@@ -108,21 +125,24 @@ impl<S: Lanes> Ledger<S> for Account<S> {
     fn take(&mut self, stretch: &Stretch<S>, scratch: &mut Self::Scratch) {
         kernel!(S, {
             let (simd, Scratch { holdings, fill_bars, .. }) = (self.simd, &mut **scratch);
-            let is_busy = fill_bars.list(simd, stretch, holdings);
+            let has_carry = self.rates.as_ref().is_some_and(|rates| rates.carry.is_some());
+            let is_busy = fill_bars.list(simd, stretch, has_carry, holdings);
             if holdings.busy_spans == 0 {
                 return;
             }
             let equity = self.curve.equity;
             (self.book.least, self.book.gross) = (equity, equity.max(self.book.cash.abs()));
             let before = self.book;
-            let book = match (self.wanted.depth, self.wanted.trade_returns) {
-                (None, false) => FillBars::book::<S, 0>,
-                (Some(_), false) => FillBars::book::<S, EQUITY>,
-                (_, true) => FillBars::book::<S, RETURNS>,
+            let book = match (self.rates.is_some(), self.wanted.depth, self.wanted.trade_returns) {
+                (false, None, false) => FillBars::book::<S, 0, false>,
+                (false, Some(_), false) => FillBars::book::<S, EQUITY, false>,
+                (false, _, true) => FillBars::book::<S, RETURNS, false>,
+                (true, _, false) => FillBars::book::<S, EQUITY, true>,
+                (true, _, true) => FillBars::book::<S, RETURNS, true>,
             };
             book(
                 fill_bars,
-                (simd, &self.costs),
+                (simd, &self.costs, self.rates.as_deref()),
                 stretch,
                 (&mut self.book, &mut self.returns),
                 holdings,
@@ -216,14 +236,19 @@ impl<S: Lanes> Account<S> {
                 scratch.reach = (end, Extremes::of(stretch).reach());
             }
             let at_worst = least - (least + gross) * splat(scratch.reach.1);
-            may_dip &= (!at_worst.above(splat(2.0 * NEAR_RUIN) * gross)).bits();
+            may_dip &= self.paid | (!at_worst.above(splat(2.0 * NEAR_RUIN) * gross)).bits();
         }
         if unclear | may_dip != 0 {
             let extremes = Extremes::of(stretch);
             scratch.holdings.margins.clear();
             let books = (&mut { *before }, &mut { self.returns });
-            scratch.fill_bars.book::<S, MARGINS>(
-                (simd, &self.costs),
+            let book = match self.rates {
+                Some(_) => FillBars::book::<S, MARGINS, true>,
+                None => FillBars::book::<S, MARGINS, false>,
+            };
+            book(
+                &scratch.fill_bars,
+                (simd, &self.costs, self.rates.as_deref()),
                 stretch,
                 books,
                 &mut scratch.holdings,
@@ -279,6 +304,7 @@ impl<S: Lanes> Account<S> {
         for field in [
             &mut book.slope,
             &mut book.exit_slope,
+            &mut self.costs.stake,
             &mut long.slope,
             &mut long.spent,
             &mut short.slope,
@@ -286,7 +312,7 @@ impl<S: Lanes> Account<S> {
         ] {
             *field.lane_mut(lane) = 0.0;
         }
-        for field in [&mut book.cash, &mut tile.equity, &mut tile.peak] {
+        for field in [&mut book.cash, &mut book.entry_cash, &mut tile.equity, &mut tile.peak] {
             *field.lane_mut(lane) = 1.0;
         }
         leverage
@@ -298,6 +324,7 @@ impl<S: Lanes> Account<S> {
         let doublings = curve.equity.lanes()[lane].log2().round();
         for field in [
             &mut book.cash,
+            &mut book.entry_cash,
             &mut book.slope,
             &mut book.exit_slope,
             &mut curve.equity,

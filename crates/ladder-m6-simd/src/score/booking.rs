@@ -4,8 +4,9 @@ use ladder_core::Fill;
 
 use super::equity::{Holdings, span_bits};
 use super::ledger::Stretch;
+use super::rates::Rates;
 use super::spans::SPAN_BARS;
-use super::trades::{Book, Costs, Entry, Returns};
+use super::trades::{Book, Cost, Costs, Entry, Returns};
 use super::worst::Extremes;
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS};
@@ -35,11 +36,13 @@ impl FillBars {
     }
 
     /// Lists those within the range, here and in `holdings`. Returns the lanes that hold any position.
+    /// A carry makes each close of a position count as a fill.
     #[inline(always)]
     pub(super) fn list<S: Lanes>(
         &mut self,
         simd: S,
         stretch: &Stretch<S>,
+        has_carry: bool,
         holdings: &mut Holdings<S>,
     ) -> Mask<S> {
         let (tile, end) = (stretch.prices.tile, stretch.market.range.end);
@@ -53,7 +56,8 @@ impl FillBars {
                 [end, end - 1].map(|end| tile.within(word, 0..end))
             };
             let exits = own.left | own.stopped;
-            let own_fills = exits | own.entered[0] | own.entered[1];
+            let own_fills =
+                exits | if has_carry { own.held } else { own.entered[0] | own.entered[1] };
             let mut fills = own_fills.union() & within;
             let is_busy = (exits | own.held) & Bits::splat(simd, within);
             for span in 0..WORD_BARS / SPAN_BARS {
@@ -82,14 +86,19 @@ impl FillBars {
         busy.any()
     }
 
-    pub(super) fn book<S: Lanes, const KEPT: u8>(
+    /// Where prices or costs vary from lane to lane, it takes `rates` and keeps equity at the least.
+    pub(super) fn book<S: Lanes, const KEPT: u8, const VARIES: bool>(
         &self,
-        (simd, costs): (S, &Costs<S>),
+        (simd, costs, rates): (S, &Costs<S>, Option<&Rates<S>>),
         stretch @ Stretch { market, rules, prices, store, fills, .. }: &Stretch<S>,
         (kept_book, kept_returns): (&mut Book<S>, &mut Returns<S>),
         holdings: &mut Holdings<S>,
     ) {
+        let rates = rates.filter(|_| VARIES).map(|rates| rates.read(simd, stretch));
         kernel!(S, {
+            let rates = rates.as_ref().filter(|_| VARIES);
+            let entry_prices =
+                fills.entry_prices.as_flattened().first_chunk::<TILE_BARS>().filter(|_| VARIES);
             let (mut book, mut returns) = (*kept_book, *kept_returns);
             let stop_prices = fills.stop_prices.as_flattened().first_chunk::<TILE_BARS>();
             let at_open = market.fill == Fill::NextOpen;
@@ -105,11 +114,15 @@ impl FillBars {
             let exit = inlined!(|book: &mut Book<S>,
                                  returns: &mut Returns<S>,
                                  exits: Mask<S>,
-                                 price: Vector<S>| {
+                                 price: Vector<S>,
+                                 cost: Cost<S>| {
                 if KEPT >= RETURNS {
-                    returns.exit(simd, costs, exits, [book.sign, price]);
+                    returns.exit(simd, book, exits, price, cost);
                 }
-                book.exit(simd, KEPT >= EQUITY, exits, price);
+                match VARIES {
+                    true => book.exit_at(simd, costs, exits, price, cost),
+                    false => book.exit(simd, KEPT >= EQUITY, exits, price),
+                }
             });
             let (lines, margins) = (&mut holdings.lines[..self.count + 2], &mut holdings.margins);
             let mut keep = inlined!(|line: usize, book: &mut Book<S>| {
@@ -136,11 +149,15 @@ impl FillBars {
                 let (own, bit) =
                     (&fills.words[bar / WORD_BARS % TILE_WORDS], Bits::of_bar(simd, bar));
                 let price = prices.fill.as_flattened()[bar];
+                let (cost, of_stop) = match rates {
+                    Some(rates) => (rates.of_order(bar), rates.of_stop(bar, own)),
+                    None => (costs.fixed, costs.fixed),
+                };
                 meet(!at_open, bar, &mut book);
                 if let Some(stop_prices) = stops_before {
-                    exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar]);
+                    exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar], of_stop);
                 }
-                exit(&mut book, &mut returns, own.left.has(bit), Vector::splat(simd, price));
+                exit(&mut book, &mut returns, own.left.has(bit), Vector::splat(simd, price), cost);
                 let size = inlined!(|series: &Option<AmountRows>, fixed: Vector<S>| {
                     match series {
                         Some(rows) => Vector::from_lanes(simd, |lane| rows[lane][bar]),
@@ -154,19 +171,26 @@ impl FillBars {
                 } else {
                     is_short.pick(size(&short_sizes, short.fixed[SIZE]), long_size)
                 };
-                let entry = Entry {
-                    enters: (own.entered[0] | own.entered[1]).has(bit),
-                    is_short,
-                    size,
-                    price,
-                };
-                book.enter(simd, KEPT >= EQUITY, costs, entry);
+                let entry =
+                    Entry { enters: (own.entered[0] | own.entered[1]).has(bit), is_short, size };
+                let entry_price =
+                    entry_prices.map_or(Vector::splat(simd, price), |prices| prices[bar]);
+                match VARIES {
+                    true => book.enter_at(simd, costs, entry, entry_price, cost),
+                    false => book.enter(simd, KEPT >= EQUITY, costs, entry, price),
+                }
                 if KEPT >= RETURNS {
-                    returns.enter(simd, costs, entry, book.sign);
+                    returns.enter(simd, &book, entry, entry_price, cost);
                 }
                 meet(at_open, bar, &mut book);
                 if let Some(stop_prices) = stops_after {
-                    exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar]);
+                    exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar], of_stop);
+                }
+                if let Some(rates) = rates.filter(|_| self.closing != Some(bar))
+                    && let Some(charge) =
+                        rates.charge(bar, Vector::splat(simd, 0.0).above(book.sign))
+                {
+                    book.carry(own.held.has(bit), charge);
                 }
                 keep(line + 1, &mut book);
             }
@@ -179,6 +203,10 @@ impl FillBars {
                     &mut returns,
                     is_held,
                     Vector::splat(simd, prices.close.as_flattened()[bar]),
+                    match rates {
+                        Some(rates) => rates.cost(bar, false),
+                        None => costs.fixed,
+                    },
                 );
 
                 keep(self.count + usize::from(!has_line), &mut book);

@@ -82,14 +82,17 @@ impl<S: Lanes> Bar<'_, S> {
 
     fn orders(&self, positions: &mut Vec<Position>) {
         let Stretch { market, rules, prices, store, signals, fills, .. } = self.stretch;
+        let (names_signals, entry_price) = (
+            fills.names_signals,
+            fills.entry_prices.get(self.word).map(|word| word[self.at].lanes()[self.lane]),
+        );
         let (fills, point, bar) = (&fills.words[self.word], rules.point(self.lane), self.number());
         let price = prices.fill[self.word][self.at];
         if let Some(held) = positions.last().filter(|_| self.has(fills.left)) {
             let (word, side) = (self.word, usize::from(held.side != SIDES[0]));
             let (own, other) = (&signals[side], &signals[1 - side]);
-            let reason = if self.has(own.exit[word])
-                || (self.has(other.wanted[word]) && !self.has(own.wanted[word]))
-            {
+            let by_rules = own.exit[word] | (other.wanted[word] & !own.wanted[word]);
+            let reason = if self.has(if names_signals { fills.by_signal } else { by_rules }) {
                 Reason::Signal
             } else if point.max_bars.is_some_and(|most| bar - held.entry_bar >= most) {
                 Reason::Time
@@ -109,12 +112,12 @@ impl<S: Lanes> Bar<'_, S> {
             positions.push(Position {
                 side,
                 entry_bar: bar,
-                entry_price: price,
+                entry_price: entry_price.unwrap_or(price),
                 exit_bar,
                 exit_price,
                 size,
                 reason,
-                ambiguous: false,
+                ambiguous: entry_price.is_some() && self.has(fills.ambiguous),
             });
         }
     }
@@ -144,6 +147,12 @@ fn end(
     ambiguous: bool,
 ) {
     if let Some(open) = positions.last_mut().filter(|last| last.reason == Reason::Open) {
-        *open = Position { exit_bar, exit_price, reason, ambiguous, ..*open };
+        *open = Position {
+            exit_bar,
+            exit_price,
+            reason,
+            ambiguous: ambiguous || open.ambiguous,
+            ..*open
+        };
     }
 }

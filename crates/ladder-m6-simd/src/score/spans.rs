@@ -62,7 +62,7 @@ impl Spans {
             for first in (0..prices.tile.padded_bars() / SPAN_BARS).step_by(S::F64_LANES) {
                 let last_close = |span: usize| {
                     span.checked_sub(1)
-                        .map_or(prices.close_before, |span| spans[span][SPAN_BARS - 1])
+                        .map_or(prices.closes_around(0)[0], |span| spans[span][SPAN_BARS - 1])
                 };
                 let mut closes =
                     [Vector::from_lanes(simd, |lane| last_close(first + lane)); SPAN_BARS + 1];

@@ -19,9 +19,18 @@ pub(super) struct Terms<S: Lanes> {
 
 #[derive(Clone, Copy)]
 pub(super) struct Costs<S: Lanes> {
-    fee: Vector<S>,
-    slippage: Vector<S>,
+    /// Each is 0 where it varies.
+    pub(super) fixed: Cost<S>,
     pub(super) sides: [Terms<S>; 2],
+    /// 1, or 0 for a lane whose equity is no longer followed.
+    pub(super) stake: Vector<S>,
+}
+
+/// What one fill pays.
+#[derive(Clone, Copy)]
+pub(super) struct Cost<S: Lanes> {
+    pub(super) fee: Vector<S>,
+    pub(super) slippage: Vector<S>,
 }
 
 /// The positions of a vector of points, and the sums over their closed trades.
@@ -39,8 +48,14 @@ pub(super) struct Book<S: Lanes> {
     pub(super) sign: Vector<S>,
     move_slope: Vector<S>,
     pub(super) trades: Vector<S>,
-    /// The sum of each trade's move over its entry price.
+    /// The sum of each trade's move over its entry price, less the fees that vary.
     pub(super) moves: Vector<S>,
+
+    /// Where prices or costs vary from lane to lane: the cash that the entry left, the part of its fee that
+    /// varies, and what holding one unit has cost.
+    pub(super) entry_cash: Vector<S>,
+    entry_fee: Vector<S>,
+    pub(super) carried: Vector<S>,
 }
 
 /// Each trade's return, in the reference's order of operations: one that just breaks even there
@@ -55,13 +70,12 @@ pub(super) struct Returns<S: Lanes> {
     pub(super) losses: Vector<S>,
 }
 
-/// The lanes that enter at one price.
+/// The lanes that enter on one bar.
 #[derive(Clone, Copy)]
 pub(super) struct Entry<S: Lanes> {
     pub(super) enters: Mask<S>,
     pub(super) is_short: Mask<S>,
     pub(super) size: Vector<S>,
-    pub(super) price: f64,
 }
 
 impl<S: Lanes> Costs<S> {
@@ -81,7 +95,11 @@ impl<S: Lanes> Costs<S> {
                 moved: sign * exit / entry,
             }
         });
-        Self { fee, slippage, sides: [terms(1.0, one), terms(-1.0, (fee - one) / (fee + one))] }
+        Self {
+            fixed: Cost { fee, slippage },
+            stake: one,
+            sides: [terms(1.0, one), terms(-1.0, (fee - one) / (fee + one))],
+        }
     }
 }
 
@@ -99,6 +117,9 @@ impl<S: Lanes> Book<S> {
             move_slope: zero,
             trades: zero,
             moves: zero,
+            entry_cash: one,
+            entry_fee: zero,
+            carried: zero,
         }
     }
 
@@ -117,8 +138,15 @@ impl<S: Lanes> Book<S> {
     }
 
     #[inline(always)]
-    pub(super) fn enter(&mut self, simd: S, with_equity: bool, costs: &Costs<S>, entry: Entry<S>) {
-        let (Entry { enters, is_short, size, price }, [long, short]) = (entry, &costs.sides);
+    pub(super) fn enter(
+        &mut self,
+        simd: S,
+        with_equity: bool,
+        costs: &Costs<S>,
+        entry: Entry<S>,
+        price: f64,
+    ) {
+        let (Entry { enters, is_short, size }, [long, short]) = (entry, &costs.sides);
         let inverse = Vector::splat(simd, 1.0 / price);
         self.sign = enters.pick(is_short.pick(short.sign, long.sign), self.sign);
         self.move_slope =
@@ -134,6 +162,61 @@ impl<S: Lanes> Book<S> {
             self.gross = enters.pick(self.gross.max(equity.max(self.cash.abs())), self.gross);
         }
     }
+
+    /// As [`enter`](Self::enter), at each lane's own price and cost.
+    #[inline(always)]
+    pub(super) fn enter_at(
+        &mut self,
+        simd: S,
+        costs: &Costs<S>,
+        entry: Entry<S>,
+        price: Vector<S>,
+        cost: Cost<S>,
+    ) {
+        let (Entry { enters, is_short, size }, one) = (entry, Vector::splat(simd, 1.0));
+        let (sign, equity, stake) =
+            (is_short.pick(one.negated(), one), self.cash, size * costs.stake);
+        let paid = price * (one + sign * cost.slippage);
+        let inverse = one / (paid * (one + cost.fee));
+        let renew =
+            inlined!(|kept: &mut Vector<S>, new: Vector<S>| *kept = enters.pick(new, *kept));
+        renew(&mut self.sign, sign);
+        renew(&mut self.move_slope, sign * (one + cost.fee) * inverse);
+        renew(&mut self.entry_fee, cost.fee - costs.fixed.fee);
+        renew(&mut self.carried, Vector::splat(simd, 0.0));
+        renew(&mut self.slope, equity * (sign * stake * inverse));
+        renew(
+            &mut self.cash,
+            equity * (one - stake * is_short.pick((cost.fee - one) * paid * inverse, one)),
+        );
+        renew(&mut self.entry_cash, self.cash);
+        self.gross = enters.pick(self.gross.max(equity.max(self.cash.abs())), self.gross);
+    }
+
+    /// Ends a position of [`enter_at`](Self::enter_at).
+    #[inline(always)]
+    pub(super) fn exit_at(
+        &mut self,
+        simd: S,
+        costs: &Costs<S>,
+        exits: Mask<S>,
+        price: Vector<S>,
+        cost: Cost<S>,
+    ) {
+        let one = Vector::splat(simd, 1.0);
+        self.moves = self.moves - exits.keep(self.entry_fee + (cost.fee - costs.fixed.fee));
+        self.exit_slope = self.slope * (one - self.sign * cost.fee);
+        self.exit(simd, true, exits, price * (one - self.sign * cost.slippage));
+    }
+
+    /// Takes this `charge` for each unit that is `held`. The small charges are summed apart, to keep their digits.
+    #[inline(always)]
+    pub(super) fn carry(&mut self, held: Mask<S>, charge: Vector<S>) {
+        self.carried = held.pick(self.carried + charge, self.carried);
+        self.cash = held.pick(self.entry_cash - self.slope.abs() * self.carried, self.cash);
+        self.gross =
+            held.pick(self.gross.max(self.cash.abs().max(self.entry_cash.abs())), self.gross);
+    }
 }
 
 impl<S: Lanes> Returns<S> {
@@ -143,29 +226,37 @@ impl<S: Lanes> Returns<S> {
         Self { basis: zero, units: zero, wins: zero, gains: zero, losses: zero }
     }
 
-    /// `sign` is that of the positions that end.
+    /// `book` has the positions that end.
     #[inline(always)]
     pub(super) fn exit(
         &mut self,
         simd: S,
-        costs: &Costs<S>,
+        book: &Book<S>,
         exits: Mask<S>,
-        [sign, price]: [Vector<S>; 2],
+        price: Vector<S>,
+        cost: Cost<S>,
     ) {
-        let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
-        let basis = price * (one - sign * costs.slippage) * (one - sign * costs.fee);
-        let gain = exits.keep(self.units * basis.difference(self.basis));
+        let (zero, one, sign) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0), book.sign);
+        let basis = price * (one - sign * cost.slippage) * (one - sign * cost.fee);
+        let gain = exits.keep(self.units * (basis.difference(self.basis) - sign * book.carried));
         self.wins = self.wins + gain.above(zero).keep(one);
         (self.gains, self.losses) = (self.gains + gain.max(zero), self.losses - gain.min(zero));
     }
 
-    /// `sign` is that of the new positions.
+    /// `book` has the new positions.
     #[inline(always)]
-    pub(super) fn enter(&mut self, simd: S, costs: &Costs<S>, entry: Entry<S>, sign: Vector<S>) {
-        let one = Vector::splat(simd, 1.0);
-        let price = Vector::splat(simd, entry.price) * (one + sign * costs.slippage);
-        self.basis = entry.enters.pick(price * (one + sign * costs.fee), self.basis);
+    pub(super) fn enter(
+        &mut self,
+        simd: S,
+        book: &Book<S>,
+        entry: Entry<S>,
+        price: Vector<S>,
+        cost: Cost<S>,
+    ) {
+        let (one, sign) = (Vector::splat(simd, 1.0), book.sign);
+        let price = price * (one + sign * cost.slippage);
+        self.basis = entry.enters.pick(price * (one + sign * cost.fee), self.basis);
         self.units =
-            entry.enters.pick(sign * (entry.size / (price * (one + costs.fee))), self.units);
+            entry.enters.pick(sign * (entry.size / (price * (one + cost.fee))), self.units);
     }
 }

@@ -70,8 +70,11 @@ impl<'a> Extremes<'a> {
         let (zero, mut least) =
             (Vector::splat(simd, 0.0), self.least(simd, bar..bar + 1, [book.cash, book.slope]));
         if let Some(exit) = stretch.fills.stop_prices.as_flattened().get(bar) {
-            let stopped = stretch.fills.words[bar / WORD_BARS].stopped.has(Bits::of_bar(simd, bar));
-            let spared = if bit(&stretch.prices.closing, bar) {
+            let (own, at) = (&stretch.fills.words[bar / WORD_BARS], Bits::of_bar(simd, bar));
+            let stopped = own.stopped.has(at);
+            let spared = if !stretch.fills.entry_prices.is_empty() {
+                own.spared.has(at).pick(Vector::splat(simd, f64::MAX), least)
+            } else if bit(&stretch.prices.closing, bar) {
                 // A stop and `flat-at` look alike here, so a ruin is left in doubt.
                 least.max(zero)
             } else {

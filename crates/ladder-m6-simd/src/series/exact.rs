@@ -128,7 +128,7 @@ macro_rules! for_each_op {
 fn unary<S: Lanes>(op: Unary, x: &[f64], out: &mut [f64]) {
     kernel!(
         S,
-        for_each_op!(op, Unary: Negate Abs Sqrt Log Floor Window Lag, |op| {
+        for_each_op!(op, Unary: Negate Abs Sqrt Log Floor Round Exp Fee Slippage Window Lag, |op| {
             for (out, &x) in out.iter_mut().zip(x) {
                 *out = op.apply(x);
             }
@@ -139,7 +139,7 @@ fn unary<S: Lanes>(op: Unary, x: &[f64], out: &mut [f64]) {
 pub(super) fn binary<S: Lanes>(op: Binary, a: &[f64], b: &[f64], out: &mut [f64]) {
     kernel!(
         S,
-        for_each_op!(op, Binary: Add Subtract Multiply Divide Min Max, |op| {
+        for_each_op!(op, Binary: Add Subtract Multiply Divide Min Max Power, |op| {
             for (out, (&a, &b)) in out.iter_mut().zip(a.iter().zip(b)) {
                 *out = op.apply(a, b);
             }
@@ -192,18 +192,36 @@ fn window<S: Lanes>(simd: S, kind: Window, x: &[f64], out: &mut [f64]) {
             let step = inlined!(|least: Vector<S>, _, x, _| least.min(x));
             fold(simd, (x, x), [f64::INFINITY, 1.0], out, step)
         }
-        Window::Std => {
+        Window::AtOrBelow => {
+            let count = inlined!(|count: Vector<S>, _, x, last: Vector<S>| {
+                last.clearly_below(x).pick(count, count + Vector::splat(simd, 1.0))
+            });
+            fold(simd, (x, &x[bars - 1..]), [0.0, 1.0], out, count)
+        }
+        Window::SinceHighest => {
+            let count = inlined!(|count: Vector<S>, _, x: Vector<S>, highest| {
+                x.clearly_below(highest).keep(count + Vector::splat(simd, 1.0))
+            });
+            fold(simd, (x, &part(Window::Highest, out.len())), [0.0, 1.0], out, count)
+        }
+        Window::Median => medians(x, out),
+        Window::Std | Window::Deviation => {
             let mean = part(Window::Sma, out.len());
-            let add =
-                inlined!(|sum: Vector<S>, _, x: Vector<S>, mean| sum + (x - mean) * (x - mean));
-            fold(simd, (x, &mean), [0.0, n], out, add);
+            if kind == Window::Std {
+                let add =
+                    inlined!(|sum: Vector<S>, _, x: Vector<S>, mean| sum + (x - mean) * (x - mean));
+                fold(simd, (x, &mean), [0.0, n], out, add);
+                kernel!(S, out.iter_mut().for_each(|out| *out = out.sqrt()));
+            } else {
+                let add = inlined!(|sum: Vector<S>, _, x: Vector<S>, mean| sum + (x - mean).abs());
+                fold(simd, (x, &mean), [0.0, n], out, add);
+            }
             // It is 0 where the window's ends tie, and none of its values is then this far from the mean.
             let near = 2.0 * ties::TOLERANCE + n * f64::EPSILON;
             let may_be_flat = kernel!(S, {
-                out.iter_mut().zip(&mean).fold(false, |any, (out, mean)| {
-                    *out = out.sqrt();
-                    any | (*out <= near * mean.abs())
-                })
+                out.iter()
+                    .zip(&mean)
+                    .fold(false, |any, (out, mean)| any | (*out <= near * mean.abs()))
             });
             if may_be_flat {
                 let [highest, lowest] =
@@ -213,6 +231,19 @@ fn window<S: Lanes>(simd: S, kind: Window, x: &[f64], out: &mut [f64]) {
                 }
             }
         }
+    }
+}
+
+/// Keeps the window in order, by one value out and one in for each bar.
+fn medians(x: &[f64], out: &mut [f64]) {
+    let mut sorted = x[..x.len() - out.len()].to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let place =
+        |sorted: &[f64], x: &f64| sorted.partition_point(|other| other.total_cmp(x).is_lt());
+    for ((out, new), old) in out.iter_mut().zip(&x[sorted.len()..]).zip(x) {
+        sorted.insert(place(&sorted, new), *new);
+        *out = formulas::middle(&sorted);
+        sorted.remove(place(&sorted, old));
     }
 }
 

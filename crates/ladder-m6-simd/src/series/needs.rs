@@ -1,6 +1,6 @@
 //! What a batch needs of each node: whether it is exact, how it is made, and what is kept of it.
 
-use ladder_rules::{Amount, Binary, Graph, Id, Market, Node, Point, Unary, Window};
+use ladder_rules::{Binary, Graph, Id, Node, Point, Source, Unary, Window};
 
 use super::bounded::is_steep;
 use super::form::{Form, Forms, scaling};
@@ -17,7 +17,7 @@ pub(super) struct Need {
     pub(super) starts: bool,
     /// It has a row of its own.
     pub(super) is_stored: bool,
-    /// It is a stop or a size.
+    /// The walk or the score reads it as a number.
     pub(super) is_amount: bool,
     /// For a number that is used, the bars before a tile at which its exact value may be asked for.
     pub(super) reach: Option<usize>,
@@ -42,7 +42,7 @@ pub(super) struct Needs {
 /// The bar by which all of a node's operands have started.
 #[inline]
 pub(super) fn operands_start(first_bar: &[usize], node: &Node) -> usize {
-    node.operands().iter().map(|&operand| first_bar[operand]).max().unwrap_or(0)
+    node.own_operands().iter().map(|&operand| first_bar[operand]).max().unwrap_or(0)
 }
 
 /// The operands that a number or a comparison reads as numbers.
@@ -55,7 +55,9 @@ pub(super) fn numbers(node: &Node) -> &[Id] {
         Node::If(_) | Node::ValueWhen(_) | Node::SumSince(_) => &all[1..],
         Node::Not(_) | Node::And(_) | Node::Or(_) | Node::Cross(_) => &[],
         Node::Constant(_) | Node::Param(_) | Node::Side | Node::Column(_) | Node::Clock(_) => &[],
-        Node::Unary(..) | Node::Binary(..) | Node::Compare(..) | Node::Supertrend(_) => all,
+        Node::Held(_) | Node::AtEntry(_) | Node::View(..) => &[],
+        Node::Unary(..) | Node::Binary(..) | Node::Compare(..) => all,
+        Node::Supertrend(_) | Node::Adaptive(_) | Node::Sar(_) | Node::Obv(_) => all,
     }
 }
 
@@ -65,7 +67,7 @@ impl Needs {
         graph: &Graph,
         ids: Vec<Id>,
         points: &[Point],
-        market: &Market,
+        source: Source,
         reuse: &mut Reuse,
     ) -> Self {
         let count = graph.nodes().len();
@@ -77,38 +79,44 @@ impl Needs {
             form: vec![Form::default(); count],
             forms: Forms::default(),
         };
-        for rules in points.iter().flat_map(|point| [&point.long, &point.short]) {
-            for id in [rules.enter, rules.exit].into_iter().flatten() {
-                needs.of[id].earlier_words = Some(0);
-            }
-            for amount in rules.amounts() {
-                if let Some(Amount::Series(id)) = amount {
-                    // The decision may lie one bar before the tile of its fill.
-                    needs.of[id] =
-                        Need { is_amount: true, is_stored: true, reach: Some(1), ..needs.of[id] };
-                    needs.is_exact[id] = true;
+        for point in points {
+            for rules in [&point.long, &point.short] {
+                for id in [rules.enter, rules.exit].into_iter().flatten() {
+                    needs.of[id].earlier_words = Some(0);
                 }
+                rules
+                    .amounts()
+                    .into_iter()
+                    .filter_map(|amount| amount?.series())
+                    .for_each(|id| needs.add_amount(id));
             }
+            point.order_series().for_each(|id| needs.add_amount(id));
         }
-        needs.find_starts(graph, market);
+        needs.find_starts(graph, source);
         needs.choose_exact(graph);
         needs.make_forms(graph);
-        needs.pass_down(graph, market.range.end, reuse);
+        needs.pass_down(graph, source.end, reuse);
         needs
     }
 
-    fn find_starts(&mut self, graph: &Graph, market: &Market) {
+    fn add_amount(&mut self, id: Id) {
+        // The decision may lie one bar before the tile of its fill.
+        self.of[id] = Need { is_amount: true, is_stored: true, reach: Some(1), ..self.of[id] };
+        self.is_exact[id] = true;
+    }
+
+    fn find_starts(&mut self, graph: &Graph, source: Source) {
         let mut earliest = vec![0; self.of.len()];
         for &id in &self.ids {
             let node = graph.nodes()[id];
             let own = match node {
-                Node::Column(at) => market.bars.columns()[at].first_bar(),
+                Node::Column(at) => source.bars.columns()[at].first_bar(),
                 _ => graph.warm_up_bars(node),
             };
             earliest[id] = (operands_start(&earliest, &node) + own).min(NOT_STARTED);
-            self.of[id].starts = earliest[id] < market.range.end;
+            self.of[id].starts = earliest[id] < source.end;
             self.first_bar[id] = match node {
-                Node::ValueWhen(_) | Node::SumSince(_) => NOT_STARTED,
+                Node::ValueWhen(_) | Node::SumSince(_) | Node::View(..) => NOT_STARTED,
                 _ => (operands_start(&self.first_bar, &node) + own).min(NOT_STARTED),
             };
         }
@@ -130,12 +138,14 @@ impl Needs {
                 Node::Binary(Binary::Add | Binary::Subtract, _) => {
                     (any(&is_summed), any(&is_weighted))
                 }
-                Node::Unary(Unary::Floor | Unary::Window | Unary::Lag, _) => (false, false),
-                Node::Unary(..)
+                Node::Binary(Binary::Power, _) => (false, false),
+                Node::Unary(Unary::Negate | Unary::Abs | Unary::Sqrt | Unary::Log, _)
                 | Node::Binary(..)
                 | Node::If(_)
                 | Node::Lag(_)
-                | Node::Window(..) => (any(&is_summed), scaling(graph, node).is_some()),
+                | Node::Window(Window::Highest | Window::Lowest, _) => {
+                    (any(&is_summed), scaling(graph, node).is_some())
+                }
                 _ => (false, false),
             };
             let own = 1 + numbers(&node).iter().map(|&x| depth[x]).max().unwrap_or(0);

@@ -13,6 +13,9 @@ pub(super) fn class(node: Node) -> u8 {
         Node::Recursive(..) => 1,
         Node::Adx(_) => 2,
         Node::Supertrend(_) => 3,
+        Node::Adaptive(_) => 4,
+        Node::Sar(_) => 5,
+        Node::Obv(_) => 6,
         _ => 0,
     }
 }
@@ -23,7 +26,7 @@ pub(super) fn of(graph: &Graph, ids: &[Id]) -> Vec<(Id, usize)> {
     let nodes = graph.nodes();
     let mut depth = vec![0; nodes.len()];
     for &id in ids {
-        let deepest = nodes[id].operands().iter().map(|&x| depth[x]).max().unwrap_or(0);
+        let deepest = nodes[id].own_operands().iter().map(|&x| depth[x]).max().unwrap_or(0);
         depth[id] = deepest + usize::from(class(nodes[id]) > 0);
     }
     let mut recursive: Vec<Id> = ids.iter().copied().filter(|&id| class(nodes[id]) > 0).collect();
@@ -37,7 +40,7 @@ pub(super) fn of(graph: &Graph, ids: &[Id]) -> Vec<(Id, usize)> {
             group.iter().for_each(|&id| due[id] = first);
         }
         for &id in ids.iter().rev() {
-            nodes[id].operands().iter().for_each(|&x| due[x] = due[x].min(due[id]));
+            nodes[id].own_operands().iter().for_each(|&x| due[x] = due[x].min(due[id]));
         }
     }
     let mut order: Vec<_> = ids.iter().map(|&id| (id, depth[id])).collect();

@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use ladder_rules::{Binary, Compare, Graph, Id, Market, Node, Point, Window};
+use ladder_rules::{
+    Amount, Binary, Compare, Graph, Id, Node, Point, SideRules, Source, View, Window,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::bounded::is_steep;
@@ -50,6 +52,8 @@ pub(super) enum Step {
     Comparison(Id, usize),
     /// Where a stop or a size is above 0.
     Positive(Id),
+    /// One of [`Plan::views`].
+    View(usize),
     /// A series from the cache, or into it.
     Cached(Id, Choice),
 }
@@ -63,12 +67,22 @@ pub(super) struct Rounding {
     pub(super) starts: [Id; 2],
 }
 
+/// The series of some other bars.
+#[derive(Debug)]
+pub(super) struct ViewPlan<'a> {
+    pub(super) view: View,
+    /// Each node here, and the number there that it shows.
+    pub(super) pairs: Vec<[Id; 2]>,
+    pub(super) plan: Plan<'a>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Plan<'a> {
     pub(super) graph: &'a Graph,
     pub(super) needs: Needs,
     pub(super) reuse: Reuse<'a>,
     pub(super) steps: Vec<Step>,
+    pub(super) views: Vec<ViewPlan<'a>>,
     pub(super) recursive: Vec<Id>,
     pub(super) tables: Vec<Table>,
     pub(super) roundings: Vec<Rounding>,
@@ -111,15 +125,16 @@ impl<'a> Plan<'a> {
     pub(crate) fn new(
         graph: &'a Graph,
         points: &[Point],
-        market: &Market,
+        source: Source,
         cache: Option<&'a Cache>,
     ) -> Self {
         let ids = graph.needed_by(points.iter().flat_map(Point::roots));
-        let mut reuse = Reuse::new(cache, market, graph, &ids, points);
-        let needs = Needs::new(graph, ids, points, market, &mut reuse);
+        let mut reuse = Reuse::new(cache, source, graph, &ids, points);
+        let needs = Needs::new(graph, ids, points, source, &mut reuse);
         let (order, count) = (order::of(graph, &needs.ids), graph.nodes().len());
         let exact_history = |id: Id| {
-            needs.of[id].reach.filter(|_| needs.is_exact[id] && graph.constant(id).is_none())
+            let is_read = graph.constant(id).is_none() || needs.of[id].is_amount;
+            needs.of[id].reach.filter(|_| needs.is_exact[id] && is_read)
         };
         let uses = (0..count)
             .map(|id| Use { last_step: 0, history: exact_history(id).unwrap_or(0) })
@@ -130,6 +145,7 @@ impl<'a> Plan<'a> {
                 needs,
                 reuse,
                 steps: Vec::new(),
+                views: Vec::new(),
                 recursive: Vec::new(),
                 tables: Vec::new(),
                 roundings: Vec::new(),
@@ -152,6 +168,12 @@ impl<'a> Plan<'a> {
             spans: FxHashMap::default(),
         };
         planner.find_pairs();
+        for (at, (view, pairs)) in graph.views(&planner.plan.needs.ids).into_iter().enumerate() {
+            let plan = Self::of_numbers(graph, pairs.iter().map(|&[_, x]| x), source.view(view).0);
+            planner.written.extend(pairs.iter().map(|&[id, _]| (id, planner.plan.steps.len())));
+            planner.plan.steps.push(Step::View(at));
+            planner.plan.views.push(ViewPlan { view, pairs, plan });
+        }
         let class = |id: Id| order::class(graph.nodes()[id]);
         for run in order.chunk_by(|a, b| class(a.0) > 0 && (class(a.0), a.1) == (class(b.0), b.1)) {
             planner.add(run);
@@ -159,10 +181,25 @@ impl<'a> Plan<'a> {
         planner.lay_out()
     }
 
+    /// It gives the reference's values of the numbers `ids`.
+    pub(crate) fn of_numbers(
+        graph: &'a Graph,
+        ids: impl Iterator<Item = Id>,
+        source: Source,
+    ) -> Self {
+        // A size is always stored exactly.
+        let sized = |id: Id| Point {
+            long: SideRules { size: Amount::Series(id), ..SideRules::default() },
+            ..Point::default()
+        };
+        Self::new(graph, &ids.map(sized).collect::<Vec<_>>(), source, None)
+    }
+
     /// The memory that a pass will take for its series.
     pub(crate) fn bytes(&self) -> usize {
         let values: usize = self.layout.row_histories.iter().map(|&bars| Row::length(bars)).sum();
-        8 * (values + self.layout.words) + size_of::<Rounded>() * self.rounded_rows
+        let of_views: usize = self.views.iter().map(|view| view.plan.bytes()).sum();
+        of_views + 8 * (values + self.layout.words) + size_of::<Rounded>() * self.rounded_rows
     }
 }
 
@@ -194,7 +231,7 @@ impl<'a> Planner<'a> {
     /// Plans one node, or a run of recursive nodes that do not depend on each other.
     fn add(&mut self, run: &[(Id, usize)]) {
         let (nodes, from) = (self.plan.graph.nodes(), self.plan.recursive.len());
-        for &(id, _) in run {
+        for &(id, _) in run.iter().filter(|&&(id, _)| !matches!(nodes[id], Node::View(..))) {
             let need = self.plan.needs.of[id];
             if need.starts && self.plan.needs.first_bar[id] == NOT_STARTED {
                 self.plan.steps.push(Step::Start(id));

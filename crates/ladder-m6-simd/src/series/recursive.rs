@@ -4,7 +4,7 @@
 //! so two vectors go through the bars together.
 
 use ladder_core::ties;
-use ladder_reference::formulas::Average;
+use ladder_reference::formulas::{self, Average};
 use ladder_rules::{Graph, Id, Node};
 
 use super::store::Store;
@@ -17,7 +17,7 @@ const VECTORS: usize = 2;
 pub(super) const GROUP: usize = VECTORS * MAX_LANES;
 
 /// What one series carries from tile to tile.
-pub(super) type State = [f64; 4];
+pub(super) type State = [f64; 6];
 type Tile = [f64; TILE_BARS];
 
 /// Series of one kind, with a lane each. Spare lanes repeat the last.
@@ -40,6 +40,9 @@ impl<S: Lanes> Group<'_, '_, S> {
         match self.node(0) {
             Node::Recursive(..) => return Some(self.averages()),
             Node::Adx(_) => self.adx(),
+            Node::Adaptive(_) => self.adaptive(),
+            Node::Sar(_) => self.sar(),
+            Node::Obv(_) => self.obv(),
             _ => self.supertrend(),
         }
         None
@@ -122,16 +125,18 @@ impl<S: Lanes> Group<'_, '_, S> {
         let mut is_warm = true;
         for (lane, &id) in self.ids.iter().enumerate() {
             let Node::Recursive(kind, [x, n]) = graph.nodes()[id] else { unreachable!("one kind") };
-            (weights[lane], windows[lane]) =
-                (Average::new(kind, graph.bars(n)).weight, graph.bars(n) as f64);
+            let average = Average::new(kind, graph.bars(n));
+            (weights[lane], windows[lane]) = (average.weight, graph.bars(n) as f64);
             let (first_bar, from) = (store.first_bar[id], self.start(lane).max(tile.start));
             let value = &mut self.states[lane][0];
             if first_bar >= tile.start && from < tile.end {
                 *value = store
-                    .values(x, from..tile.end.min(first_bar + 1))
+                    .values(x, from..tile.end.min(first_bar))
                     .iter()
                     .fold(*value, |sum, x| sum + x);
-                *value = if first_bar < tile.end { flush(*value / windows[lane]) } else { *value };
+                if first_bar < tile.end {
+                    *value = average.first(*value, store.number(x, 0)[first_bar - tile.start]);
+                }
             }
             (before[lane], is_warm) = (*value, is_warm && first_bar < tile.start);
         }
@@ -178,7 +183,7 @@ impl<S: Lanes> Group<'_, '_, S> {
                 let (x, mut value) =
                     (store.number(graph.nodes()[id].operands()[0], 0), before[lane]);
                 for (out, x) in out.iter_mut().zip(x).skip(from) {
-                    value = flush(value + (x - value) * weights[lane]);
+                    value = formulas::step(value, *x, weights[lane]);
                     *out = value;
                 }
                 self.states[lane][0] = value;
@@ -243,8 +248,80 @@ impl<S: Lanes> Group<'_, '_, S> {
             }))
         })
     }
-}
 
-fn flush(value: f64) -> f64 {
-    if value.abs() < f64::MIN_POSITIVE { 0.0 } else { value }
+    /// The step of [`formulas::step`].
+    fn adaptive(&mut self) {
+        let simd = self.simd;
+        kernel!(S, {
+            let (one, least) = (Vector::splat(simd, 1.0), Vector::splat(simd, f64::MIN_POSITIVE));
+            self.run(inlined!(|_,
+                               [value]: &mut [Vector<S>; 1],
+                               [x, weight, before]: [Vector<S>; 3],
+                               age: Vector<S>| {
+                let before = age.above(one).pick(*value, before);
+                let next = before + (x - before) * weight;
+                *value = next.abs().at_least(least).keep(next);
+                *value
+            }))
+        })
+    }
+
+    fn obv(&mut self) {
+        let simd = self.simd;
+        kernel!(S, {
+            let one = Vector::splat(simd, 1.0);
+            self.run(inlined!(|_,
+                               [sum, before]: &mut [Vector<S>; 2],
+                               [close, volume]: [Vector<S>; 2],
+                               age: Vector<S>| {
+                let moved = before.clearly_below(close).keep(volume)
+                    - close.clearly_below(*before).keep(volume);
+                (*sum, *before) = (age.above(one).pick(*sum + moved, volume), close);
+                *sum
+            }))
+        })
+    }
+
+    /// The steps of [`Sar`](formulas::Sar).
+    fn sar(&mut self) {
+        let simd = self.simd;
+        kernel!(S, {
+            let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
+            let ends = inlined!(|way: Vector<S>, high: Vector<S>, low: Vector<S>| {
+                let rises = way.above(zero);
+                [rises.pick(high, low.negated()), rises.pick(low, high.negated())]
+            });
+            self.run(inlined!(|_,
+                               state: &mut [Vector<S>; 6],
+                               [high, low, step, most]: [Vector<S>; 4],
+                               age: Vector<S>| {
+                let [mut way, mut level, mut extreme, mut pace, mut last_high, mut last_low] =
+                    *state;
+                let is_later = age.above(one + one);
+                if (!is_later).bits() != 0 {
+                    let (up, down) = (high.difference(last_high), last_low.difference(low));
+                    way = is_later.pick(
+                        way,
+                        (down.above(zero) & up.clearly_below(down)).pick(one.negated(), one),
+                    );
+                    level = is_later.pick(level, ends(way, last_high, last_low)[1]);
+                    extreme = is_later.pick(extreme, ends(way, high, low)[0]);
+                    pace = is_later.pick(pace, step);
+                    (last_high, last_low) =
+                        (is_later.pick(last_high, high), is_later.pick(last_low, low));
+                }
+                let ([best, worst], [last_best, last_worst]) =
+                    (ends(way, high, low), ends(way, last_high, last_low));
+                let (stays, extends, top) =
+                    (level.clearly_below(worst), extreme.clearly_below(best), best.max(last_best));
+                let own = stays.pick(level, extreme.max(top).negated());
+                way = stays.pick(way, way.negated());
+                extreme = stays.pick(extends.pick(best, extreme), worst.negated());
+                pace = stays.pick(extends.pick(most.min(pace + step), pace), step);
+                let limit = stays.pick(worst.min(last_worst), top.negated());
+                *state = [way, limit.min(own + pace * (extreme - own)), extreme, pace, high, low];
+                way * own
+            }))
+        })
+    }
 }

@@ -210,7 +210,7 @@ impl<'a> Store<'a> {
         repeats[at] as usize
     }
 
-    /// The tile's words of condition `id`. For a stop or a size, they say where it is above 0.
+    /// The tile's words of condition `id`. For a number that the walk reads, they say where it is above 0.
     #[inline(always)]
     pub(crate) fn condition(&self, id: Id) -> &Words {
         self.earlier_words(id, 0).first_chunk().expect("the condition is stored")

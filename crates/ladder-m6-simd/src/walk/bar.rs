@@ -1,18 +1,16 @@
-//! What the general walk does on each bar of a word: its orders, and its stops.
+//! What the walk of fixed stops does on each bar of a word: its orders, and its stops.
 //!
 //! A truth is here the sign bit of a lane, which is spread over the lane before it chooses. Each bar
 //! waits for the last, and that is twice as quick a round as through a comparison and a mask.
 
 use ladder_core::Fill;
 
+use super::inputs::VECTORS;
 use super::rules::AmountRows;
 use crate::prices::{BLOCK_BARS, Column, Mirrored, Prices};
 use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_WORDS, WORD_BARS};
 use crate::vector::{Bits, Vector};
-
-/// Each bar waits for the one before, so two vectors go together.
-pub(crate) const VECTORS: usize = 2;
 
 /// The features that a walk is compiled for. The first three are in the order of a side's amounts.
 pub(super) const STOP: u8 = 1;
@@ -20,7 +18,7 @@ pub(super) const TARGET: u8 = 2;
 pub(super) const TRAIL: u8 = 4;
 pub(super) const CLOCK: u8 = 8;
 
-/// One for each vector and side.
+/// One for each vector and side. Each bar waits for the one before, so two vectors go together.
 pub(super) type Each<T> = [[T; 2]; VECTORS];
 
 /// Does a block for each vector and side. The copies are written out, since a loop's index would keep
@@ -73,7 +71,6 @@ pub(super) struct Word<S: Lanes> {
 pub(super) struct Bars<'a, S: Lanes, const FEATURES: u8, const SIDES: usize> {
     pub(super) simd: S,
     pub(super) fill: Fill,
-    pub(super) skips_blocks: bool,
     pub(super) prices: &'a Prices,
     pub(super) mirrored: [&'a Mirrored; 2],
     pub(super) max_bars: [Vector<S>; VECTORS],
@@ -167,7 +164,7 @@ impl<S: Lanes, const FEATURES: u8, const SIDES: usize> Bars<'_, S, FEATURES, SID
                 positions[vector][place].carry_on::<FEATURES>(&kept[vector][place])
             });
             for block in 0..WORD_BARS / BLOCK_BARS {
-                if self.skips_blocks && self.passes_quietly(word, block, &mut positions, words) {
+                if self.passes_quietly(word, block, &mut positions, words) {
                     continue;
                 }
                 self.read_fractions(word * WORD_BARS + block * BLOCK_BARS, words);

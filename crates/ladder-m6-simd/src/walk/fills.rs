@@ -17,9 +17,13 @@ pub(crate) struct WordOfFills<S: Lanes> {
     /// Why it was stopped. With neither a stop nor a target, it was for `flat-at`.
     pub(crate) by_stop: Bits<S>,
     pub(crate) by_target: Bits<S>,
-    /// The stop was the trailing one, and the bar touched the target too.
+    /// The stop was the trailing one, and the bar's path had to be guessed.
     pub(crate) by_trail: Bits<S>,
     pub(crate) ambiguous: Bits<S>,
+    /// The general walk alone sets these: the rules would have ended it without the clock, and it was stopped
+    /// before the bar's worst price.
+    pub(crate) by_signal: Bits<S>,
+    pub(crate) spared: Bits<S>,
 }
 
 pub(crate) struct Fills<S: Lanes> {
@@ -27,12 +31,17 @@ pub(crate) struct Fills<S: Lanes> {
     /// By word and bar, the price at which each lane that is stopped there exits. It is empty where
     /// none can be.
     pub(crate) stop_prices: Vec<[Vector<S>; WORD_BARS]>,
+    /// The same for each lane that enters. It is empty where all entries are at the market.
+    pub(crate) entry_prices: Vec<[Vector<S>; WORD_BARS]>,
+    /// Whether the words have `by_signal`.
+    pub(crate) names_signals: bool,
     /// Whether the words say why each position was stopped.
     pub(super) has_reasons: bool,
 }
 
 impl<S: Lanes> WordOfFills<S> {
-    fn none(simd: S) -> Self {
+    #[inline(always)]
+    pub(super) fn none(simd: S) -> Self {
         let none = Bits::splat(simd, 0);
         Self {
             left: none,
@@ -43,14 +52,24 @@ impl<S: Lanes> WordOfFills<S> {
             by_target: none,
             by_trail: none,
             ambiguous: none,
+            by_signal: none,
+            spared: none,
         }
     }
 }
 
 impl<S: Lanes> Fills<S> {
-    pub(crate) fn new(simd: S, has_stops: bool, has_reasons: bool) -> Self {
-        let words = if has_stops { TILE_WORDS } else { 0 };
-        let stop_prices = vec![[Vector::splat(simd, 1.0); WORD_BARS]; words];
-        Self { words: [WordOfFills::none(simd); TILE_WORDS], stop_prices, has_reasons }
+    /// `has_prices` says whether exits, and entries, can have prices of their own.
+    pub(super) fn new(simd: S, has_prices: [bool; 2], has_reasons: bool) -> Self {
+        let [stop_prices, entry_prices] = has_prices.map(|has| {
+            vec![[Vector::splat(simd, 1.0); WORD_BARS]; if has { TILE_WORDS } else { 0 }]
+        });
+        Self {
+            words: [WordOfFills::none(simd); TILE_WORDS],
+            stop_prices,
+            entry_prices,
+            names_signals: false,
+            has_reasons,
+        }
     }
 }

@@ -1,270 +1,299 @@
-//! The general walk: one bar of one strategy, with a grid point in each lane.
+//! The general walk, which runs every strategy: a block of eight bars at a time, with a grid point in each lane.
 //!
-//! It passes over each block of eight bars in which nothing can happen. Within the others no branch
-//! depends on a price, which bounds its cost whatever they do. A short is a long on mirrored prices. It
-//! is compiled for a few sets of features, and the least that serves is taken.
+//! A round through a block gives each flat lane its next entry, looks ahead as if every position lasted, and
+//! ends each at the first bar that would. Only a lane that can enter again calls for another round. So the
+//! rules that read the position take each step for eight bars at once, and a block with nothing held costs
+//! next to nothing.
 
 use ladder_core::Fill;
-use ladder_rules::Market;
+use ladder_rules::Entry;
 
-use super::bar::{Bars, CLOCK, Each, Position, STOP, TARGET, TRAIL, VECTORS, Word};
-use super::fills::Fills;
-use super::rules::{Rules, amounts};
+use super::fills::{Fills, WordOfFills};
+use super::formula::Scratch;
+use super::inputs::Inputs;
+use super::rules::{Rules, SIDES};
+use super::side::{Kept, Trader};
 use super::signals::{Signals, in_range};
-use crate::prices::{BLOCK_BARS, Column, Prices};
-use crate::series::Store;
-use crate::simd::{Lanes, inlined, kernel};
-use crate::tile::set_bits;
+use crate::prices::{BLOCK_BARS, Prices};
+use crate::series::Huge;
+use crate::simd::{Lanes, kernel};
+use crate::tile::{WORD_BARS, set_bits};
 use crate::vector::{Bits, Mask, Vector};
 
-/// What a batch uses.
-#[derive(Clone, Copy)]
-pub(super) struct Features {
-    pub(super) stop: bool,
-    pub(super) target: bool,
-    pub(super) trail: bool,
-    /// `max-bars`, `flat-at`, or stops that act between a decision and its fill.
-    pub(super) clock: bool,
-    pub(super) skips_blocks: bool,
-}
-
-impl Features {
-    pub(super) const ALL: Self =
-        Self { stop: true, target: true, trail: true, clock: true, skips_blocks: false };
-}
-
-/// What a walk reads.
-pub(crate) struct Inputs<'a, S: Lanes> {
-    pub(crate) simd: S,
-    pub(crate) market: &'a Market<'a>,
-    pub(crate) prices: &'a Prices,
-    pub(crate) store: &'a Store<'a>,
-    /// Those of one vector, or of two.
-    pub(crate) rules: &'a [Rules<'a, S>],
-    pub(crate) signals: &'a [Signals<S>; VECTORS],
-}
-
-#[derive(Clone, Copy)]
+/// The positions of one vector of points.
 pub(super) struct Walker<S: Lanes> {
-    features: Features,
-    positions: Each<Position<S>>,
-    /// Where each was held after the orders, and after the stops, in the word before.
-    last: Each<[Bits<S>; 2]>,
+    sides: [Kept<S>; 2],
+    state: State<S>,
 }
 
-/// Room to work in, which all the points of a batch share.
-pub(crate) struct Scratch<S: Lanes>(Box<Each<Word<S>>>);
-
-impl<S: Lanes> Scratch<S> {
-    pub(crate) fn new(simd: S) -> Self {
-        Self(Box::new([[Word::new(simd); 2]; VECTORS]))
-    }
+/// What goes on from word to word.
+#[derive(Clone, Copy)]
+struct State<S: Lanes> {
+    /// For each side, the bars that a position has yet to go through, if it lasts.
+    live: [Bits<S>; 2],
+    /// The lanes that hold that side.
+    holds: [Mask<S>; 2],
+    /// The bars of a trade whose entry was ambiguous, and so has been counted.
+    counted: Bits<S>,
+    /// The first bar on which `cooldown` lets an entry fill.
+    free_bar: Vector<S>,
 }
+
+/// What is the same on every bar.
+#[derive(Clone, Copy)]
+struct Settings<S: Lanes> {
+    simd: S,
+    fill: Fill,
+    has_orders: bool,
+    /// All bits where the other side's entry ends a position, and otherwise none.
+    reverses: Bits<S>,
+    max_bars: Option<Vector<S>>,
+    cooldown: Option<Vector<S>>,
+}
+
+/// One word as it is walked. The arrays are by side.
+struct Word<'a, S: Lanes> {
+    settings: Settings<S>,
+    state: State<S>,
+    word: usize,
+    first_bar: Vector<S>,
+    closing: Bits<S>,
+    /// The bars on which an entry would fill if the other side's had no say, and those on which one would from flat.
+    ready: [Bits<S>; 2],
+    enters: [Bits<S>; 2],
+    /// Those of the last that are still open to a lane that is now flat.
+    open: [Bits<S>; 2],
+    /// The bars on which the conditions end a position.
+    leaves: [Bits<S>; 2],
+    out: WordOfFills<S>,
+    /// The entries that were ambiguous.
+    guessed: Bits<S>,
+    stop_prices: &'a mut [Vector<S>; WORD_BARS],
+    entry_prices: Option<&'a mut [Vector<S>; WORD_BARS]>,
+}
+
+type Traders<'a, S> = [Option<Trader<'a, S>>; 2];
 
 impl<S: Lanes> Walker<S> {
-    pub(super) fn new(simd: S, features: Features) -> Self {
-        Self {
-            features,
-            positions: [[Position::flat(simd); 2]; VECTORS],
-            last: [[[Bits::splat(simd, 0); 2]; 2]; VECTORS],
-        }
+    pub(super) fn new(simd: S, rules: &Rules<S>) -> Self {
+        let none = Bits::splat(simd, 0);
+        let state = State {
+            live: [none; 2],
+            holds: [Mask::none(simd); 2],
+            counted: none,
+            free_bar: Vector::splat(simd, 0.0),
+        };
+        Self { sides: SIDES.map(|side| Kept::new(simd, rules, side)), state }
     }
 
+    /// Walks the tile, for this `vector` of the inputs.
     pub(super) fn walk(
         &mut self,
         inputs: &Inputs<S>,
-        scratch: &mut Scratch<S>,
-        fills: &mut [Fills<S>; VECTORS],
-    ) {
-        let Features { stop, target, trail, clock, .. } = self.features;
-        let walk = match (stop, target, trail, clock) {
-            (_, false, false, false) => Self::with::<STOP>,
-            (_, _, false, false) => Self::with::<{ STOP | TARGET }>,
-            (false, false, _, false) => Self::with::<TRAIL>,
-            (false, false, false, _) => Self::with::<CLOCK>,
-            (_, _, _, false) => Self::with::<{ STOP | TARGET | TRAIL }>,
-            _ => Self::with::<{ STOP | TARGET | TRAIL | CLOCK }>,
-        };
-        walk(self, inputs, scratch, fills)
-    }
-
-    fn with<const FEATURES: u8>(
-        &mut self,
-        inputs: &Inputs<S>,
-        scratch: &mut Scratch<S>,
-        fills: &mut [Fills<S>; VECTORS],
-    ) {
-        match inputs.rules[0].sides.each_ref().map(|side| side.enter.is_some()) {
-            [true, true] => self.tile::<FEATURES, 2>(0, inputs, scratch, fills),
-            [is_long, _] => self.tile::<FEATURES, 1>(usize::from(!is_long), inputs, scratch, fills),
-        }
-    }
-
-    /// Walks so many `SIDES`, from the long or from the short. They take the first places in each array.
-    fn tile<const FEATURES: u8, const SIDES: usize>(
-        &mut self,
-        first_side: usize,
-        inputs: &Inputs<S>,
-        Scratch(words): &mut Scratch<S>,
-        fills: &mut [Fills<S>; VECTORS],
-    ) {
-        let &Inputs { simd, market, prices, store, rules, signals } = inputs;
-        let side = move |place: usize| if SIDES == 2 { place } else { first_side % 2 };
-        let mirrored = [0, SIDES - 1].map(|place| {
-            &**prices.mirrored[side(place)].as_ref().expect("an entered side is mirrored")
-        });
-        // A lone vector stands in for the second too.
-        let (signals, rules) =
-            ([&signals[0], &signals[rules.len() - 1]], [&rules[0], &rules[rules.len() - 1]]);
-        kernel!(S, {
-            let (none, at_open) = (Bits::splat(simd, 0), market.fill == Fill::NextOpen);
-            let (max_bars, fractions) =
-                ([Vector::splat(simd, 0.0); VECTORS], [[[None; 3]; 2]; VECTORS]);
-            let mut bars = Bars::<S, FEATURES, SIDES> {
+        vector: usize,
+        [for_long, for_short]: &mut Scratch<S>,
+        fills: &mut Fills<S>,
+    ) -> Result<(), Huge> {
+        let (&Inputs { simd, market, prices, .. }, rules, [long, short]) =
+            (inputs, &inputs.rules[vector], &mut self.sides);
+        let mut traders = [
+            long.start(inputs, (rules, SIDES[0]), for_long),
+            short.start(inputs, (rules, SIDES[1]), for_short),
+        ];
+        let orders = |lane: usize| rules.point(lane).orders.as_deref();
+        let cooldown = |lane: usize| orders(lane).map_or(0, |orders| orders.cooldown);
+        let settings = Settings {
+            simd,
+            fill: market.fill,
+            has_orders: orders(0).is_some_and(|orders| orders.entry != Entry::Market),
+            reverses: Bits::splat(
                 simd,
-                fill: market.fill,
-                skips_blocks: self.features.skips_blocks,
-                prices,
-                mirrored,
-                max_bars,
-                fractions,
-            };
-            for (vector, rules) in rules.into_iter().enumerate() {
-                bars.max_bars[vector] = rules.max_bars;
-                for place in 0..SIDES {
-                    let (own, first) = (&rules.sides[side(place)], &rules.sides[side(0)]);
-                    for kind in (0..3).filter(|kind| FEATURES >> kind & 1 == 1) {
-                        words[vector][place].set_fractions(
-                            simd,
-                            kind,
-                            mirrored[place],
-                            &[own.fixed[kind]; BLOCK_BARS],
-                        );
-                        if let Some(ids) = &own.series[kind]
-                            && (place == 0 || own.series[kind] != first.series[kind])
-                        {
-                            bars.fractions[vector][place][kind] =
-                                Some(amounts::<S>(store, ids, market.fill.delay_bars()));
-                        }
-                    }
-                }
-            }
-
+                if orders(0).is_some_and(|orders| orders.no_reverse) { 0 } else { !0 },
+            ),
+            max_bars: rules
+                .points
+                .iter()
+                .any(|point| point.max_bars.is_some())
+                .then_some(rules.max_bars),
+            cooldown: (0..S::F64_LANES)
+                .any(|lane| cooldown(lane) > 0)
+                .then(|| Vector::from_lanes(simd, |lane| cooldown(lane) as f64)),
+        };
+        kernel!(S, {
             for word in 0..prices.tile.words() {
-                let may_enter =
-                    Bits::splat(simd, prices.may_enter[word] & in_range(market, prices.tile, word));
-                // With fills at the close, `flat-at` is one more exit.
-                let stays = Bits::splat(simd, if at_open { !0 } else { !prices.closing[word] });
-                for (words, signals) in words.iter_mut().zip(signals) {
-                    for (place, out) in words.iter_mut().enumerate().take(SIDES) {
-                        let (own, other) =
-                            (&signals[side(place)], signals[1 - side(place)].wanted[word]);
-                        let (wanted, allowed) = (own.wanted[word], own.allowed[word] & may_enter);
-                        (out.enters, out.keeps, out.allowed) = match FEATURES & CLOCK {
-                            0 => (
-                                wanted & !other & allowed,
-                                !(own.exit[word] | (other & !wanted)),
-                                allowed,
-                            ),
-                            _ => (wanted, !own.exit[word] & stays, allowed),
-                        };
-                    }
-                }
-                bars.walk(word, &mut self.positions, words);
-
-                for (vector, fills) in fills.iter_mut().enumerate() {
-                    let (mut left, mut held, mut stopped) = (none, none, [none; 2]);
-                    for place in 0..SIDES {
-                        let (own, position, last) = (
-                            &words[vector][place],
-                            &self.positions[vector][place],
-                            &mut self.last[vector][place],
-                        );
-                        let after_stops = position.after_stops;
-                        let before_orders =
-                            if at_open { after_stops.delayed(last[1]) } else { after_stops };
-                        let after_orders = match FEATURES & CLOCK {
-                            0 => before_orders.select(own.keeps, own.enters),
-                            _ => position.after_orders,
-                        };
-                        let before_stops =
-                            if at_open { after_orders } else { after_orders.delayed(last[0]) };
-                        (*last, stopped[place]) =
-                            ([after_orders, after_stops], before_stops & !after_stops);
-                        fills.words[word].entered[side(place)] = after_orders & !before_orders;
-                        left = left | (before_orders & !after_orders);
-                        held = held | if at_open { after_stops } else { after_orders };
-                    }
-                    let out = &mut fills.words[word];
-                    (out.left, out.held, out.stopped) = (left, held, stopped[0] | stopped[1]);
-                    out.by_trail = match FEATURES & STOP {
-                        0 => out.stopped,
-                        _ => {
-                            (stopped[0] & self.positions[vector][0].by_trail)
-                                | (stopped[1] & self.positions[vector][1].by_trail)
-                        }
-                    };
-                    price_stops(&bars, word, stopped, &words[vector], fills);
-                }
+                let may_enter = prices.may_enter[word] & in_range(market, prices.tile, word);
+                let inputs = (prices, &inputs.signals[vector], may_enter);
+                let mut own = Word::new(settings, self.state, word, inputs, &mut traders, fills);
+                own.walk(&mut traders);
+                (self.state, fills.words[word]) = (own.state, own.out);
             }
-        })
+        });
+        if traders.iter().flatten().any(Trader::has_overflowed) { Err(Huge) } else { Ok(()) }
     }
 }
 
-/// Finds the price of each exit that is `stopped`, and its reason if that is wanted.
-#[inline(always)]
-fn price_stops<S: Lanes, const FEATURES: u8, const SIDES: usize>(
-    bars: &Bars<S, FEATURES, SIDES>,
-    word: usize,
-    stopped: [Bits<S>; 2],
-    levels: &[Word<S>; 2],
-    fills: &mut Fills<S>,
-) {
-    let (simd, out, exit_prices) =
-        (bars.simd, &mut fills.words[word], &mut fills.stop_prices[word]);
-    let [mut by_stop, mut by_target, mut ambiguous] = [Bits::splat(simd, 0); 3];
-    for bar in set_bits(out.stopped.union()) {
-        let price = inlined!(|column: &Column| Vector::splat(simd, column[word][bar]));
-        let (bit, never, mut exit_price) =
-            (Bits::of_bar(simd, bar), Mask::none(simd), price(&bars.prices.close));
-        for place in 0..SIDES {
-            let (stop, target, mirrored) =
-                (levels[place].stops[bar], levels[place].targets[bar], bars.mirrored[place]);
-            let [stop_at_open, stop_in_bar] = match FEATURES & (STOP | TRAIL) {
-                0 => [never; 2],
-                _ => [
-                    stop.at_least(price(&mirrored.stop_at_open)),
-                    stop.at_least(price(&mirrored.stop_in_bar)),
-                ],
-            };
-            let [target_at_open, target_in_bar] = match FEATURES & TARGET {
-                0 => [never; 2],
-                _ => [
-                    price(&mirrored.target_at_open).at_least(target),
-                    price(&mirrored.target_in_bar).at_least(target),
-                ],
-            };
-            let (gaps, is_stopped) = (stop_at_open | target_at_open, stopped[place].has(bit));
-            let level = gaps.pick(
-                price(&mirrored.open),
-                if FEATURES & TARGET == 0 { stop } else { stop_in_bar.pick(stop, target) },
-            );
-            let has_level = if FEATURES & CLOCK == 0 {
-                is_stopped
-            } else {
-                is_stopped & (stop_in_bar | target_in_bar)
-            };
-            exit_price = has_level.pick(level.abs(), exit_price);
-            if fills.has_reasons {
-                let takes_stop = stop_at_open | (stop_in_bar & !target_at_open);
-                (is_stopped & takes_stop).record(&mut by_stop, bit);
-                (is_stopped & target_in_bar & !takes_stop).record(&mut by_target, bit);
-                (is_stopped & stop_in_bar & target_in_bar & !gaps).record(&mut ambiguous, bit);
+impl<'a, S: Lanes> Word<'a, S> {
+    #[inline(always)]
+    fn new(
+        settings: Settings<S>,
+        mut state: State<S>,
+        word: usize,
+        (prices, signals, may_enter): (&Prices, &Signals<S>, u64),
+        traders: &mut Traders<S>,
+        fills: &'a mut Fills<S>,
+    ) -> Self {
+        let simd = settings.simd;
+        let (none, first_bar) = (
+            Bits::splat(simd, 0),
+            Vector::splat(simd, (prices.tile.start + word * WORD_BARS) as i64 as f64),
+        );
+        let held = (state.holds[0] | state.holds[1]).pick_bits(!none, none);
+        let free = if settings.cooldown.is_some() {
+            Bits::from_bar(state.free_bar - first_bar)
+        } else {
+            !none
+        };
+        let [mut ready, mut enters, mut open, mut leaves] = [[none; 2]; 4];
+        for side in 0..2 {
+            let Some(trader) = &mut traders[side] else { continue };
+            let (own, other) = (&signals[side], signals[1 - side].wanted[word]);
+            ready[side] = trader
+                .reached(word, own.wanted[word] & own.allowed[word] & Bits::splat(simd, may_enter));
+            enters[side] = if settings.has_orders { ready[side] } else { ready[side] & !other };
+            open[side] = enters[side] & free & !held;
+            leaves[side] = own.exit[word] | (other & !own.wanted[word] & settings.reverses);
+            (state.live[side], trader.inside) = (state.holds[side].pick_bits(!none, none), none);
+        }
+        state.counted = state.counted.spread_sign();
+        Self {
+            settings,
+            state,
+            word,
+            first_bar,
+            closing: Bits::splat(simd, prices.closing[word]),
+            ready,
+            enters,
+            open,
+            leaves,
+            out: WordOfFills { held, ..WordOfFills::none(simd) },
+            guessed: none,
+            stop_prices: &mut fills.stop_prices[word],
+            entry_prices: fills.entry_prices.get_mut(word),
+        }
+    }
+
+    #[inline(always)]
+    fn walk(&mut self, traders: &mut Traders<S>) {
+        let (simd, mut from) = (self.settings.simd, 0);
+        while from < WORD_BARS {
+            let (block, open) =
+                (Bits::splat(simd, ((1 << BLOCK_BARS) - 1) << from), self.open[0] | self.open[1]);
+            if (open & block).any().bits() != 0 {
+                self.enter((open & block).first(), traders);
+            } else if (self.state.holds[0] | self.state.holds[1]).bits() == 0 {
+                from = open.union().trailing_zeros() as usize / BLOCK_BARS * BLOCK_BARS;
+                continue;
+            }
+            let [long, short] = traders;
+            if let Some(long) = long {
+                self.hold::<0>(long, from, block);
+            }
+            if let Some(short) = short {
+                self.hold::<1>(short, from, block);
+            }
+            if ((self.open[0] | self.open[1]) & block).any().bits() == 0 {
+                from += BLOCK_BARS;
             }
         }
-        exit_prices[bar] = exit_price;
+        self.out.ambiguous = (self.out.ambiguous & !self.state.counted) | self.guessed;
     }
-    if fills.has_reasons {
-        [out.by_stop, out.by_target, out.ambiguous] = [by_stop, by_target, ambiguous];
+
+    /// Fills each lane's entry on the one bar of `first`, if it has that.
+    #[inline(always)]
+    fn enter(&mut self, first: Bits<S>, traders: &mut Traders<S>) {
+        let simd = self.settings.simd;
+        for at in set_bits(first.union()) {
+            let (bar, bit) = (self.word * WORD_BARS + at, Bits::of_bar(simd, at));
+            let mut lanes = [(first & self.open[0]).has(bit), (first & self.open[1]).has(bit)];
+            if let [Some(long), Some(short)] = traders
+                && self.settings.has_orders
+                && (lanes[0] & lanes[1]).bits() != 0
+            {
+                // Of two orders that the bar reaches, the one nearer to the open fills.
+                let ((long_price, long_inside), (short_price, short_inside)) =
+                    (long.fill_price(bar), short.fill_price(bar));
+                let (open, both) = (long.open(bar), lanes[0] & lanes[1]);
+                let is_short = (open + (short_price + open).abs())
+                    .clearly_below(open + (long_price - open).abs());
+                lanes = [lanes[0] & !(both & is_short), lanes[1] & !(both & !is_short)];
+                (both & long_inside & short_inside).record(&mut self.guessed, bit);
+            }
+            let after =
+                if self.settings.fill == Fill::NextOpen { bit } else { bit + bit }.onwards();
+            for side in 0..2 {
+                let Some(trader) = traders[side].as_mut().filter(|_| lanes[side].bits() != 0)
+                else {
+                    continue;
+                };
+                let (lanes, fill) = (lanes[side], trader.fill_price(bar));
+                trader.enter(lanes, bar, fill);
+                if let Some(prices) = &mut self.entry_prices {
+                    prices[at] = lanes.pick(fill.0.abs(), prices[at]);
+                }
+                lanes.record(&mut self.out.entered[side], bit);
+                lanes.record(&mut self.state.live[side], after);
+                self.state.holds[side] = self.state.holds[side] | lanes;
+            }
+        }
+        let (none, lanes, onwards) = (Bits::splat(simd, 0), first.any(), first.onwards());
+        self.open = [lanes.pick_bits(none, self.open[0]), lanes.pick_bits(none, self.open[1])];
+        self.out.held = self.out.held | onwards;
+        self.state.counted = (self.state.counted & !onwards) | (first & self.guessed).onwards();
+    }
+
+    /// Takes one side's positions through what is left of the `block` that starts at this bar of the word.
+    #[inline(always)]
+    fn hold<const SIDE: usize>(&mut self, trader: &mut Trader<S>, from: usize, block: Bits<S>) {
+        let (Settings { simd, fill, reverses, max_bars, cooldown, .. }, live) =
+            (self.settings, self.state.live[SIDE] & block);
+        if live.any().bits() == 0 {
+            return;
+        }
+        let [touched, exits] = trader.look_ahead(self.word * WORD_BARS + from, live);
+        let (none, by_rules) = (Bits::splat(simd, 0), self.leaves[SIDE] | exits);
+        let overdue = match max_bars {
+            Some(bars) => Bits::from_bar(trader.entry_bar() + bars - self.first_bar),
+            None => none,
+        };
+        // No order acts on the bar of its position's entry.
+        let orders = (by_rules | overdue) & !self.out.entered[SIDE];
+        let end = ((touched | orders | self.closing) & live).first();
+        let lanes = end.any();
+        self.state.live[SIDE] = lanes.pick_bits(none, self.state.live[SIDE] & !block);
+        if lanes.bits() == 0 {
+            return;
+        }
+        let stopped = end & if fill == Fill::NextOpen { !orders } else { touched };
+        trader.settle(self.word, [stopped, touched], &mut self.out, self.stop_prices);
+        self.out.stopped = self.out.stopped | stopped;
+        self.out.left = self.out.left | (end & !stopped);
+        self.out.by_signal = self.out.by_signal | (end & by_rules);
+        self.out.held = self.out.held & !end.onwards();
+        self.state.holds[SIDE] = self.state.holds[SIDE] & !lanes;
+
+        // A decision that was made while the position was held can only reverse it.
+        let decides_flat = if fill == Fill::Close { stopped } else { none };
+        let mut free = (end + end).onwards() | decides_flat;
+        let mut reversal = end & orders & !decides_flat & reverses;
+        if let Some(bars) = cooldown {
+            self.state.free_bar =
+                lanes.pick(self.first_bar + end.place() + bars, self.state.free_bar);
+            let cooled = Bits::from_bar(self.state.free_bar - self.first_bar);
+            (free, reversal) = (free & cooled, reversal & cooled);
+        }
+        self.open[SIDE] = self.open[SIDE] | (self.enters[SIDE] & free);
+        self.open[1 - SIDE] = self.open[1 - SIDE]
+            | (self.enters[1 - SIDE] & free)
+            | (self.ready[1 - SIDE] & reversal);
     }
 }

@@ -11,6 +11,8 @@ use crate::vector::Vector;
 pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
 /// The place of the size among a side's amounts, after the stop-loss, the target and the trail.
 pub(crate) const SIZE: usize = 3;
+/// After those comes the price of an entry order, which is always a series.
+pub(super) const PRICE: usize = 4;
 /// A fraction that puts a level beyond every price. It stands for no level at all.
 const OUT_OF_REACH: f64 = 1e150;
 
@@ -25,8 +27,43 @@ pub(crate) struct SideRules<S: Lanes> {
     pub(super) enter: Option<Ids>,
     pub(super) exit: Option<Ids>,
     /// Each amount is a series, or else fixed.
-    pub(crate) series: [Option<Ids>; 4],
+    pub(crate) series: [Option<Ids>; 5],
     pub(crate) fixed: [Vector<S>; 4],
+}
+
+/// A number for each lane: a series, or else fixed.
+#[derive(Clone, Copy)]
+pub(crate) struct Operand<S: Lanes> {
+    pub(crate) series: Option<Ids>,
+    pub(crate) fixed: Vector<S>,
+}
+
+/// An [`Operand`] through one tile.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a, S: Lanes> {
+    pub(crate) rows: Option<AmountRows<'a>>,
+    fixed: Vector<S>,
+}
+
+impl<S: Lanes> Operand<S> {
+    /// Each bar gets the value of so many bars before.
+    #[inline(always)]
+    pub(crate) fn read<'a>(&self, store: &'a Store, late: usize) -> Reading<'a, S> {
+        Reading {
+            rows: self.series.as_ref().map(|ids| amounts::<S>(store, ids, late)),
+            fixed: self.fixed,
+        }
+    }
+}
+
+impl<S: Lanes> Reading<'_, S> {
+    #[inline(always)]
+    pub(crate) fn at(&self, simd: S, bar: usize) -> Vector<S> {
+        match &self.rows {
+            Some(rows) => Vector::from_lanes(simd, |lane| rows[lane][bar % TILE_BARS]),
+            None => self.fixed,
+        }
+    }
 }
 
 pub(crate) struct Rules<'a, S: Lanes> {
@@ -42,7 +79,7 @@ impl<'a, S: Lanes> Rules<'a, S> {
         let none = SideRules {
             enter: None,
             exit: None,
-            series: [None; 4],
+            series: [None; 5],
             fixed: [Vector::splat(simd, OUT_OF_REACH); 4],
         };
         let mut rules = Self { points, sides: [none; 2], max_bars: Vector::splat(simd, f64::MAX) };
@@ -50,7 +87,9 @@ impl<'a, S: Lanes> Rules<'a, S> {
             let (point, put) = (rules.point(lane), |ids: &mut Option<Ids>, id: Id| {
                 ids.get_or_insert([0; MAX_LANES])[lane] = id as u32
             });
-            for (out, own) in rules.sides.iter_mut().zip([&point.long, &point.short]) {
+            for (out, side) in rules.sides.iter_mut().zip(SIDES) {
+                let own = point.side(side);
+                point.orders_of(side).entry_price.inspect(|&id| put(&mut out.series[PRICE], id));
                 own.enter.inspect(|&id| put(&mut out.enter, id));
                 own.exit.inspect(|&id| put(&mut out.exit, id));
                 for (kind, amount) in own.amounts().into_iter().enumerate() {
@@ -69,6 +108,17 @@ impl<'a, S: Lanes> Rules<'a, S> {
             point.max_bars.inspect(|&bars| *rules.max_bars.lane_mut(lane) = bars as f64);
         }
         rules
+    }
+
+    /// Something of each lane's point, which is a series at all of them or at none.
+    pub(crate) fn operand(&self, simd: S, of: impl Fn(&Point) -> Amount) -> Operand<S> {
+        let amount = |lane: usize| of(self.point(lane));
+        let fixed = |lane| if let Amount::Fixed(value) = amount(lane) { value } else { 0.0 };
+        let ids = || std::array::from_fn(|lane| amount(lane).series().unwrap_or_default() as u32);
+        Operand {
+            series: amount(0).series().map(|_| ids()),
+            fixed: Vector::from_lanes(simd, fixed),
+        }
     }
 
     #[inline(always)]

@@ -2,7 +2,7 @@
 
 use ladder_rules::{Id, Market};
 
-use super::rules::{Ids, Rules, SIZE};
+use super::rules::{Ids, Rules, SIDES, SIZE};
 use crate::series::Store;
 use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
 use crate::tile::{NOT_STARTED, TILE_WORDS, Tile};
@@ -17,7 +17,7 @@ pub(crate) struct Signal<S: Lanes> {
     /// Its entry condition holds, and its exit condition does not.
     pub(crate) wanted: Words<S>,
     pub(crate) exit: Words<S>,
-    /// Its stops and its size allow an entry.
+    /// Its stops, its size, its price and its costs allow an entry.
     pub(crate) allowed: Words<S>,
 }
 
@@ -29,8 +29,8 @@ pub(crate) type Signals<S> = [Signal<S>; 2];
 pub(crate) struct Decisions<S: Lanes> {
     /// For each side, the last word of each field of its signal, at the bars of the decisions.
     last: [[Bits<S>; 3]; 2],
-    /// Its exit condition had started in every lane before the last tile.
-    is_warm: [bool; 2],
+    /// What its exit reads, and what its entry awaits, had started in every lane before the last tile.
+    is_warm: [[bool; 2]; 2],
 }
 
 impl<S: Lanes> Signal<S> {
@@ -49,7 +49,7 @@ pub(super) fn in_range(market: &Market, tile: Tile, word: usize) -> u64 {
 
 impl<S: Lanes> Decisions<S> {
     pub(crate) fn new(simd: S) -> Self {
-        Self { last: [[Bits::splat(simd, 0); 3]; 2], is_warm: [false; 2] }
+        Self { last: [[Bits::splat(simd, 0); 3]; 2], is_warm: [[false; 2]; 2] }
     }
 
     /// Makes the signals of the store's tile.
@@ -71,7 +71,20 @@ impl<S: Lanes> Decisions<S> {
                     *out = *words;
                 }
             });
+            // Clears each lane's bars before its first, and returns whether all those are past.
+            let wait = inlined!(|words: &mut Words<S>, first_bars: [usize; MAX_LANES]| {
+                for (word, bits) in words.iter_mut().enumerate() {
+                    *bits = *bits
+                        & Bits::from_lanes(simd, |lane| {
+                            store.tile.within(word, first_bars[lane]..NOT_STARTED)
+                        });
+                }
+                first_bars.iter().all(|&bar| bar < store.tile.end)
+            });
+            let (all, first) = (rules, rules.point(0));
+            let awaits = first.orders.is_some() || first.varying.is_some();
             for (side, (rules, signal)) in rules.sides.iter().zip(signals).enumerate() {
+                let is_warm = &mut self.is_warm[side];
                 let (Some(enter), mut last) = (&rules.enter, self.last[side]) else { continue };
                 let mut wanted = gather(simd, store, enter);
                 if let Some(ids) = &rules.exit {
@@ -83,25 +96,26 @@ impl<S: Lanes> Decisions<S> {
                         *wanted = *wanted & !exit
                     }));
                     delay(&exit, &mut last[1], &mut signal.exit);
-                    if !self.is_warm[side] {
-                        let first_bar = |lane: usize| store.first_bar[ids[lane] as Id];
-                        for (word, wanted) in wanted.iter_mut().enumerate() {
-                            *wanted = *wanted
-                                & Bits::from_lanes(simd, |lane| {
-                                    store.tile.within(word, first_bar(lane)..NOT_STARTED)
-                                });
-                        }
-                        self.is_warm[side] =
-                            (0..S::F64_LANES).all(|lane| first_bar(lane) < store.tile.end);
-                    }
+                }
+                if !is_warm[0] && (awaits || rules.exit.is_some()) {
+                    is_warm[0] = wait(
+                        &mut wanted,
+                        first_bars(store, |lane| all.point(lane).exit_series(SIDES[side])),
+                    );
                 }
                 delay(&wanted, &mut last[0], &mut signal.wanted);
 
                 let has_size = rules.fixed[SIZE].above(Vector::splat(simd, 0.0));
                 signal.allowed =
                     [has_size.pick_bits(Bits::splat(simd, !0), Bits::splat(simd, 0)); TILE_WORDS];
-                if rules.series.iter().any(Option::is_some) {
+                if awaits || rules.series.iter().any(Option::is_some) {
                     let mut allowed = signal.allowed;
+                    if awaits && !is_warm[1] {
+                        is_warm[1] = wait(
+                            &mut allowed,
+                            first_bars(store, |lane| all.point(lane).awaited(SIDES[side])),
+                        );
+                    }
                     for ids in rules.series.iter().flatten() {
                         for (allowed, positive) in allowed.iter_mut().zip(gather(simd, store, ids))
                         {
@@ -130,4 +144,12 @@ fn gather<S: Lanes>(simd: S, store: &Store, ids: &Ids) -> Words<S> {
         }
     }
     words
+}
+
+/// For each lane, the bar by which all its series have started.
+fn first_bars<I: Iterator<Item = Id>>(
+    store: &Store,
+    ids: impl Fn(usize) -> I,
+) -> [usize; MAX_LANES] {
+    std::array::from_fn(|lane| ids(lane).fold(0, |latest, id| latest.max(store.first_bar[id])))
 }

@@ -34,7 +34,8 @@ def sweep(
             every numeric or boolean column.
         client: A Dask `distributed.Client`, to run on its workers.
         report: The path of an HTML report to write, or True to show one in a notebook.
-        **keywords: The flags of `ladder sweep`, with `_` for `-`. `params` and `let` are dicts.
+        **keywords: The flags of `ladder sweep`, with `_` for `-`. `params` and `let` are dicts,
+            and so is `others`, which has the frame or the path of each symbol that `of` reads.
 
     Raises:
         InputError: A keyword, a rule or the data is at fault.

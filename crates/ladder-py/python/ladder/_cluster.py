@@ -32,17 +32,14 @@ class SharedBars(WorkerPlugin):
 
     def __init__(self, bars: _engine.Bars) -> None:
         self.version = _engine.VERSION
-        self.parts: Any = bars.columns(), bars.times()
+        self.parts: Any = [(name, own.columns(), own.times()) for name, own in [("", bars), *bars.others()]]
         self.is_over = False
 
     def setup(self, worker: object) -> None:
         if self.version != _engine.VERSION:
             return  # Its first task says so.
-        (columns, times), self.parts = self.parts, None
-        self.bars = _engine.Bars(
-            [(name, memoryview(values).cast("d")) for name, values in columns],
-            times and (memoryview(times[0]).cast("q"), memoryview(times[1]).cast("i"), times[2]),
-        )
+        ((_, own), *others), self.parts = [(name, rebuilt(*part)) for name, *part in self.parts], None
+        self.bars = own.with_others(others)
 
     def teardown(self, worker: object) -> None:
         self.is_over = True
@@ -51,6 +48,13 @@ class SharedBars(WorkerPlugin):
         """Dask cannot stop a task that is running, so this does."""
         if self.is_over:
             raise RunError("the sweep is over")
+
+
+def rebuilt(columns: Any, times: Any) -> _engine.Bars:
+    return _engine.Bars(
+        [(name, memoryview(values).cast("d")) for name, values in columns],
+        times and (memoryview(times[0]).cast("q"), memoryview(times[1]).cast("i"), times[2]),
+    )
 
 
 def run_slice(
@@ -77,7 +81,7 @@ def sweep(
     """As `Study.sweep` of the engine. Slices are merged in grid order, so a fault is the first."""
     if not isinstance(client, Client):
         raise TypeError(f"`client` must be a distributed.Client, and is a {type(client).__name__}")
-    began, (flags, lets, params), total = time.perf_counter(), study.texts, study.most_points
+    began, (flags, *tables), total = time.perf_counter(), study.texts, study.most_points
     # A report needs every row, and a ranked one has the metric that ranks.
     flags = [(name, text) for name, text in flags if name != "top" or not surveyed]
     threads = max(sum(client.nthreads().values()), 1)
@@ -85,7 +89,7 @@ def sweep(
     # Dask runs a task on each of a worker's threads already.
     options = {"threads": 1} | options
     slices = study.slices(count, _engine.Options(**options))
-    tasks = (((flags, lets, params), ranked or surveyed, options, points) for points in slices)
+    tasks = (((flags, *tables), ranked or surveyed, options, points) for points in slices)
 
     rows, interruption = study.no_rows(ranked, surveyed), None
     bar(0, total)

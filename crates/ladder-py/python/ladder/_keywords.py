@@ -36,6 +36,7 @@ class Strategy(Running, ReplayFlags, total=False):
     strategy: Path | None
     params: Mapping[str, Values] | None
     let: Mapping[str, str | float] | None
+    others: Mapping[str, Data] | None
 
 
 class Sweeping(Strategy, SweepFlags, total=False):

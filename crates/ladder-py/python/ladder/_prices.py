@@ -2,7 +2,7 @@
 
 import datetime as dt
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ladder import _engine
-from ladder._errors import tell
+from ladder._errors import InputError, tell
 from ladder._frames import TIME_UNITS, columns_of
 from ladder._keywords import Data
 from ladder._progress import Bar
@@ -35,19 +35,31 @@ class Prices:
 
     @staticmethod
     def load(data: Data, settings: Settings) -> "Prices":
+        """With the bars of the other symbols."""
+        prices = Prices.read(data, FRAME_NAME, settings.texts, settings)
+        others = []
+        for name, other in settings.others.items():
+            try:
+                own = Prices.read(other, name, _engine.for_others(settings.texts), settings)
+            except InputError as error:
+                raise InputError(f"`others[{name!r}]` cannot be read: {error}") from None
+            others.append((name, own.bars))
+        prices = replace(prices, bars=prices.bars.with_others(others))
+        tell(prices.bars.notes)
+        return prices
+
+    @staticmethod
+    def read(data: Data, frame_name: str, texts: "_engine.Texts", settings: Settings) -> "Prices":
         zone = settings.flags.get("tz") or settings.flags.get("file-tz")
-        how = settings.texts, settings.options
+        how = texts, settings.options
         with Bar(settings, "reading", unit=None) as bar:
             if isinstance(data, str | os.PathLike):
                 path = os.path.expanduser(data)
-                prices = Prices(_engine.Bars.of_file(path, *how, bar), path, zone)
-            else:
-                columns = columns_of(data)
-                bars = _engine.Bars.of_frame(FRAME_NAME, columns, *how, bar)
-                zones = tuple(one.zone for one in columns if one.kind in ("date", *TIME_UNITS))
-                prices = Prices(bars, None, zone, zones)
-        tell(prices.bars.notes)
-        return prices
+                return Prices(_engine.Bars.of_file(path, *how, bar), path, zone)
+            columns = columns_of(data)
+            bars = _engine.Bars.of_frame(frame_name, columns, *how, bar)
+        zones = tuple(one.zone for one in columns if one.kind in ("date", *TIME_UNITS))
+        return Prices(bars, None, zone, zones)
 
     @property
     def name(self) -> str:

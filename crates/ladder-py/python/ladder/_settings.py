@@ -13,7 +13,7 @@ import numpy as np
 
 from ladder import _engine
 from ladder._errors import InputError
-from ladder._keywords import OF_CALL, OnGpu, Progress
+from ladder._keywords import OF_CALL, Data, OnGpu, Progress
 from ladder._zones import zone_name
 
 ENGINE_KEYWORDS = OnGpu.__annotations__.keys() - Progress.__annotations__.keys()
@@ -30,6 +30,8 @@ class Settings:
     flags: dict[str, str] = field(default_factory=dict)
     lets: dict[str, str] = field(default_factory=dict)
     params: dict[str, str] = field(default_factory=dict)
+    others: dict[str, Data] = field(default_factory=dict)
+    """Each other symbol's path or frame. The engine gives a frame back as an empty path."""
     keywords: dict[str, Any] = field(default_factory=dict)
 
     @staticmethod
@@ -42,20 +44,31 @@ class Settings:
             given["device"] = text("device", given["device"])
         if "preset" in given and "strategy" in given:
             raise InputError("`preset` cannot be used with `strategy`")
-        base: _engine.Texts = ([], [], [])
+        base: _engine.Texts = ([], [], [], [])
         if "preset" in given:
             base = _engine.preset(given["preset"])
         elif "strategy" in given:
             base = _engine.strategy_file(os.path.expanduser(given["strategy"]))
-        flags, lets, params = map(dict, base)
+        flags, lets, params, others = map(dict, base)
         flags |= {FLAGS[name]: flag_text(name, given[name]) for name in given if name in FLAGS}
         lets |= {name: text(f"let[{name!r}]", rule) for name, rule in pairs(given, "let")}
         params |= {name: values_text(name, values) for name, values in pairs(given, "params")}
-        return Settings(flags, lets, params, given)
+        return Settings(flags, lets, params, others | dict(pairs(given, "others")), given)
 
     @property
     def texts(self) -> "_engine.Texts":
-        return list(self.flags.items()), list(self.lets.items()), list(self.params.items())
+        tables = self.flags, self.lets, self.params, self.paths
+        flags, lets, params, paths = (list(table.items()) for table in tables)
+        return flags, lets, params, paths
+
+    @property
+    def paths(self) -> dict[str, str]:
+        """Those of the other symbols that come from files."""
+        return {
+            name: os.path.expanduser(data)
+            for name, data in self.others.items()
+            if isinstance(data, str | os.PathLike) and data
+        }
 
     @property
     def engine_keywords(self) -> dict[str, Any]:
@@ -103,12 +116,16 @@ class Settings:
 
     def as_keywords(self, call: str) -> dict[str, Any]:
         flags = {KEYWORDS[flag]: text for flag, text in self.for_call(call).flags.items()}
-        return {**flags, "let": self.lets, "params": self.params}
+        others = {"others": self.paths} if self.paths else {}
+        return {**flags, "let": self.lets, "params": self.params, **others}
 
     def code(self, call: str, data: str) -> str:
         """A call that repeats these settings."""
         keywords = self.as_keywords(call).items()
-        listed = "".join(f", {name}={value!r}" for name, value in keywords if value)
+        listed = "".join(f", {key}={value!r}" for key, value in keywords if value and key != "others")
+        if self.others:
+            shown = {name: name for name in self.others} | {n: repr(p) for n, p in self.paths.items()}
+            listed += ", others={" + ", ".join(f"{n!r}: {code}" for n, code in shown.items()) + "}"
         return f"ladder.{call}({data}{listed})"
 
 

@@ -109,19 +109,22 @@ class Study:
         return self._settings.code("Study", f"<{len(self._prices.bars)} bars>")
 
     def _with(self, keywords: Mapping[str, Any]) -> tuple[Prices, Settings]:
-        """Parameters and lets are replaced one by one, as a flag replaces one of a file's.
+        """Parameters, lets and other symbols are replaced one by one, as a flag replaces one of a file's.
 
         A strategy file that reads the data in another way has it read again.
         """
         own, given = self._settings, {**self._settings.keywords, **keywords}
         if keywords.get("preset") is not None or keywords.get("strategy") is not None:
             given |= {name: keywords.get(name) for name in ("preset", "strategy")}
-        for name, texts in [("params", own.params), ("let", own.lets)]:
+        for name, texts in [("params", own.params), ("let", own.lets), ("others", own.others)]:
             given[name] = {key: texts[key] for key in dict(own.keywords.get(name, {}))}
             if keywords.get(name) is not None:
                 given[name] |= {**keywords[name]}
         settings = Settings.of(given)
-        read = [one.for_call("read").flags for one in (own, settings)]
+        read = [
+            (one.for_call("read").flags, one.paths, {n: id(data) for n, data in one.others.items() if n not in one.paths})
+            for one in (own, settings)
+        ]
         return self._prices if read[0] == read[1] else Prices.load(self._data, settings), settings
 
     def _compile(self, first_point: Point) -> Compiled:

@@ -2,7 +2,7 @@
 
 use ladder_core::ranking::rounded;
 use ladder_reference::money::{self, Account};
-use ladder_rules::{Market, Point};
+use ladder_rules::Market;
 
 use super::trial::Trial;
 
@@ -11,10 +11,10 @@ const HALVINGS: usize = 66;
 
 /// None if it makes nothing without a fee, or still makes something at a fee of 100%.
 pub(super) fn break_even_fee(market: &Market, trial: &Trial) -> Option<f64> {
-    let at = |fee| Point { fee, ..trial.point };
+    let at = |fee| trial.costs.clone().with_fee(fee);
     let gains_by_trade = |fee| {
-        let point = at(fee);
-        let returns = trial.positions.iter().map(|p| Account::new(&point, p).trade_return());
+        let costs = at(fee);
+        let returns = trial.positions.iter().map(|p| Account::new(&costs, p).trade_return());
         returns.map(|own| own.max(-1.0).ln_1p()).sum::<f64>() > 0.0
     };
     let gains_by_bar =

@@ -128,7 +128,7 @@ fn check(
         return Ok(());
     };
     found.plateau = plateau::of(runner, &scores, winner.index, tracker)?;
-    let returns = money::curve(market, &winner.point, &winner.positions).returns;
+    let returns = money::curve(market, &winner.costs, &winner.positions).returns;
     found.deflated_sharpe =
         deflated::of(&winner.metrics, &returns, &sharpes, found.run.points, market.bars_per_year);
     found.delay = Some(runner.delayed(winner.index)?.metrics);

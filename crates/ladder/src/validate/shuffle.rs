@@ -114,7 +114,7 @@ fn shuffled(study: &Study, number: u64) -> Option<Bars> {
     let mut random = ChaCha8Rng::seed_from_u64(study.spec.seed.unwrap_or(0));
     random.set_stream(number);
     // No bar crosses the start of a column that the rules read, which would leave holes in it.
-    let late = study.strategy.columns(bars).map(|(_, column)| column.first_bar());
+    let late = study.strategy.columns(bars).map(|column| column.first_bar());
     let mut cuts: Vec<usize> = late.map(|bar| bar.clamp(range.start + 1, range.end)).collect();
     cuts.extend([range.start + 1, range.end]);
     cuts.sort_unstable();

@@ -2,6 +2,7 @@
 
 use ladder_core::{Metrics, Position};
 use ladder_reference::Backtest;
+use ladder_reference::costs::Costs;
 use ladder_rules::{Graph, Market, Point, RuleError};
 
 use crate::backend::Backend;
@@ -20,7 +21,7 @@ pub(super) struct Runner<'a> {
 pub(super) struct Trial {
     pub(super) index: u64,
     pub(super) params: Vec<f64>,
-    pub(super) point: Point,
+    pub(super) costs: Costs,
     pub(super) positions: Vec<Position>,
     pub(super) metrics: Metrics,
 }
@@ -57,6 +58,6 @@ impl Runner<'_> {
         let backtest = self.backend.backtest(market, &graph, &point, self.stop);
         let Backtest { positions, metrics } =
             backtest.map_err(|error| strategy.grid().at_point(error, &params))?;
-        Ok(Trial { index, params, point, positions, metrics })
+        Ok(Trial { index, params, costs: Costs::new(market, &graph, &point)?, positions, metrics })
     }
 }

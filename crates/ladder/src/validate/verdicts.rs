@@ -226,9 +226,12 @@ impl Judge<'_> {
                 false => (Bad, "The winner makes no money even without a fee.".into()),
             });
         };
-        let fee = winner.point.fee;
+        let fee = winner.costs.usual_fee(&winner.positions);
         let (usual, against) = match fee > 0.0 {
             true => (fee, format!("This run paid {}.", small_percent(fee))),
+            false if fee < 0.0 => {
+                (STAND_IN_FEE, format!("This run had a rebate of {}.", small_percent(-fee)))
+            }
             false => (STAND_IN_FEE, "This run paid none.".into()),
         };
         let sentence = format!(

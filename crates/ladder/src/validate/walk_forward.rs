@@ -33,7 +33,7 @@ pub(super) fn of(
         tests.extend(test);
         curve.append(&own);
     }
-    let costed = tests.iter().flat_map(|test| test.positions.iter().map(|p| (&test.point, p)));
+    let costed = tests.iter().flat_map(|test| test.positions.iter().map(|p| (&test.costs, p)));
     Ok(Some(WalkForward {
         folds,
         out_of_sample: money::metrics_of(&curve, runner.study.bars_per_year(), costed),
@@ -57,7 +57,7 @@ fn play(
     };
     let in_sample = runner.on(&whole.on(train.clone(), whole.close_at_end), index)?.metrics;
     let trial = runner.on(&tested, index)?;
-    let curve = money::curve(&tested, &trial.point, &trial.positions);
+    let curve = money::curve(&tested, &trial.costs, &trial.positions);
     fold.choice = Some(FoldChoice {
         index,
         params: trial.params.clone(),

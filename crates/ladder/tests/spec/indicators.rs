@@ -38,6 +38,42 @@ fn adx_does_not_depend_on_the_unit_of_price() {
     assert_eq!(shown(&candles(&[[5.0; 4]; 5]), "adx(2)"), ". . . 0 0");
 }
 
+#[test]
+fn the_indicators_that_talib_lacks_have_their_values() {
+    let bars = closes(&[3.0, 1.0, 4.0, 4.0, 9.0, 2.0]);
+    assert_eq!(shown(&bars, "median(close, 3)"), ". . 3 4 4 4");
+    assert_eq!(shown(&bars, "median(close, 4)"), ". . . 3.5 4 4");
+    assert_eq!(shown(&bars, "percent_rank(close, 4)"), ". . . . 100 25");
+    assert_eq!(shown(&bars, "percent_rank(close, 2)"), ". . 100 100 100 0");
+    assert_eq!(shown(&bars, "count(close > 3, 3)"), ". . 1 2 3 2");
+    assert_eq!(shown(&bars, "r2(close, 3)"), ". . 0.107143 0.75 0.75 0.076923");
+    assert_eq!(shown(&bars, "sign(close - 3)"), "0 -1 1 1 1 -1");
+    assert_eq!(shown(&bars, "round(close / 2)"), "2 0 2 2 4 1");
+    assert_eq!(shown(&bars, "pow(close - 3, -0.5) + pow(close - 3, 2)"), "0 4 2 2 36.408248 1");
+    assert_eq!(shown(&closes(&[1.0]), "exp(close) + round(0.575 * 100)"), "60.718282");
+    // The closes are at 1, −1/2 and 0 of their ranges.
+    let rows = [[2.0, 3.0, 1.0, 3.0], [2.0, 5.0, 1.0, 2.0], [2.0; 4]];
+    assert_eq!(shown(&with_column(&candles(&rows), "volume", &[10.0, 30.0, 20.0]), "cmf(2)"), ". -0.125 -0.3");
+}
+
+#[test]
+fn on_a_flat_window_each_bounded_oscillator_is_in_the_middle() {
+    let bars = with_column(&candles(&[[100.1; 4]; 8]), "volume", &[5.0; 8]);
+    for (middle, calls) in [
+        (50.0, &["mfi(3)", "plus_di(3)", "minus_di(3)", "aroon_up(3)", "aroon_down(3)", "percent_rank(close, 3)"][..]),
+        (-50.0, &["willr(3)"]),
+        (0.0, &["cci(3)", "cmf(3)", "correl(close, volume, 3)", "r2(close, 3)", "slope(close, 3)"]),
+    ] {
+        calls.iter().for_each(|call| assert_eq!(values(&bars, call)[7], Some(middle), "{call}"));
+    }
+}
+
+#[test]
+fn a_column_hides_a_built_in_series_but_not_from_the_functions() {
+    let bars = with_column(&stairs(3), "true_range", &[1.0; 3]);
+    assert_eq!([shown(&bars, "true_range"), shown(&bars, "atr(1)")], ["1 1 1", ". 10 10"]);
+}
+
 /// The line, and whether the trend is up. As in Pine, NaN is a missing value and compares false.
 pub(crate) fn pine_supertrend(bars: &Bars, n: usize, factor: f64) -> Vec<(f64, bool)> {
     let [high, low, close] =

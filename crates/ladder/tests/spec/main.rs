@@ -2,7 +2,9 @@
 
 mod cases;
 mod clock;
+mod costs;
 mod engines;
+mod entries;
 mod errors;
 mod expressions;
 mod files;
@@ -10,6 +12,7 @@ mod functions;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod grid;
+mod held;
 mod indicators;
 mod money;
 mod orders;
@@ -24,3 +27,4 @@ mod stops;
 mod support;
 mod text;
 mod validation;
+mod views;

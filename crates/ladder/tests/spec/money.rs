@@ -35,7 +35,7 @@ fn the_open_position_is_valued_at_the_last_close_and_is_no_trade() {
 fn monthly_returns_of_one_two_and_three_percent_have_a_sharpe_of_6_9282() {
     // No strategy can gain on its range's first bar, so the position is written out.
     use ladder_core::{Position, Reason, Side};
-    use ladder_rules::{Point, compile};
+    use ladder_rules::compile;
     let bars = closes(&[101.0, 101.0 * 1.02, 101.0 * 1.02 * 1.03]);
     let (_, market) = compile(&flags(&format!("{HOLD} --bars-per-year 12")), &bars).unwrap();
     let held = Position {
@@ -48,7 +48,7 @@ fn monthly_returns_of_one_two_and_three_percent_have_a_sharpe_of_6_9282() {
         reason: Reason::Open,
         ambiguous: false,
     };
-    let metrics = ladder_reference::money::metrics(&market, &Point::default(), &[held]);
+    let metrics = ladder_reference::money::metrics(&market, &Default::default(), &[held]);
     assert_eq!(format!("{:.4}", metrics.get(Sharpe).unwrap()), "6.9282");
 }
 

@@ -118,14 +118,19 @@ pub(crate) fn assert_fails(bars: &Bars, line: &str, wanted: &str) {
 
 /// A number's value at each bar, or none during its warm-up. `line` holds any further flags.
 pub(crate) fn values_with(bars: &Bars, number: &str, line: &str) -> Vec<Option<f64>> {
-    let settings = flags(&format!("--long true --exit-long false {line}")).with(Key::Size, number);
+    values_of(bars, number, flags(line))
+}
+
+pub(crate) fn values_of(bars: &Bars, number: &str, more: Settings) -> Vec<Option<f64>> {
+    let settings = flags("--long true --exit-long false").overridden_by(&more).with(Key::Size, number);
     let (strategy, market) = compile(&settings, bars).unwrap_or_else(|error| panic!("{error}"));
     let mut graph = Graph::default();
     match strategy.bind(&strategy.grid().values(0), &mut graph).unwrap().long.size {
         Amount::Fixed(value) => vec![Some(value); bars.count()],
         Amount::Series(id) => {
             let series =
-                ladder_reference::series::evaluate(&market, &graph, &[id], &|| false).unwrap();
+                ladder_reference::series::evaluate(market.source(), &graph, &[id], &|| false)
+                    .unwrap();
             (0..bars.count()).map(|bar| series[id].at(bar)).collect()
         }
     }
@@ -137,8 +142,12 @@ pub(crate) fn values(bars: &Bars, number: &str) -> Vec<Option<f64>> {
 
 /// A number's values to six decimals, with `.` for each bar of its warm-up.
 pub(crate) fn shown(bars: &Bars, number: &str) -> String {
+    show(values(bars, number))
+}
+
+pub(crate) fn show(values: Vec<Option<f64>>) -> String {
     let show = |value: f64| ((value * 1e6).round() / 1e6 + 0.0).to_string();
-    let cells = values(bars, number).into_iter().map(|value| value.map_or(".".into(), show));
+    let cells = values.into_iter().map(|value| value.map_or(".".into(), show));
     cells.collect::<Vec<_>>().join(" ")
 }
 

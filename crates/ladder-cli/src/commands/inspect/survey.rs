@@ -17,9 +17,7 @@ impl Survey {
     pub(super) fn of(bars: &Bars) -> Self {
         let times = bars.times().map_or(&[][..], Times::epoch_ns);
         let steps = (1..times.len()).map(|bar| (bar, times[bar].abs_diff(times[bar - 1])));
-        let mut lengths: Vec<u64> = steps.clone().map(|(_, step)| step).collect();
-        let middle = lengths.len().checked_sub(1).map(|last| last / 2);
-        let interval_ns = middle.map(|middle| *lengths.select_nth_unstable(middle).1);
+        let interval_ns = bars.times().and_then(Times::usual_interval_ns).map(i64::unsigned_abs);
         // A long month, or a day on which the clocks go back, is no gap.
         let longest_step = interval_ns.map_or(0, |usual| usual.saturating_add(usual / 2));
         let gaps = largest(steps.filter(|&(_, step)| step > longest_step));

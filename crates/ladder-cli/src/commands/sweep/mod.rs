@@ -55,7 +55,8 @@ impl Sweep {
     pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let settings = self.strategy.0.settings()?;
         input::check_all(&self.data)?;
-        let inputs = self.data.iter().map(DataFile::on_disk).chain(self.strategy.0.file.as_deref());
+        let inputs =
+            self.data.iter().map(DataFile::on_disk).chain(self.strategy.0.inputs(&settings));
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let report = report.map(|file| (file, Sweeps::new(self.data.len())));
         let file = self.output.file(OutputFlags::ENDINGS, inputs)?;

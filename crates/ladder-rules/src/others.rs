@@ -1,0 +1,49 @@
+//! The other symbols that rules read with `of`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use ladder_core::Bars;
+
+use crate::error::{Place, RuleError};
+use crate::lexer;
+
+/// A symbol that is read and never traded.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Other {
+    /// What `of` calls it.
+    pub name: String,
+    /// Its price file, unless it was given as bars.
+    pub path: Option<PathBuf>,
+    /// Its bars, once they are read.
+    pub bars: Option<Arc<Bars>>,
+}
+
+/// Bars hold no NaN.
+impl Eq for Other {}
+
+impl Other {
+    /// Its path for people, which is empty if it has none.
+    pub fn path_text(&self) -> String {
+        self.path.as_ref().map_or_else(String::new, |path| path.to_string_lossy().into())
+    }
+
+    /// The error for a file that could not be read, for this `cause`.
+    pub fn unreadable(&self, cause: &str) -> RuleError {
+        let (name, text) = (&self.name, format!("{}={}", self.name, self.path_text()));
+        let place = Place::new("--with", &text).at(name.len() + 1..text.len());
+        place.error("this file cannot be read").with_suffix(&format!(": {cause}")).with_help(format!(
+            "write `--with {name}=FILE` with the path of a price file. In a strategy file, it counts from that file's folder"
+        ))
+    }
+
+    pub(crate) fn checked(&self) -> Result<Self, RuleError> {
+        let fault = format!(
+            "`{}` is not a name: use letters, digits and `_`, and no digit first",
+            self.name
+        );
+        let is_name = lexer::is_name(&self.name);
+        is_name.then(|| self.clone()).ok_or_else(|| Place::new("--with", &self.name).error(fault))
+    }
+}
