@@ -89,7 +89,7 @@ fn each<'a>(items: &'a Value, key: &str) -> Vec<&'a Value> {
 fn each_strategy_of_the_suite_trades_on_a_grid_of_1000_to_10000_points() {
     let report = report(&format!("bench --suite --bars 1500 --prices minute {ENGINE_ONLY}"), "");
     let cases = report["cases"].as_array().unwrap();
-    assert_eq!(cases.len(), 13);
+    assert_eq!(cases.len(), 17);
     for case in cases {
         assert!((1_000..=10_000).contains(&case["points"].as_u64().unwrap()), "{case}");
         assert!(case["trades_per_point"].as_f64().unwrap() > 1.0, "{case}");

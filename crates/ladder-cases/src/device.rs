@@ -45,7 +45,10 @@ impl AddAssign for Coverage {
 /// not be settled. The f32 value of `metric` must be within its bound. Screening by it must keep
 /// each of the best points.
 pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage, String> {
-    let Ok((strategy, market)) = ladder_rules::compile(&case.settings, &case.bars) else {
+    let compiled = ladder_rules::compile(&case.settings, &case.bars).ok();
+    let Some((strategy, market)) =
+        compiled.filter(|(strategy, _)| !strategy.has_orders_or_varying_costs())
+    else {
         return Ok(Coverage::default());
     };
     let grid = strategy.grid();
@@ -62,11 +65,19 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         sweep(if lists { m7.listing() } else { m7 }, &points)
             .map_err(|error| format!("{error}\n{case}"))
     };
+    // A rebate is for the CPU, and so does not count against the device.
+    let pays_a_fee = |values: &[f64]| {
+        strategy.bind(values, &mut Graph::default()).is_ok_and(|point| point.fee >= 0.0)
+    };
     let at_fault = |at: usize, fault: String| format!("M7 at {:?}: {fault}\n{case}", points[at]);
 
     let every = run(Wanted::Every { metrics: vec![metric], in_f32: true }, true)?;
     let mut coverage = Coverage {
-        points: wants.iter().flatten().count(),
+        points: wants
+            .iter()
+            .zip(&points)
+            .filter(|(want, values)| want.is_some() && pays_a_fee(values))
+            .count(),
         batches: every.batches,
         ..Coverage::default()
     };

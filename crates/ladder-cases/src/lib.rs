@@ -58,7 +58,7 @@ fn generate(seed: u64, scale_free: bool) -> Case {
     let columns = full.columns().iter().filter(|column| kept.contains(&column.name()));
     let times = full.times().filter(|_| dice.percent(80)).cloned();
     let bars = Bars::new(times, columns.cloned().collect()).expect("fewer columns are still sound");
-    let other = self::bars(dice.pick(&Prices::ALL), dice.seed(), bar_count(&mut dice));
+    let other = (dice.pick(&Prices::ALL), dice.seed(), bar_count(&mut dice));
     let settings = rules::Writer::new(dice, &bars, other, scale_free).strategy();
     Case { bars, settings, prices, seed, scale_free }
 }

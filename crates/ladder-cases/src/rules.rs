@@ -5,6 +5,7 @@ use ladder_core::Bars;
 use ladder_rules::Settings;
 
 use crate::dice::Dice;
+use crate::prices::{self, Prices};
 
 const MAX_POINTS: usize = 12;
 const COMPARISONS: [&str; 8] = ["<", ">", "<", ">", "<=", ">=", "<=", ">="];
@@ -29,7 +30,7 @@ pub(crate) struct Writer<'a> {
     pub(crate) windows: Vec<String>,
     pub(crate) bars: &'a Bars,
     /// Those of `of`, until a rule first reads them.
-    other: Option<Bars>,
+    other: Option<(Prices, u64, usize)>,
     /// Within `on`, periods are longer.
     is_coarse: bool,
     pub(crate) scale_free: bool,
@@ -38,7 +39,12 @@ pub(crate) struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    pub(crate) fn new(dice: Dice, bars: &'a Bars, other: Bars, scale_free: bool) -> Self {
+    pub(crate) fn new(
+        dice: Dice,
+        bars: &'a Bars,
+        other: (Prices, u64, usize),
+        scale_free: bool,
+    ) -> Self {
         let (settings, windows, lets) = (Settings::new(), Vec::new(), Vec::new());
         Self {
             dice,
@@ -165,7 +171,8 @@ impl<'a> Writer<'a> {
             .is_some_and(|ns| ns > 3_600_000_000_000);
         if self.is_coarse || self.dice.percent(40) {
             self.is_coarse = true;
-            if let Some(other) = self.other.take() {
+            if let Some((kind, seed, count)) = self.other.take() {
+                let other = prices::bars(kind, seed, count);
                 self.settings = std::mem::take(&mut self.settings).with_other("other", other);
             }
             return "of(other, ".into();
@@ -187,6 +194,7 @@ impl<'a> Writer<'a> {
             "supertrend(",
             "(high",
             "(low",
+            ", high",
             "hl",
             "_range",
             "cci(",

@@ -32,7 +32,7 @@ fn settled(device: &Device, bars: Bars, settings: Settings) -> usize {
 fn generated_strategies_give_the_references_trades_and_bounded_metrics() {
     let Some(device) = &*DEVICE else { return };
     let mut all = Coverage::default();
-    for (seed, &metric) in (0..600).zip(Metric::ALL.iter().cycle()) {
+    for (seed, &metric) in (0..800).zip(Metric::ALL.iter().cycle()) {
         all += compare(device, &case(seed), metric).unwrap_or_else(|fault| panic!("{fault}"));
     }
     assert!(all.settled > all.points * 9 / 10 && all.positions > 25_000, "{all:?}");

@@ -148,8 +148,11 @@ const TURTLE_STOPS: Strategy = Strategy {
         (Key::Long, "true"),
         (Key::Short, "true"),
         (Key::EntryStop, "if(side > 0, highest(high, n), lowest(low, n))"),
-        (Key::StopPrice, "if(side > 0, max(entry_price - k * at_entry(atr(20)), lowest(low, m)), \
-            min(entry_price + k * at_entry(atr(20)), highest(high, m)))"),
+        (
+            Key::StopPrice,
+            "if(side > 0, max(entry_price - k * at_entry(atr(20)), lowest(low, m)), \
+            min(entry_price + k * at_entry(atr(20)), highest(high, m)))",
+        ),
     ],
     grid: &[("n", "20..100:5"), ("m", "10..50:5"), ("k", "1..4:0.5")],
 };

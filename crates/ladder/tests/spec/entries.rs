@@ -23,32 +23,86 @@ fn each_order_fills_and_ends_as_its_bar_allows() {
         (limit, "", [100.0, 101.0, 98.0, 100.0], "long 1@98 1@100 open", 0.0),
         (limit, "", [100.0, 101.0, 98.01, 100.0], "", 0.0),
         (limit, "--take-profit 2%", [100.0, 103.0, 97.0, 99.0], "long 1@98 1@99 open", 0.0),
-        (limit, "--take-profit 2%", [100.0, 103.0, 97.0, 101.0], "long 1@98 1@99.96 take-profit", 0.0),
-        (limit, "--take-profit 2%", [97.0, 103.0, 97.0, 97.0], "long 1@97 1@98.94 take-profit", 0.0),
+        (
+            limit,
+            "--take-profit 2%",
+            [100.0, 103.0, 97.0, 101.0],
+            "long 1@98 1@99.96 take-profit",
+            0.0,
+        ),
+        (
+            limit,
+            "--take-profit 2%",
+            [97.0, 103.0, 97.0, 97.0],
+            "long 1@97 1@98.94 take-profit",
+            0.0,
+        ),
         (limit, "--stop-price 99", [100.0, 103.0, 97.0, 101.0], "long 1@98 1@98 stop-loss", 0.0),
-        (limit, "--stop-price 97.5", [100.0, 103.0, 97.0, 101.0], "long 1@98 1@97.5 stop-loss", 0.0),
-        (limit, "--stop-price 97.5 --target-price 101", [100.0, 103.0, 97.0, 101.0], "long 1@98 1@97.5 stop-loss", 1.0),
+        (
+            limit,
+            "--stop-price 97.5",
+            [100.0, 103.0, 97.0, 101.0],
+            "long 1@98 1@97.5 stop-loss",
+            0.0,
+        ),
+        (
+            limit,
+            "--stop-price 97.5 --target-price 101",
+            [100.0, 103.0, 97.0, 101.0],
+            "long 1@98 1@97.5 stop-loss",
+            1.0,
+        ),
         (limit, "--slippage 1%", [100.0, 101.0, 97.0, 100.0], "long 1@98.98 1@100 open", 0.0),
         (stop, "", [103.0, 104.0, 98.0, 100.0], "long 1@103 1@100 open", 0.0),
         (stop, "", [100.0, 101.99, 98.0, 100.0], "", 0.0),
         (stop, "--stop-price 99", [100.0, 104.0, 98.0, 103.0], "long 1@102 1@99 stop-loss", 1.0),
         (stop, "--stop-price 99", [100.0, 104.0, 98.0, 98.5], "long 1@102 1@99 stop-loss", 0.0),
-        (stop, "--target-price 104", [100.0, 104.0, 98.0, 99.0], "long 1@102 1@104 take-profit", 0.0),
-        (stop, "--target-price 101", [100.0, 104.0, 98.0, 99.0], "long 1@102 1@102 take-profit", 0.0),
-        (stop, "--target-price 101 --stop-price 99", [100.0, 104.0, 98.0, 99.0], "long 1@102 1@99 stop-loss", 1.0),
+        (
+            stop,
+            "--target-price 104",
+            [100.0, 104.0, 98.0, 99.0],
+            "long 1@102 1@104 take-profit",
+            0.0,
+        ),
+        (
+            stop,
+            "--target-price 101",
+            [100.0, 104.0, 98.0, 99.0],
+            "long 1@102 1@102 take-profit",
+            0.0,
+        ),
+        (
+            stop,
+            "--target-price 101 --stop-price 99",
+            [100.0, 104.0, 98.0, 99.0],
+            "long 1@102 1@99 stop-loss",
+            1.0,
+        ),
         ("--entry-stop 0", "", [100.0; 4], "", 0.0),
         ("--entry-stop 'close[1]'", "", [100.0; 4], "", 0.0),
     ] {
-        assert_eq!(outcome(&format!("{order} {more}"), bar), (wanted.into(), ambiguous), "{order} {more} on {bar:?}");
+        assert_eq!(
+            outcome(&format!("{order} {more}"), bar),
+            (wanted.into(), ambiguous),
+            "{order} {more} on {bar:?}"
+        );
     }
 }
 
 #[test]
 fn a_short_is_the_mirror() {
-    let short = |line: &str, bar| trades(&after_decision(bar), &format!("--short 'bar == 0' --exit-short false {line}"));
+    let short = |line: &str, bar| {
+        trades(&after_decision(bar), &format!("--short 'bar == 0' --exit-short false {line}"))
+    };
     assert_eq!(short("--entry-limit 102", [103.0, 104.0, 99.0, 100.0]), ["short 1@103 1@100 open"]);
-    assert_eq!(short("--entry-limit 102 --take-profit 2%", [100.0, 103.0, 97.0, 101.0]), ["short 1@102 1@101 open"]);
-    assert_eq!(short("--entry-stop 98 --stop-price 101", [100.0, 102.0, 96.0, 97.0]), ["short 1@98 1@101 stop-loss"]);
+    assert_eq!(
+        short("--entry-limit 102 --take-profit 2%", [100.0, 103.0, 97.0, 101.0]),
+        ["short 1@102 1@101 open"]
+    );
+    assert_eq!(
+        short("--entry-stop 98 --stop-price 101", [100.0, 102.0, 96.0, 97.0]),
+        ["short 1@98 1@101 stop-loss"]
+    );
 }
 
 #[test]
@@ -68,11 +122,19 @@ fn of_two_orders_the_one_nearer_to_the_open_fills_and_the_trade_is_ambiguous_onc
 
 #[test]
 fn an_order_lasts_one_bar_and_a_reversal_closes_at_the_open_whether_or_not_it_fills() {
-    let bars = candles(&[[100.0; 4], [100.0, 100.0, 99.0, 100.0], [100.0, 100.0, 90.0, 95.0], [96.0, 96.0, 94.0, 95.0]]);
+    let bars = candles(&[
+        [100.0; 4],
+        [100.0, 100.0, 99.0, 100.0],
+        [100.0, 100.0, 90.0, 95.0],
+        [96.0, 96.0, 94.0, 95.0],
+    ]);
     assert_eq!(trades(&bars, "--long 'bar == 0' --exit-long false --entry-limit 98"), NO_TRADES);
     let reverses = "--long 'bar == 1' --short 'bar == 2' --entry-limit";
     assert_eq!(trades(&bars, &format!("{reverses} 98")), ["long 2@98 3@96 signal"]);
-    assert_eq!(trades(&bars, &format!("{reverses} 'close - side'")), ["long 2@99 3@96 signal", "short 3@96 3@95 open"]);
+    assert_eq!(
+        trades(&bars, &format!("{reverses} 'close - side'")),
+        ["long 2@99 3@96 signal", "short 3@96 3@95 open"]
+    );
 }
 
 #[test]
@@ -88,7 +150,12 @@ fn a_misused_order_shows_its_place_and_what_to_write() {
     let line = "--long true --max-bars 1 --entry-stop 'close + 1'";
     for (bars, more, cause, cure) in [
         (stairs(3), "--entry-limit close", "--entry-limit is set too", "keep --entry-limit"),
-        (closes(&[1.0, 2.0]), "", "needs the open, high and low", "use a file with all four prices"),
+        (
+            closes(&[1.0, 2.0]),
+            "",
+            "needs the open, high and low",
+            "use a file with all four prices",
+        ),
         (stairs(3), "--fill close", "--fill is not next-open", "write `--fill next-open`"),
     ] {
         for wanted in [cause, cure, "close + 1\n  | ^^^^^^^^^"] {

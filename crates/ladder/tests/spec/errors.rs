@@ -22,7 +22,7 @@ fn a_fault_has_its_cause_a_caret_and_a_hint() {
     for (rule, place, wanted) in [
         ("smaa(close, 5) > 1", "smaa", "did you mean `sma`?"),
         ("1 < clsoe", "clsoe", "did you mean `close`?"),
-        ("SMA(close, 5) > 1", "SMA", "did you mean `sma`?"),
+        ("SMA(close, 5) > 1", "SMA", "write `sma(x, n)`"),
         ("close > threshold", "threshold", "--param threshold="),
         ("rsi > 5", "rsi", "`rsi(x, n)`"),
         ("1 < sma(close)", "sma(close)", "takes 2 arguments, not 1"),
@@ -43,7 +43,7 @@ fn a_fault_has_its_cause_a_caret_and_a_hint() {
         ("1 < vwma(close, 2)", "vwma(close, 2)", "needs the column `volume`"),
         ("1 < close * 1e308", "close * 1e308", "overflows at bar 0"),
         ("1 < 1e308 * 10", "1e308 * 10", "overflows"),
-        ("side > 0", "side > 0", "only in a stop"),
+        ("side > 0", "side > 0", "only in an exit, a stop"),
     ] {
         let (marked, error) = underlined(rule);
         assert!(marked == place && error.contains(wanted) && error.contains("--long"), "{error}");
@@ -73,7 +73,7 @@ fn faults_in_the_other_settings_are_named() {
         ("--param n=1 --let n=2", "defined twice"),
         ("--let 2x=1", "is not a name"),
         ("--let a=b --let b=1", "unknown name `b`"),
-        ("--fee close", "only parameters and numbers"),
+        ("--fee close", "below 100%, and this is not at bar 0"),
         ("--max-bars bar", "only parameters and numbers"),
         ("--where 'close > 1'", "only parameters and numbers"),
         ("--fill next_open", "did you mean `next-open`?"),

@@ -21,7 +21,11 @@ fn rise_and_fall() -> Bars {
 
 #[track_caller]
 fn assert_exit(line: &str, wanted: &str) {
-    assert_eq!(trades(&rise_and_fall(), &format!("{ONCE} {line}")), [format!("long 1@100 {wanted}")], "{line}");
+    assert_eq!(
+        trades(&rise_and_fall(), &format!("{ONCE} {line}")),
+        [format!("long 1@100 {wanted}")],
+        "{line}"
+    );
 }
 
 #[test]
@@ -54,15 +58,24 @@ fn an_entry_at_a_close_has_lived_through_no_high_of_that_bar() {
 #[test]
 fn an_exit_that_reads_the_position_blocks_no_entry_and_waits_for_its_bars() {
     let trades = |exit| trades(&stairs(6), &format!("--long true --exit-long '{exit}'"));
-    assert_eq!(trades("true or gain > 0")[..2], ["long 1@110 2@120 signal", "long 3@130 4@140 signal"]);
+    assert_eq!(
+        trades("true or gain > 0")[..2],
+        ["long 1@110 2@120 signal", "long 3@130 4@140 signal"]
+    );
     assert_eq!(trades("gain > 0 and close > close[2]")[0], "long 3@130 4@140 signal");
 }
 
 #[test]
 fn each_stop_at_a_price_holds_through_the_next_bar() {
     assert_exit("--stop-price 'at_entry(low)'", "5@96 stop-loss");
-    assert_exit("--stop-price 'entry_price * if(best_price > 1.02 * entry_price, 1, 0.97)'", "4@100 stop-loss");
-    assert_exit("--target-price 'entry_price + 2 * (entry_price - at_entry(low))'", "3@108 take-profit");
+    assert_exit(
+        "--stop-price 'entry_price * if(best_price > 1.02 * entry_price, 1, 0.97)'",
+        "4@100 stop-loss",
+    );
+    assert_exit(
+        "--target-price 'entry_price + 2 * (entry_price - at_entry(low))'",
+        "3@108 take-profit",
+    );
     // At the fill the bars are those of the deciding close, and the gain is 0.
     assert_exit("--stop-price 'if(gain == 0 and bars_held == 0, close, 0)'", "1@99 stop-loss");
     assert_exit("--stop-price 'if(bars_held == 2, 102, -1)'", "4@102 stop-loss");
@@ -74,10 +87,17 @@ fn each_stop_at_a_price_holds_through_the_next_bar() {
 fn a_chandelier_never_falls_under_ratchet_and_skips_entries_while_it_warms_up() {
     // The ATR is 2 until the bar of 112, which makes it 2 + 22 / 22 = 3, and the next makes it 3 + 1 / 22.
     let mut rows = vec![[100.0, 101.0, 99.0, 100.0]; 24];
-    rows.extend([[100.0, 124.0, 100.0, 120.0], [120.0, 120.0, 116.0, 118.0], [118.0, 118.0, 110.0, 111.0]]);
+    rows.extend([
+        [100.0, 124.0, 100.0, 120.0],
+        [120.0, 120.0, 116.0, 118.0],
+        [118.0, 118.0, 110.0, 111.0],
+    ]);
     let line = "--long 'bar <= 22' --stop-price 'best_price - 3 * atr(22)'";
     assert_eq!(trades(&candles(&rows), line), ["long 23@100 26@114.863636 stop-loss"]);
-    assert_eq!(trades(&candles(&rows), &format!("{line} --ratchet true")), ["long 23@100 26@115 stop-loss"]);
+    assert_eq!(
+        trades(&candles(&rows), &format!("{line} --ratchet true")),
+        ["long 23@100 26@115 stop-loss"]
+    );
 }
 
 #[test]
@@ -122,16 +142,26 @@ fn the_position_has_no_past_and_a_caret_says_where_one_was_asked_for() {
     }
     assert_fails(&stairs(3), "--long 'gain > 0' --max-bars 1", "it may stand in --exit-long");
     assert_fails(&stairs(3), "--long true --max-bars 1 --ratchet true", "add --stop-price");
-    assert_fails(&stairs(3), "--long true --stop-price 'exp(10 * entry_price)'", "overflows at bar 0");
+    assert_fails(
+        &stairs(3),
+        "--long true --stop-price 'exp(10 * entry_price)'",
+        "overflows at bar 0",
+    );
 }
 
 #[test]
 fn a_column_that_hides_the_position_and_a_fraction_for_a_price_get_a_note() {
     let bars = with_column(&stairs(3), "gain", &[0.0, 7.0, 0.0]);
     let notes = |line| study(&bars, &flags(line)).notes().join("\n");
-    assert_eq!(trades(&bars, "--long 'bar == 0' --exit-long 'gain == 7'"), ["long 1@110 2@120 signal"]);
+    assert_eq!(
+        trades(&bars, "--long 'bar == 0' --exit-long 'gain == 7'"),
+        ["long 1@110 2@120 signal"]
+    );
     assert!(notes("--long true --exit-long 'gain == 7'").contains("`gain` is the file's column"));
     assert!(notes("--long true --stop-price 2%").contains("--stop-loss takes a fraction"));
-    assert!(notes("--long true --max-bars 1 --entry-limit 'atr(1) / close'").contains("read as a price"));
+    assert!(
+        notes("--long true --max-bars 1 --entry-limit 'atr(1) / close'")
+            .contains("read as a price")
+    );
     assert_eq!(notes("--long true --stop-price 95 --target-price 'entry_price * 102%'"), "");
 }

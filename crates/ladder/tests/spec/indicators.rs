@@ -53,14 +53,27 @@ fn the_indicators_that_talib_lacks_have_their_values() {
     assert_eq!(shown(&closes(&[1.0]), "exp(close) + round(0.575 * 100)"), "60.718282");
     // The closes are at 1, −1/2 and 0 of their ranges.
     let rows = [[2.0, 3.0, 1.0, 3.0], [2.0, 5.0, 1.0, 2.0], [2.0; 4]];
-    assert_eq!(shown(&with_column(&candles(&rows), "volume", &[10.0, 30.0, 20.0]), "cmf(2)"), ". -0.125 -0.3");
+    assert_eq!(
+        shown(&with_column(&candles(&rows), "volume", &[10.0, 30.0, 20.0]), "cmf(2)"),
+        ". -0.125 -0.3"
+    );
 }
 
 #[test]
 fn on_a_flat_window_each_bounded_oscillator_is_in_the_middle() {
     let bars = with_column(&candles(&[[100.1; 4]; 8]), "volume", &[5.0; 8]);
     for (middle, calls) in [
-        (50.0, &["mfi(3)", "plus_di(3)", "minus_di(3)", "aroon_up(3)", "aroon_down(3)", "percent_rank(close, 3)"][..]),
+        (
+            50.0,
+            &[
+                "mfi(3)",
+                "plus_di(3)",
+                "minus_di(3)",
+                "aroon_up(3)",
+                "aroon_down(3)",
+                "percent_rank(close, 3)",
+            ][..],
+        ),
         (-50.0, &["willr(3)"]),
         (0.0, &["cci(3)", "cmf(3)", "correl(close, volume, 3)", "r2(close, 3)", "slope(close, 3)"]),
     ] {

@@ -146,8 +146,9 @@ fn a_fraction_that_looks_like_percent_needs_a_unit() {
 
 #[test]
 fn negative_costs_and_stops_and_costs_of_everything_are_errors() {
-    for flag in ["fee", "slippage", "stop-loss", "take-profit", "trail", "max-bars"] {
+    for flag in ["slippage", "stop-loss", "take-profit", "trail", "max-bars"] {
         assert_fails(&stairs(3), &format!("{HOLD} --{flag} -1%"), "must be 0 or more");
     }
+    assert_fails(&stairs(3), &format!("{HOLD} --fee -2%"), "a rebate can be 1% at the most");
     assert_fails(&stairs(3), &format!("{HOLD} --slippage 100%"), "below 100%");
 }

@@ -162,7 +162,10 @@ fn the_opening_range_recipe_takes_the_days_first_break_and_is_flat_by_the_close(
             let (top, bottom) = (highest(&high[first..first + 6]), lowest(&low[first..first + 6]));
             assert_eq!((first + 6..).find(|&at| high[at] >= top || low[at] <= bottom), Some(bar));
             let is_long = trade.side == Side::Long;
-            assert_eq!(trade.entry_price, if is_long { top.max(open[bar]) } else { bottom.min(open[bar]) });
+            assert_eq!(
+                trade.entry_price,
+                if is_long { top.max(open[bar]) } else { bottom.min(open[bar]) }
+            );
             if trade.reason == Reason::StopLoss && trade.exit_price != open[trade.exit_bar] {
                 assert_eq!(trade.exit_price, if is_long { bottom } else { top });
             }
@@ -191,10 +194,17 @@ fn a_turtle_with_stop_entries_buys_the_channels_high_and_risks_two_atrs_at_most(
     let ([open, high, low, ..], atr) = (prices(&bars), values(&bars, "atr(20)"));
     let trades = run(&bars, recipe("turtle-stops"), &[20.0, 10.0, 2.0]);
     for trade in at_level(&bars, &trades, Reason::StopLoss) {
-        let (entry, exit, risk) = (trade.entry_bar, trade.exit_bar, 2.0 * atr[trade.entry_bar - 1].unwrap());
+        let (entry, exit, risk) =
+            (trade.entry_bar, trade.exit_bar, 2.0 * atr[trade.entry_bar - 1].unwrap());
         let (price, stop) = match trade.side {
-            Side::Long => (highest(&high[entry - 20..entry]).max(open[entry]), lowest(&low[exit - 10..exit]).max(trade.entry_price - risk)),
-            Side::Short => (lowest(&low[entry - 20..entry]).min(open[entry]), highest(&high[exit - 10..exit]).min(trade.entry_price + risk)),
+            Side::Long => (
+                highest(&high[entry - 20..entry]).max(open[entry]),
+                lowest(&low[exit - 10..exit]).max(trade.entry_price - risk),
+            ),
+            Side::Short => (
+                lowest(&low[entry - 20..entry]).min(open[entry]),
+                highest(&high[exit - 10..exit]).min(trade.entry_price + risk),
+            ),
         };
         assert_eq!((trade.entry_price, trade.exit_price), (price, stop));
     }
@@ -203,10 +213,16 @@ fn a_turtle_with_stop_entries_buys_the_channels_high_and_risks_two_atrs_at_most(
 #[test]
 fn the_limit_entry_buys_under_the_close_of_the_dip() {
     let bars = ladder_cases::bars(Prices::Calm, 2, 6_000);
-    let ([open, _, low, close, _], atr, rsi) = (prices(&bars), values(&bars, "atr(10)"), values(&bars, "rsi(close, 2)"));
+    let ([open, _, low, close, _], atr, rsi) =
+        (prices(&bars), values(&bars, "atr(10)"), values(&bars, "rsi(close, 2)"));
     for trade in run(&bars, recipe("rsi2-limit"), &[10.0, 5.0, 0.5]) {
-        let (bar, limit) = (trade.entry_bar, close[trade.entry_bar - 1] - 0.5 * atr[trade.entry_bar - 1].unwrap());
-        assert!(rsi[bar - 1] < Some(10.0) && low[bar] <= limit && trade.entry_price == limit.min(open[bar]));
+        let (bar, limit) =
+            (trade.entry_bar, close[trade.entry_bar - 1] - 0.5 * atr[trade.entry_bar - 1].unwrap());
+        assert!(
+            rsi[bar - 1] < Some(10.0)
+                && low[bar] <= limit
+                && trade.entry_price == limit.min(open[bar])
+        );
     }
 }
 
@@ -214,9 +230,17 @@ fn the_limit_entry_buys_under_the_close_of_the_dip() {
 fn the_chandelier_ends_at_the_highest_that_its_stop_has_been() {
     let bars = ladder_cases::bars(Prices::Wild, 2, 3_000);
     let (high, atr) = (prices(&bars)[1], values(&bars, "atr(22)"));
-    for trade in at_level(&bars, &run(&bars, recipe("chandelier"), &[20.0, 22.0, 3.0]), Reason::StopLoss) {
-        let level = |bar: usize| highest(&high[trade.entry_bar..bar]).max(trade.entry_price) - 3.0 * atr[bar - 1].unwrap();
-        assert_eq!(trade.exit_price, highest(&(trade.entry_bar..=trade.exit_bar).map(level).collect::<Vec<_>>()));
+    for trade in
+        at_level(&bars, &run(&bars, recipe("chandelier"), &[20.0, 22.0, 3.0]), Reason::StopLoss)
+    {
+        let level = |bar: usize| {
+            highest(&high[trade.entry_bar..bar]).max(trade.entry_price)
+                - 3.0 * atr[bar - 1].unwrap()
+        };
+        assert_eq!(
+            trade.exit_price,
+            highest(&(trade.entry_bar..=trade.exit_bar).map(level).collect::<Vec<_>>())
+        );
     }
 }
 
@@ -225,13 +249,17 @@ fn the_break_even_recipe_loses_one_r_or_nothing_or_gains_two() {
     let bars = ladder_cases::bars(Prices::Calm, 2, 3_000);
     let (high, atr) = (prices(&bars)[1], values(&bars, "atr(14)"));
     let (trades, mut even) = (run(&bars, recipe("break-even"), &[20.0, 2.0, 2.0]), 0);
-    let in_r = |trade: &Trade, price: f64| (price - trade.entry_price) / (2.0 * atr[trade.entry_bar - 1].unwrap());
+    let in_r = |trade: &Trade, price: f64| {
+        (price - trade.entry_price) / (2.0 * atr[trade.entry_bar - 1].unwrap())
+    };
     for trade in at_level(&bars, &trades, Reason::StopLoss) {
         let was_up = in_r(trade, highest(&high[trade.entry_bar..trade.exit_bar])) > 1.0;
         assert_near(Some(in_r(trade, trade.exit_price)), if was_up { 0.0 } else { -1.0 });
         even += usize::from(was_up);
     }
-    at_level(&bars, &trades, Reason::TakeProfit).into_iter().for_each(|trade| assert_near(Some(in_r(trade, trade.exit_price)), 2.0));
+    at_level(&bars, &trades, Reason::TakeProfit)
+        .into_iter()
+        .for_each(|trade| assert_near(Some(in_r(trade, trade.exit_price)), 2.0));
     assert!(even >= 5);
 }
 
@@ -250,7 +278,11 @@ fn the_shrinking_target_takes_less_the_longer_it_waits() {
 /// Bars this many hours apart, from the start of 2020 in UTC.
 fn spaced(seed: u64, count: usize, hours: i64) -> Bars {
     let times = (0..count as i64).map(|bar| (1_577_836_800 + bar * hours * 3_600) * 1_000_000_000);
-    Bars::new(Some(Times::utc(times.collect())), ladder_cases::bars(Prices::Calm, seed, count).columns().into()).unwrap()
+    Bars::new(
+        Some(Times::utc(times.collect())),
+        ladder_cases::bars(Prices::Calm, seed, count).columns().into(),
+    )
+    .unwrap()
 }
 
 #[test]
@@ -278,12 +310,20 @@ fn the_sar_recipe_reverses_after_each_bar_that_crosses_the_line() {
     let (line, trades) = (values(&bars, "sar(0.02, 0.2)"), run(&bars, recipe("sar"), &[0.02, 0.2]));
     let is_above = |bar: usize| Some(bars.close()[bar]) > line[bar];
     let flips = (1..bars.count() - 1).filter(|&bar| bar == 1 || is_above(bar) != is_above(bar - 1));
-    assert!(trades.iter().map(|t| (t.entry_bar - 1, t.side == Side::Long)).eq(flips.map(|bar| (bar, is_above(bar)))));
+    assert!(
+        trades
+            .iter()
+            .map(|t| (t.entry_bar - 1, t.side == Side::Long))
+            .eq(flips.map(|bar| (bar, is_above(bar))))
+    );
 }
 
 #[test]
 fn the_turn_of_the_month_is_bought_at_each_months_last_close() {
     let trades = run(&spaced(2, 365, 24), recipe("turn-of-month"), &[3.0]);
-    let held: Vec<_> = trades.iter().map(|trade| (trade.entry_bar + 1, trade.exit_bar - trade.entry_bar)).collect();
+    let held: Vec<_> = trades
+        .iter()
+        .map(|trade| (trade.entry_bar + 1, trade.exit_bar - trade.entry_bar))
+        .collect();
     assert_eq!(held, [31, 60, 91, 121, 152, 182, 213, 244, 274, 305, 335].map(|day| (day, 3)));
 }

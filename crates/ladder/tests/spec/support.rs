@@ -122,7 +122,8 @@ pub(crate) fn values_with(bars: &Bars, number: &str, line: &str) -> Vec<Option<f
 }
 
 pub(crate) fn values_of(bars: &Bars, number: &str, more: Settings) -> Vec<Option<f64>> {
-    let settings = flags("--long true --exit-long false").overridden_by(&more).with(Key::Size, number);
+    let settings =
+        flags("--long true --exit-long false").overridden_by(&more).with(Key::Size, number);
     let (strategy, market) = compile(&settings, bars).unwrap_or_else(|error| panic!("{error}"));
     let mut graph = Graph::default();
     match strategy.bind(&strategy.grid().values(0), &mut graph).unwrap().long.size {

@@ -36,12 +36,22 @@ fn a_period_starts_and_ends_where_the_next_bar_is_in_another() {
 
 #[test]
 fn periods_follow_the_runs_clock_and_the_start_of_its_days_and_weeks() {
-    let starts = |period: &str, line| show(values_with(&sessions(), &format!("if(starts({period}), 1, 0)"), line)).replace(' ', "");
+    let starts = |period: &str, line| {
+        show(values_with(&sessions(), &format!("if(starts({period}), 1, 0)"), line))
+            .replace(' ', "")
+    };
     assert_eq!(starts("1d", ""), "000100100");
     assert_eq!(starts("1d", "--day-starts 11:00"), "010010010");
     assert_eq!(starts("1d", "--tz +12:00"), "001001001");
     assert_eq!(starts("1w", "--week-starts wed"), "000100000");
-    let notes = |line| study(&sessions(), &flags(&format!("--max-bars 1 --day-starts 11:00 {line}"))).notes().join("");
+    let notes = |line| {
+        study(
+            &sessions(),
+            &flags(&format!("--max-bars 1 --fill next-close --day-starts 11:00 {line}")),
+        )
+        .notes()
+        .join("")
+    };
     assert!(notes("--long true").contains("change nothing"));
     assert_eq!(notes("--long starts(1d)"), "");
 }
@@ -64,9 +74,13 @@ fn another_symbol_shows_its_latest_bar_to_have_ended() {
     assert_eq!(of(&bars, &days, "of(spy, close)", ""), "1 1 1 2 2 2 3 3 3");
     // At 12 hours ahead, each day's second bar closes at midnight.
     assert_eq!(of(&bars, &days, "of(spy, close)", "--tz +12:00"), "1 2 2 2 3 3 3 4 4");
-    assert_eq!(of(&bars, &days, "if(of(spy, close > sma(close, 2)), 1, 0)", ""), ". . . 1 1 1 1 1 1");
+    assert_eq!(
+        of(&bars, &days, "if(of(spy, close > sma(close, 2)), 1, 0)", ""),
+        ". . . 1 1 1 1 1 1"
+    );
     assert_eq!(of(&days, &bars, "of(spy, close)", ""), ". 3 6 9");
-    assert_eq!(of(&days, &bars, "of(spy, on(1d, high[1]))", ""), ". . 3.5 6.5");
+    // Nothing shows that the other file's last day is over.
+    assert_eq!(of(&days, &bars, "of(spy, on(1d, high[1]))", ""), ". . 3.5 3.5");
     let holed = at("2024-01-02 2024-01-04 2024-01-05");
     assert_eq!(of(&days, &holed, "of(spy, close)", ""), ". 1 1 2");
     // The ratios are 2, 3 and 2.
@@ -90,18 +104,26 @@ fn a_let_reads_the_bars_that_it_is_used_on() {
     let (bars, lets) = (sessions(), "--let 'a=change(close, 1)' --let 'b=2 * a'");
     assert_eq!(of(&bars, &other, "b + of(spy, b + score)", lets), ". . . 30 30 30 51 51 51");
     assert_eq!(of(&bars, &other, "on(1d, b)", lets), ". . . . . 6 6 6 6");
-    let settings = flags("--let h=high --long 'of(spy, h) > 0' --max-bars 1").with_other("spy", other);
-    assert!(error_of(&bars, &settings).contains("the column `high`, which the other symbol does not have"));
+    let settings =
+        flags("--let h=high --long 'of(spy, h) > 0' --max-bars 1").with_other("spy", other);
+    assert!(
+        error_of(&bars, &settings)
+            .contains("the column `high`, which the other symbol does not have")
+    );
 }
 
 #[test]
 fn a_symbol_that_ends_early_or_is_not_read_gets_a_note() {
     let notes = |other: &str, rule: &str| {
-        let settings = flags("--max-bars 1").with(Key::Long, rule).with_other("spy", at(other));
+        let settings = flags("--max-bars 1 --fill next-close")
+            .with(Key::Long, rule)
+            .with_other("spy", at(other));
         study(&at("2024-01-02 2024-01-03 2024-01-04 2024-01-05"), &settings).notes().join("\n")
     };
     let rule = "of(spy, close) > 0";
-    assert!(notes("2024-01-02 2024-01-03", rule).contains("keeps its last value from 2024-01-03 on"));
+    assert!(
+        notes("2024-01-02 2024-01-03", rule).contains("keeps its last value from 2024-01-03 on")
+    );
     assert!(notes("2025-01-02 2025-01-03", rule).contains("no bar of `spy` ends within the range"));
     assert_eq!(notes("2024-01-02 2024-01-03 2024-01-04 2024-01-05", rule), "");
     assert!(notes("2024-01-02 2024-01-03", "true").contains("no rule reads --with spy"));
@@ -127,19 +149,32 @@ fn each_misuse_says_what_to_write() {
     }
     assert_fails(&closes(&[1.0]), "--max-bars 1 --long ends(1d)", "`ends` needs times");
     let settings = flags("--max-bars 1 --long 'of(spy, close) > 0'");
-    assert!(error_of(&sessions(), &settings.clone().with_other("spy", closes(&[1.0]))).contains("have no times"));
+    assert!(
+        error_of(&sessions(), &settings.clone().with_other("spy", closes(&[1.0])))
+            .contains("have no times")
+    );
     let missing = error_of(&sessions(), &settings.with_other_file("spy", "nowhere.csv"));
-    assert!(missing.contains("spy=nowhere.csv\n  |     ^^^^^^^^^^^") && missing.contains("write `--with spy=FILE`"), "{missing}");
+    assert!(
+        missing.contains("spy=nowhere.csv\n  |     ^^^^^^^^^^^")
+            && missing.contains("write `--with spy=FILE`"),
+        "{missing}"
+    );
 }
 
 #[test]
 fn a_strategy_file_names_its_symbols_from_its_own_folder() {
     let folder = tempfile::tempdir().unwrap();
-    std::fs::write(folder.path().join("spy.csv"), "date,close\n2024-01-02,5\n2024-01-03,6\n").unwrap();
+    std::fs::write(folder.path().join("spy.csv"), "date,close\n2024-01-02,5\n2024-01-03,6\n")
+        .unwrap();
     let text = "long = 'of(spy, close) == 5'\nmax-bars = 1\n[with]\nspy = 'spy.csv'\n";
     std::fs::write(folder.path().join("s.toml"), text).unwrap();
     let (bars, settings) = (sessions(), Settings::from_file(folder.path().join("s.toml")).unwrap());
     let study = Study::new(&bars, &settings).unwrap();
     assert_eq!(study.replay(&[], &reference()).unwrap().trades[0].entry_bar, 4);
-    assert!(serde_json::to_value(study.settings()).unwrap()["with"]["spy"].as_str().unwrap().ends_with("spy.csv"));
+    assert!(
+        serde_json::to_value(study.settings()).unwrap()["with"]["spy"]
+            .as_str()
+            .unwrap()
+            .ends_with("spy.csv")
+    );
 }

@@ -125,7 +125,12 @@ fn a_neighbourhood_holds_only_the_rows_of_the_sweep() {
 fn the_delay_is_a_replay_with_a_lag_written_after_every_rule_stop_and_size() {
     use Key::{ExitLong, ExitShort, Long, Short, Size, StopLoss, TakeProfit, Trail};
     let mut changed = 0;
-    for case in (0..150).map(case) {
+    // A rule that reads the position cannot be written with a lag.
+    let is_plain = |case: &ladder_cases::Case| {
+        let compiled = ladder_rules::compile(&case.settings, &case.bars);
+        compiled.is_ok_and(|(strategy, _)| !strategy.has_orders_or_varying_costs())
+    };
+    for case in (0..260).map(case).filter(is_plain) {
         let Ok(whole) = ladder::Study::new(&case.bars, &case.settings) else { continue };
         let Ok(found) = whole.validate(&RunOptions::new()) else { continue };
         let Some((winner, delay)) = found.winner.zip(found.delay) else { continue };
