@@ -65,9 +65,10 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         sweep(if lists { m7.listing() } else { m7 }, &points)
             .map_err(|error| format!("{error}\n{case}"))
     };
-    // A rebate is for the CPU, and so does not count against the device.
-    let pays_a_fee = |values: &[f64]| {
-        strategy.bind(values, &mut Graph::default()).is_ok_and(|point| point.fee >= 0.0)
+    // A rebate, or a sweep that M7 declines, is for the CPU. It is checked, and does not count against the device.
+    let is_taken = ladder_m7_gpu::supports(&market, &strategy).is_ok();
+    let is_for_the_device = |values: &[f64]| {
+        is_taken && strategy.bind(values, &mut Graph::default()).is_ok_and(|point| point.fee >= 0.0)
     };
     let at_fault = |at: usize, fault: String| format!("M7 at {:?}: {fault}\n{case}", points[at]);
 
@@ -76,7 +77,7 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         points: wants
             .iter()
             .zip(&points)
-            .filter(|(want, values)| want.is_some() && pays_a_fee(values))
+            .filter(|(want, values)| want.is_some() && is_for_the_device(values))
             .count(),
         batches: every.batches,
         ..Coverage::default()

@@ -7,6 +7,7 @@ pub mod agreement;
 pub mod device;
 mod dice;
 mod orders;
+pub mod portfolios;
 mod prices;
 mod rules;
 mod strategy;
@@ -86,8 +87,6 @@ impl fmt::Display for Case {
         let (count, columns) = (bars.count(), columns.join(","));
         let time = if bars.times().is_some() { "time," } else { "" };
         write!(f, "ladder_cases::{maker}({seed}): {count} {prices:?} bars of {time}{columns}")?;
-        settings.params().try_for_each(|(name, text)| write!(f, "\n  --param '{name}={text}'"))?;
-        settings.lets().try_for_each(|(name, text)| write!(f, "\n  --let '{name}={text}'"))?;
-        settings.iter().try_for_each(|(key, text)| write!(f, "\n  --{} '{text}'", key.name()))
+        strategy::write_flags(settings, f)
     }
 }

@@ -8,6 +8,11 @@ const FRACTIONS: [&str; 8] = ["0", "5bp", "0.2%", "1%", "0.02", "5%", "10%", "12
 
 impl Writer<'_> {
     pub(crate) fn strategy(mut self) -> Settings {
+        self.trading();
+        self.settings.with(Key::Metrics, "all")
+    }
+
+    pub(crate) fn trading(&mut self) {
         self.stops();
         self.sides();
         self.money();
@@ -21,7 +26,6 @@ impl Writer<'_> {
             // Each of the two has several values, so some point is always kept.
             self.set(Key::Where, format!("{first} != {second} + 1"));
         }
-        self.settings.with(Key::Metrics, "all")
     }
 
     pub(crate) fn set(&mut self, key: Key, text: impl ToString) {
@@ -84,13 +88,17 @@ impl Writer<'_> {
         self.set_constant(20, Key::MaxBars, &["0", "1", "2", "5", "20", "64", "100"]);
     }
 
-    fn money(&mut self) {
+    pub(crate) fn costs(&mut self) {
         if self.dice.percent(12) {
             self.varying_costs();
         } else {
             self.set_constant(50, Key::Fee, &["-1bp", "0", "0.0001", "0.045%", "10bp", "2%"]);
             self.set_constant(30, Key::Slippage, &["0", "1bp", "0.02%", "1%"]);
         }
+    }
+
+    fn money(&mut self) {
+        self.costs();
         self.set_constant(22, Key::Size, &["0", "0.1", "0.5", "1", "2", "5", "40"]);
         if self.settings.get(Key::Size).is_none() && self.dice.percent(12) {
             let size = match self.dice.below(4) {
@@ -101,7 +109,7 @@ impl Writer<'_> {
         }
     }
 
-    fn timing(&mut self) {
+    pub(crate) fn timing(&mut self) {
         let fills = ["next-open", "next-close", "close"];
         self.set_one(75, Key::Fill, &fills[usize::from(!self.has("open"))..]);
         self.set_one(25, Key::CloseAtEnd, &["true"]);
@@ -122,6 +130,12 @@ impl Writer<'_> {
             }
         }
     }
+}
+
+pub(crate) fn write_flags(settings: &Settings, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+    settings.params().try_for_each(|(name, text)| write!(f, "\n  --param '{name}={text}'"))?;
+    settings.lets().try_for_each(|(name, text)| write!(f, "\n  --let '{name}={text}'"))?;
+    settings.iter().try_for_each(|(key, text)| write!(f, "\n  --{} '{text}'", key.name()))
 }
 
 /// A whole minute of the years 1970 to 2099, in RFC 3339.

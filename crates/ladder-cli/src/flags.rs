@@ -51,7 +51,7 @@ impl Typed {
         Ok(settings)
     }
 
-    /// The strategy file and the other symbols' files, which no output may replace.
+    /// The strategy file, the other symbols' files and the checkpoint, which no output may replace.
     pub(crate) fn inputs<'a>(
         &'a self,
         settings: &'a Settings,
@@ -60,6 +60,7 @@ impl Typed {
             .iter()
             .chain(settings.others().iter().flat_map(|other| &other.path))
             .map(PathBuf::as_path)
+            .chain(settings.get(Key::Checkpoint).map(Path::new))
     }
 }
 

@@ -4,11 +4,13 @@ use std::fs::File;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use ladder::{Loaded, Reader, Settings};
+use ladder::{Data, Loaded, Reader, Settings, Universe};
 
 use crate::failure::Failure;
 use crate::interrupt::Deferred;
 use crate::progress::Loading;
+
+const STDIN: &str = "standard input";
 
 /// A price file, or `-` for standard input.
 #[derive(Clone, Debug)]
@@ -39,11 +41,100 @@ impl DataFile {
         if self.is_stdin() { Path::new("/dev/stdin") } else { &self.0 }
     }
 
+    /// One symbol's bars.
+    pub(crate) fn read(&self, reader: Reader) -> Result<Loaded, Failure> {
+        Ok(if self.is_stdin() {
+            reader.read_from(std::io::stdin().lock(), STDIN)?
+        } else {
+            reader.read(&self.0)?
+        })
+    }
+}
+
+/// What one study reads: a file, or the files and folders of a universe.
+#[derive(Clone, Debug)]
+pub(crate) struct Input {
+    /// As they were typed, in order.
+    pub(crate) typed: Vec<DataFile>,
+    /// With each folder's files in its place.
+    pub(crate) files: Vec<DataFile>,
+}
+
+/// An [`Input`] as it was read.
+pub(crate) enum Prices {
+    File(Loaded),
+    Universe(Universe),
+}
+
+impl Prices {
+    pub(crate) fn data(&self) -> Data<'_> {
+        match self {
+            Self::File(loaded) => Data::Bars(&loaded.bars),
+            Self::Universe(universe) => Data::Universe(universe),
+        }
+    }
+
+    /// Those of reading. A universe's are among its study's.
+    pub(crate) fn notes(&self) -> &[String] {
+        if let Self::File(loaded) = self { &loaded.notes } else { &[] }
+    }
+}
+
+impl Input {
+    /// One for all the `typed` paths, if the `settings` need a universe, and otherwise one for each file.
+    pub(crate) fn all(typed: &[DataFile], settings: &Settings) -> Result<Vec<Self>, Failure> {
+        let (mut typed, mut files) = (typed.to_vec(), Vec::new());
+        for own in &typed {
+            files.extend(ladder::price_files(&own.0)?.into_iter().map(DataFile));
+        }
+        check_all(&files)?;
+        if !settings.needs_a_universe() {
+            return Ok(files
+                .into_iter()
+                .map(|file| Self { typed: vec![file.clone()], files: vec![file] })
+                .collect());
+        } else if files.len() > 1 && files.iter().any(DataFile::is_stdin) {
+            return Err(Failure::Input(
+                "standard input (`-`) has no name to be a symbol among other files".into(),
+            ));
+        }
+        typed.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(vec![Self { typed, files }])
+    }
+
+    /// The same, where there can be only one. `cures` are the flags that would make one of several files.
+    pub(crate) fn only(
+        typed: &[DataFile],
+        settings: &Settings,
+        cures: &str,
+    ) -> Result<Self, Failure> {
+        let [only] = Self::all(typed, settings)?.try_into().map_err(|all: Vec<_>| {
+            Failure::Input(format!(
+                "this takes one file, and {} are given: {cures} takes several together",
+                all.len()
+            ))
+        })?;
+        Ok(only)
+    }
+
+    pub(crate) fn name(&self) -> String {
+        match &self.typed[..] {
+            few @ ([_] | [_, _] | [_, _, _]) => {
+                few.iter().map(DataFile::name).collect::<Vec<_>>().join(", ")
+            }
+            _ => format!("{} files", self.files.len()),
+        }
+    }
+
+    pub(crate) fn on_disk(&self) -> impl Iterator<Item = &Path> + Clone {
+        self.files.iter().map(DataFile::on_disk)
+    }
+
     pub(crate) fn read(
         &self,
         settings: &Settings,
         threads: Option<NonZeroUsize>,
-    ) -> Result<Loaded, Failure> {
+    ) -> Result<Prices, Failure> {
         self.read_watched(settings, threads, &Loading::new())
     }
 
@@ -53,12 +144,12 @@ impl DataFile {
         settings: &Settings,
         threads: Option<NonZeroUsize>,
         interrupt: &Deferred,
-    ) -> Result<Option<Loaded>, Failure> {
+    ) -> Result<Option<Prices>, Failure> {
         // The thread may be left behind, so this one keeps a handle that clears the bar.
         let bar = Loading::new();
-        let (file, settings, watcher) = (self.clone(), settings.clone(), bar.clone());
+        let (input, settings, watcher) = (self.clone(), settings.clone(), bar.clone());
         interrupt
-            .unless_pressed(move || file.read_watched(&settings, threads, &watcher))?
+            .unless_pressed(move || input.read_watched(&settings, threads, &watcher))?
             .transpose()
     }
 
@@ -67,13 +158,18 @@ impl DataFile {
         settings: &Settings,
         threads: Option<NonZeroUsize>,
         bar: &Loading,
-    ) -> Result<Loaded, Failure> {
+    ) -> Result<Prices, Failure> {
         let show = |progress| bar.show(progress);
-        let reader = Reader::new(settings).on_progress(&show);
-        let reader = threads.map_or(reader, |threads| reader.threads(threads));
-        Ok(match self.is_stdin() {
-            true => reader.read_from(std::io::stdin().lock(), "standard input")?,
-            false => reader.read(&self.0)?,
+        let reader =
+            threads.into_iter().fold(Reader::new(settings).on_progress(&show), Reader::threads);
+        Ok(match &self.files[0] {
+            file if !settings.needs_a_universe() => Prices::File(file.read(reader)?),
+            file if file.is_stdin() => {
+                Prices::Universe(reader.read_universe_from(std::io::stdin().lock(), STDIN)?)
+            }
+            _ => Prices::Universe(
+                reader.read_universe(&Vec::from_iter(self.files.iter().map(DataFile::typed)))?,
+            ),
         })
     }
 }

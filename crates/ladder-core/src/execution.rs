@@ -54,6 +54,8 @@ pub enum Reason {
     End,
     /// It has not: it is still held at the last close.
     Open,
+    /// Its symbol has no later bar, and the portfolio's calendar has.
+    Delisted,
 }
 
 impl Reason {
@@ -68,6 +70,7 @@ impl Reason {
             Reason::Session => "session",
             Reason::End => "end",
             Reason::Open => "open",
+            Reason::Delisted => "delisted",
         }
     }
 }

@@ -14,10 +14,12 @@ pub mod ranking;
 pub mod synth;
 pub mod ties;
 mod trade;
+mod universe;
 mod value;
 
 pub use bars::{Bars, BarsError, Column, Times, all_finite};
 pub use execution::{Fill, Position, Reason};
-pub use metrics::{Formula, Metric, Metrics, Needs};
+pub use metrics::{EVERY_METRIC, Formula, Metric, Metrics, Needs};
 pub use trade::{Row, Side, Trade, TradeDigest, extract_trades, trade_pnl_pp};
+pub use universe::{Aligned, MAX_SYMBOL_BARS, MAX_SYMBOLS, Symbol, Universe, UniverseError};
 pub use value::{Type, Unit, Value};

@@ -21,6 +21,8 @@ pub enum Needs {
     Returns,
     /// Those, and the ones below 0 apart.
     Downside,
+    /// Equity at each close in turn, and at each fill.
+    Path,
 }
 
 impl Needs {
@@ -40,6 +42,9 @@ enum Best {
 
 macro_rules! metrics {
     ($($(#[$doc:meta])* $variant:ident: $name:literal, $label:literal, $unit:ident, $best:ident, $needs:ident;)*) => {
+        /// Those of [`Metric::ALL`], and then those that only some studies have.
+        pub const EVERY_METRIC: &[Metric] = &[$(Metric::$variant,)*];
+
         /// One figure of a backtest.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
@@ -54,8 +59,8 @@ macro_rules! metrics {
         }
 
         impl Metric {
-            /// Every metric.
-            pub const ALL: &[Metric] = &[$(Metric::$variant,)*];
+            /// Every metric that any backtest has.
+            pub const ALL: &[Metric] = EVERY_METRIC.split_at(Metric::Symbols as usize).0;
 
             /// What flags and output call it.
             pub fn name(self) -> &'static str {
@@ -75,15 +80,16 @@ macro_rules! metrics {
             /// Whether the lowest value ranks first.
             pub fn lower_is_better(self) -> bool {
                 [$(matches!(Best::$best, Best::Lowest)),*][self as usize]
-}
+            }
 
-fn is_over_losses(self) -> bool {
-[$(matches!(Best::$best, Best::HighestOverLosses)),*][self as usize]
-}
+            fn is_over_losses(self) -> bool {
+                [$(matches!(Best::$best, Best::HighestOverLosses)),*][self as usize]
+            }
 
-/// Whether it is a figure of equity alone, and so means something for buy and hold.
+            /// Whether it is a figure of equity alone, and so means something for buy and hold.
             pub fn is_of_equity(self) -> bool {
-                Needs::of(self) >= Needs::Equity && self != Metric::Ruined
+                let is_of_trades = matches!(self, Metric::Turnover | Metric::ExcessReturn);
+                Needs::of(self) >= Needs::Equity && self != Metric::Ruined && !is_of_trades
             }
         }
 
@@ -103,7 +109,7 @@ fn is_over_losses(self) -> bool {
     };
 }
 
-// The name, the label, the unit, which value is best, and what it needs. A new one goes last.
+// The name, the label, the unit, which value is best, and what it needs. A new one goes before `Symbols`.
 metrics! {
     /// Closed trades.
     Trades: "trades", "Trades", Count, Highest, Trades;
@@ -131,13 +137,33 @@ metrics! {
     Ambiguous: "ambiguous", "Ambiguous exits", Count, Lowest, Counts;
     /// 1 if equity fell to 0 or less, and otherwise 0.
     Ruined: "ruined", "Ruined", Flag, Lowest, Equity;
+    /// The mean number of positions held at a close.
+    Positions: "positions", "Positions held", Ratio, Highest, Counts;
+    /// A year's traded value, with each fill as a share of equity at the close before it.
+    Turnover: "turnover", "Turnover", AnnualRatio, Lowest, Path;
+    /// The closed trades' mean return.
+    AvgTrade: "avg_trade", "Average trade", Fraction, Highest, TradeReturns;
+    /// The closed trades' mean bars from entry to exit.
+    AvgBars: "avg_bars", "Average bars held", Ratio, Highest, Counts;
+    /// The annual standard deviation of the per-bar returns.
+    Volatility: "volatility", "Volatility", AnnualFraction, Lowest, Returns;
+    /// The most closes in a row below an earlier peak.
+    DrawdownBars: "drawdown_bars", "Longest drawdown", Number, Lowest, Path;
+    /// `total_return`, less that of buy and hold.
+    ExcessReturn: "excess_return", "Excess return", Fraction, Highest, Equity;
+    /// The files of a pooled row.
+    Symbols: "symbols", "Symbols", Count, Highest, Trades;
+    /// The share of those on which it gained.
+    Profitable: "profitable", "Profitable symbols", Fraction, Highest, Trades;
+    /// The value of a `rank` that is an expression.
+    Score: "score", "Score", Score, Highest, Trades;
 }
 
 /// A backtest's figures. One that is undefined, overflows or was not asked for has no value.
 #[derive(Clone, Copy, Debug)]
 pub struct Metrics {
     /// NaN for none, and +∞ for one that is unbounded.
-    values: [f64; Metric::ALL.len()],
+    values: [f64; EVERY_METRIC.len()],
     held_a_position: bool,
     is_ruined: bool,
 }
@@ -146,7 +172,7 @@ pub struct Metrics {
 impl PartialEq for Metrics {
     fn eq(&self, other: &Self) -> bool {
         self.held_a_position == other.held_a_position
-            && Metric::ALL.iter().all(|&metric| self.get(metric) == other.get(metric))
+            && EVERY_METRIC.iter().all(|&metric| self.get(metric) == other.get(metric))
     }
 }
 
@@ -154,7 +180,7 @@ impl Metrics {
     /// The `wanted` metrics, each from `value`. A value that is not finite becomes none, and +∞ makes a
     /// ratio over losses [unbounded](Self::is_unbounded).
     pub fn new(held_a_position: bool, wanted: &[Metric], value: impl Fn(Metric) -> f64) -> Self {
-        let mut values = [f64::NAN; Metric::ALL.len()];
+        let mut values = [f64::NAN; EVERY_METRIC.len()];
         for &metric in wanted {
             // Adding 0 turns −0 into 0.
             let value = value(metric) + 0.0;
@@ -189,6 +215,13 @@ impl Metrics {
     /// of equity, whether or not [`Metric::Ruined`] was asked for.
     pub fn is_ruined(&self) -> bool {
         self.is_ruined
+    }
+
+    /// The same figures, with `metric` at `value`, which is taken as [`new`](Self::new) takes it.
+    #[must_use]
+    pub fn with(mut self, metric: Metric, value: f64) -> Self {
+        self.values[metric as usize] = Self::new(false, &[metric], |_| value).number(metric);
+        self
     }
 
     /// The same figures, with only those `wanted`.

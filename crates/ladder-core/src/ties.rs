@@ -23,6 +23,18 @@ pub fn difference(a: f64, b: f64) -> f64 {
     if equal(a, b) { 0.0 } else { a - b }
 }
 
+/// The low bits of a [`descending_key`], which are 0.
+pub const KEY_SPARE_BITS: u32 = 16;
+
+/// A key that sorts the highest value first, and is the same for values that agree to 11 digits. Unlike a
+/// tie, that is transitive, so an order does not depend on which other values are sorted.
+#[inline]
+pub fn descending_key(value: f64) -> u64 {
+    let half = 1 << (KEY_SPARE_BITS - 1);
+    let size = (value.abs().to_bits() + half) & !(2 * half - 1);
+    if value < 0.0 { (1 << 63) + size } else { (1 << 63) - size }
+}
+
 #[inline]
 fn threshold(a: f64, b: f64) -> f64 {
     let (a, b) = (a.abs(), b.abs());

@@ -65,6 +65,8 @@ pub enum Unit {
     Text,
     /// An instant.
     Time,
+    /// A figure of the user's own making, shown to four significant digits.
+    Score,
 }
 
 impl Value {
@@ -121,7 +123,7 @@ impl Unit {
             Text => Type::Text,
             Time => Type::Time,
             Ratio | AnnualRatio | Points | Fraction | AnnualFraction => Type::Float,
-            Price | Frequency | Number | Percentage => Type::Float,
+            Price | Frequency | Number | Percentage | Score => Type::Float,
         }
     }
 
@@ -156,6 +158,7 @@ impl Unit {
             Frequency if number >= 1.0 => short(number).trim_end_matches(".00").into(),
             // This rounding never swaps the order of two prices.
             Price | Frequency => format!("{:?}", format!("{number:.7e}").parse().unwrap_or(number)),
+            Score => Number.show(format!("{number:.3e}").parse().unwrap_or(number)),
             Percentage => exact_percent(number),
             Count | Flag | Number | Text | Time => self.value(number).to_string(),
         }

@@ -6,9 +6,15 @@ mod reader;
 mod take;
 mod times;
 
+use std::collections::HashMap;
+
+use ladder_core::Universe;
+
 use self::columns::{Columns, Series};
 use self::reader::RowReader;
 use crate::error::{ReadError, quoted};
+use crate::notation::cell::trim;
+use crate::notation::kind::is_value;
 use crate::notation::number::Decimal;
 use crate::options::Choices;
 use crate::report::Report;
@@ -35,12 +41,85 @@ pub(crate) fn read(
         let Some(line) = table.next(&mut cells)? else { break };
         reader.push(&cells, line)?;
     }
-    if let Some(line) = table.rest.cut_off() {
-        let error = ReadError::new("this row ends inside quotes (is it cut short?)");
-        reader.dropped.end_footer()?;
-        reader.dropped.add_bad(error.at_line(line), 1)?;
-    }
+    check_end(table, &mut reader)?;
     settle(reader, report)
+}
+
+/// A symbol's name, and its bars with their own report, unless it has none.
+pub(crate) type OfSymbol = (String, Option<(Columns, Report)>);
+
+/// Reads the rows of each of `layouts`, or else of each value in the column of symbols.
+pub(crate) fn read_each(
+    table: &mut Table,
+    layouts: &[(String, Layout)],
+    choices: &Choices,
+    report: &Report,
+) -> Result<Vec<OfSymbol>, ReadError> {
+    let first = &layouts[0].1;
+    let (by_column, of_one) = (
+        first.symbol.filter(|_| choices.symbol.is_none()),
+        Layout { symbol: None, label: None, ..first.clone() },
+    );
+    let (sample, hint) = (table.sample.split_off(first.first_row), table.rest.decimal());
+    let own = layouts.iter().filter(|_| by_column.is_none());
+    let mut readers: Vec<_> = own
+        .map(|(name, layout)| (name.clone(), RowReader::new(layout, choices, &sample, hint)))
+        .collect();
+    let (mut places, mut last) = (HashMap::<Vec<u8>, usize>::new(), 0);
+    let mut push = |cells: &csv::ByteRecord, line: u64| {
+        let Some(column) = by_column else {
+            return readers.iter_mut().try_for_each(|(_, reader)| reader.push(cells, line));
+        };
+        // A footer or a repeated header names no symbol, and goes with the row before it.
+        let symbol = trim(cells.get(column).unwrap_or_default());
+        if readers.is_empty() || !(symbol.is_empty() || first.header.as_ref() == Some(cells)) {
+            last = places.get(symbol).copied().unwrap_or(readers.len());
+        }
+        if last == readers.len() {
+            Universe::check_size(last + 1, 1)
+                .map_err(|error| ReadError::new(error.to_string()).at_line(line))?;
+            places.insert(symbol.into(), last);
+            readers.push((
+                String::from_utf8_lossy(symbol).into(),
+                RowReader::new(&of_one, choices, &sample, hint),
+            ));
+        } else if symbol.is_empty()
+            && places.len() > 1
+            && cells.len() >= first.least_cells
+            && cells.iter().any(is_value)
+        {
+            return Err(ReadError::new("this row has no symbol").at_line(line));
+        }
+        readers[last].1.push(cells, line)
+    };
+    sample.iter().try_for_each(|row| push(&row.cells, row.line))?;
+    let mut cells = csv::ByteRecord::new();
+    while let Some(line) = table.next(&mut cells)? {
+        push(&cells, line)?;
+    }
+    check_end(table, &mut readers[last].1)?;
+    let settle = |(name, mut reader): (String, RowReader)| {
+        // Beside other symbols, a row without prices is a time at which this one has no bar.
+        reader.dropped.empty *= usize::from(layouts.len() == 1);
+        let (mut own, has_bars) = (
+            report.clone(),
+            reader.lines.bars > 0 || name.is_empty() || reader.dropped.bad.is_some(),
+        );
+        let columns = has_bars
+            .then(|| settle(reader, &mut own))
+            .transpose()
+            .map_err(|error| error.of_symbol(&name))?;
+        Ok((name, columns.map(|columns| (columns, own))))
+    };
+    readers.into_iter().map(settle).collect()
+}
+
+fn check_end(table: &Table, reader: &mut RowReader) -> Result<(), ReadError> {
+    let Some(line) = table.rest.cut_off() else { return Ok(()) };
+    reader.dropped.end_footer()?;
+    reader
+        .dropped
+        .add_bad(ReadError::new("this row ends inside quotes (is it cut short?)").at_line(line), 1)
 }
 
 /// Settles what single cells left open, and says how each column was read.

@@ -44,6 +44,15 @@ impl ReadError {
         Self { cause: format!("{}; {advice}", self.cause), ..self }
     }
 
+    /// The same, of one symbol among several. An empty `name` is that of a file's only one.
+    pub(crate) fn of_symbol(self, name: &str) -> Self {
+        if name.is_empty() {
+            self
+        } else {
+            Self { cause: format!("for {}, {}", quoted(name), self.cause), ..self }
+        }
+    }
+
     pub(crate) fn in_column(self, column: &str) -> Self {
         Self { column: Some(quoted(column)), ..self }
     }

@@ -44,15 +44,24 @@ pub use options::{ReadOptions, ReadProgress, Trial};
 pub use report::Loaded;
 
 use crate::bytes::{Content, Input};
+use crate::options::Choices;
 use crate::report::Report;
+use crate::table::Table;
 
-/// Reads the file at `path`. Its content decides how, and not its name.
+/// Where some prices are. Errors call a stream or a frame by the name that comes with it.
+pub enum Origin<'a> {
+    /// A file, whose content decides how it is read, and not its name.
+    Path(&'a Path),
+    /// A file's bytes.
+    Stream(&'a mut dyn Read, &'a str),
+    /// Columns in memory, which are read as a Feather file of them would be.
+    #[cfg(feature = "columnar")]
+    Frame(RecordBatch, &'a str),
+}
+
+/// Reads the file at `path`.
 pub fn read(path: &Path, options: &ReadOptions) -> Result<Loaded, ReadError> {
-    let open = || match path.is_dir() {
-        true => Err(ReadError::new("this is a folder, not a price file")),
-        false => load(Input::File(File::open(path)?), options),
-    };
-    open().map_err(|error| error.in_file(&path.display().to_string()))
+    read_one(Origin::Path(path), options)
 }
 
 /// Reads a file's bytes from `source`. Errors call it `name`.
@@ -61,28 +70,57 @@ pub fn read_from(
     name: &str,
     options: &ReadOptions,
 ) -> Result<Loaded, ReadError> {
-    load(Input::Stream(Box::new(&mut source)), options).map_err(|error| error.in_file(name))
+    read_one(Origin::Stream(&mut source, name), options)
 }
 
-/// Reads columns that are in memory, as it would a Feather file of them. Errors call it `name`.
-#[cfg(feature = "columnar")]
-pub fn read_frame(
-    frame: RecordBatch,
-    name: &str,
+/// Reads one symbol's bars.
+pub fn read_one(origin: Origin, options: &ReadOptions) -> Result<Loaded, ReadError> {
+    load(origin, options, &|table, choices, report| {
+        let layout = roles::find(table, choices, report)?;
+        let columns = cells::read(table, &layout, choices, report)?;
+        Ok(Loaded::new(bars::build(columns, layout.may_be_trades, choices, report)?, report))
+    })
+}
+
+/// Reads each symbol of a table that has a column of symbols, a header row of them, or a column of closes for each. One
+/// that names no symbol has an empty name. A symbol without a price has no bars.
+pub fn read_each(
+    origin: Origin,
     options: &ReadOptions,
-) -> Result<Loaded, ReadError> {
-    load(Input::Frame(frame), options).map_err(|error| error.in_file(name))
+) -> Result<Vec<(String, Option<Loaded>)>, ReadError> {
+    load(origin, options, &|table, choices, report| {
+        let layouts = roles::find_each(table, choices, report)?;
+        let build = |(name, read): (String, Option<(_, Report)>)| {
+            let Some((columns, mut own)) = read else { return Ok((name, None)) };
+            let bars = bars::build(columns, layouts[0].1.may_be_trades, choices, &mut own)
+                .map_err(|error| error.of_symbol(&name))?;
+            Ok((name, Some(Loaded::new(bars, &own))))
+        };
+        cells::read_each(table, &layouts, choices, report)?.into_iter().map(build).collect()
+    })
 }
 
-fn load(input: Input, options: &ReadOptions) -> Result<Loaded, ReadError> {
-    let (choices, mut report) = (options.checked()?, Report::default());
-    let read = |content: Content, report: &mut Report| {
-        let mut table = table::open(content, &choices, report)?;
-        let layout = roles::find(&table, &choices, report)?;
-        let columns = cells::read(&mut table, &layout, &choices, report)?;
-        bars::build(columns, layout.may_be_trades, &choices, report)
+type Stages<'a, T> = &'a dyn Fn(&mut Table, &Choices, &mut Report) -> Result<T, ReadError>;
+
+fn load<T>(origin: Origin, options: &ReadOptions, stages: Stages<T>) -> Result<T, ReadError> {
+    let (name, input) = match origin {
+        Origin::Path(path) if path.is_dir() => {
+            (path.display().to_string(), Err(ReadError::new("this is a folder, not a price file")))
+        }
+        Origin::Path(path) => {
+            (path.display().to_string(), File::open(path).map(Input::File).map_err(ReadError::from))
+        }
+        Origin::Stream(source, name) => (name.into(), Ok(Input::Stream(Box::new(source)))),
+        #[cfg(feature = "columnar")]
+        Origin::Frame(frame, name) => (name.into(), Ok(Input::Frame(frame))),
     };
-    let bars = bytes::unpack(input, &choices, &mut report, &read);
-    let bars = bars.map_err(|error| error.counted_in(report.unit()))?;
-    Ok(Loaded { bars, notes: report.notes, layout: report.layout })
+    let read = |input| {
+        let (choices, mut report) = (options.checked()?, Report::default());
+        let open = |content: Content, report: &mut Report| {
+            stages(&mut table::open(content, &choices, report)?, &choices, report)
+        };
+        bytes::unpack(input, &choices, &mut report, &open)
+            .map_err(|error| error.counted_in(report.unit()))
+    };
+    input.and_then(read).map_err(|error| error.in_file(&name))
 }

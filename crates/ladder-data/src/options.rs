@@ -72,7 +72,7 @@ pub struct Trial<'a> {
 
 pub(crate) type Progress<'a> = Option<&'a dyn Fn(ReadProgress)>;
 
-/// How far a read has come, in bytes or in rows.
+/// How far a read has come, in bytes, in rows or in files.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ReadProgress {
@@ -82,6 +82,13 @@ pub struct ReadProgress {
     pub total: Option<u64>,
 }
 
+impl ReadProgress {
+    /// That of so many files of a `total`.
+    pub fn of_files(done: u64, total: u64) -> Self {
+        Self { done, total: Some(total) }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Holes {
     Hold,
@@ -89,6 +96,7 @@ pub(crate) enum Holes {
 }
 
 /// The options, checked.
+#[derive(Clone)]
 pub(crate) struct Choices<'a> {
     /// For those that need no check.
     pub(crate) given: ReadOptions<'a>,

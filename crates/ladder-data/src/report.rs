@@ -16,8 +16,14 @@ pub struct Loaded {
     pub layout: Vec<(String, String)>,
 }
 
+impl Loaded {
+    pub(crate) fn new(bars: Bars, report: &Report) -> Self {
+        Self { bars, notes: report.notes.clone(), layout: report.layout.clone() }
+    }
+}
+
 /// The notes and layout of [`Loaded`], which each stage adds to.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Report {
     pub(crate) notes: Vec<String>,
     pub(crate) layout: Vec<(String, String)>,

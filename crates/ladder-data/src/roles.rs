@@ -4,6 +4,7 @@ mod assign;
 mod by_content;
 mod by_name;
 mod column;
+mod each;
 mod forms;
 mod header;
 pub(crate) mod layout;
@@ -22,6 +23,19 @@ pub(crate) fn find(
     choices: &Choices,
     report: &mut Report,
 ) -> Result<Layout, ReadError> {
+    assign::assign(&sheet(table, report)?, table.rest.is_chosen(), choices, report)
+}
+
+/// Each symbol's name and layout, where the header tells them apart. Otherwise there is one, without a name.
+pub(crate) fn find_each(
+    table: &Table,
+    choices: &Choices,
+    report: &mut Report,
+) -> Result<Vec<(String, Layout)>, ReadError> {
+    each::layouts(&sheet(table, report)?, table.rest.is_chosen(), choices, report)
+}
+
+fn sheet<'a>(table: &'a Table, report: &mut Report) -> Result<Sheet<'a>, ReadError> {
     let sheet = Sheet::of(&table.sample)?;
     report.count("rows of titles skipped", sheet.header.skipped_rows, "");
     let place = match sheet.header.row {
@@ -30,5 +44,5 @@ pub(crate) fn find(
         None => "none".into(),
     };
     report.found("header", place);
-    assign::assign(&sheet, table.rest.is_chosen(), choices, report)
+    Ok(sheet)
 }

@@ -20,12 +20,12 @@ mod score;
 mod series;
 mod simd;
 mod tile;
-mod upload;
+mod tiles;
 mod vector;
 mod walk;
 
 pub use crate::cache::Cache;
 pub use crate::engine::{BATCH_POINTS, M6};
 pub use crate::simd::Level;
-pub use crate::upload::{TILE_BARS, exact_tiles};
+pub use crate::tiles::{Evaluator, TILE_BARS, Values, exact_tiles, whole_series};
 pub use crate::walk::Tier;

@@ -1,10 +1,11 @@
 //! From fills to results, with a grid point in each lane.
 //!
-//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `rates`, `equity`, `spans` and `worst`, and `totals` makes
+//! `account` keeps the sums behind the metrics, by way of `booking`, `trades`, `rates`, `equity`, `dips`, `spans` and `worst`, and `totals` makes
 //! the metrics of those. `listing` keeps the positions instead.
 
 mod account;
 mod booking;
+mod dips;
 mod equity;
 mod ledger;
 mod listing;

@@ -76,7 +76,7 @@ impl WalkParts {
 /// How many of the first fields `metrics` are made from.
 pub(crate) fn fields_for(metrics: &[Metric]) -> usize {
     let last = |&metric: &Metric| match Needs::of(metric) {
-        Needs::Trades => Field::HeldBars,
+        Needs::Trades | Needs::Path => Field::HeldBars,
         Needs::Returns => Field::GrossSquares,
         Needs::Downside | Needs::Counts => Field::Ambiguous,
         Needs::Equity | Needs::Drawdown => Field::DepthError,

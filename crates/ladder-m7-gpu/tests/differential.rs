@@ -32,7 +32,8 @@ fn settled(device: &Device, bars: Bars, settings: Settings) -> usize {
 fn generated_strategies_give_the_references_trades_and_bounded_metrics() {
     let Some(device) = &*DEVICE else { return };
     let mut all = Coverage::default();
-    for (seed, &metric) in (0..800).zip(Metric::ALL.iter().cycle()) {
+    // The device has bounds for the metrics up to `ruined`, and leaves the others to the CPU.
+    for (seed, &metric) in (0..800).zip(Metric::ALL[..=Metric::Ruined as usize].iter().cycle()) {
         all += compare(device, &case(seed), metric).unwrap_or_else(|fault| panic!("{fault}"));
     }
     assert!(all.settled > all.points * 9 / 10 && all.positions > 25_000, "{all:?}");

@@ -32,7 +32,9 @@ mod _engine {
     #[pymodule_export]
     use crate::rows::{Rows, Slices};
     #[pymodule_export]
-    use crate::settings::{for_others, keys, metrics, param_text, preset, strategy_file};
+    use crate::settings::{
+        extra_metrics, for_others, keys, metrics, param_text, preset, strategy_file,
+    };
     #[pymodule_export]
     use crate::study::Study;
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ladder::{Columns, Metric, OutFile, Trade, Type, Value};
+use ladder::{Columns, Contribution, Metric, Next, OutFile, Type, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
 
@@ -42,13 +42,17 @@ fn table<T>(py: Python, columns: &Columns<T>, rows: &[T]) -> PyResult<Table> {
     schema(columns).into_iter().zip(cells).map(|(column, cells)| Ok((column, cells?))).collect()
 }
 
-/// A page's title, the code that repeats its run, that which replays its best row, and its notes.
+/// A page's title, the code that repeats its run, that which replays its best row, its notes, and the pieces of the
+/// code that replays any point.
 #[derive(FromPyObject)]
-pub(crate) struct About(String, String, Option<String>, Vec<String>);
+pub(crate) struct About(String, String, Option<String>, Vec<String>, Vec<String>);
 
 impl About {
     pub(crate) fn get(&self) -> ladder_report::About {
-        let about = ladder_report::About::new(&self.0).command(&self.1).notes(&self.3);
+        let about = ladder_report::About::new(&self.0)
+            .command(&self.1)
+            .notes(&self.3)
+            .replay_pieces(self.4.clone());
         self.2.iter().fold(about, ladder_report::About::replay_command)
     }
 }
@@ -84,7 +88,46 @@ impl Replay {
     }
 
     fn trades(&self, py: Python) -> PyResult<Table> {
-        table(py, &Trade::columns(self.study.borrow_owner()), &self.replay.trades)
+        table(py, &self.study.borrow_dependent().trade_columns(), &self.replay.trades)
+    }
+
+    fn symbols(&self, py: Python) -> PyResult<Table> {
+        table(py, &Contribution::columns(), &self.replay.symbols)
+    }
+
+    /// What stands after the last close, as a list in JSON.
+    fn next(&self, py: Python) -> PyResult<String> {
+        let study = self.study.borrow_dependent();
+        let all = py
+            .detach(|| study.next_orders(&self.replay.params, &self.options.get()))
+            .map_err(raised)?;
+        let columns = Next::columns(study, &all);
+        Ok(serde_json::json!(Vec::from_iter(all.iter().map(|own| columns.record(own)))).to_string())
+    }
+
+    /// Each column of the bars but for the time, with its cells as f64.
+    fn bars<'py>(&self, py: Python<'py>) -> PyResult<Vec<((String, &'static str), Buffer<'py>)>> {
+        let study = self.study.borrow_dependent();
+        let listed = py.detach(|| {
+            let columns = study.bar_columns(&self.replay.params, &self.options.get())?;
+            let numbers = schema(&columns)
+                .into_iter()
+                .zip(columns.fields())
+                .filter(|(_, field)| field.unit.stored_as() != Type::Time);
+            Ok::<_, ladder::Error>(Vec::from_iter(numbers.map(|(column, field)| {
+                (
+                    column,
+                    Vec::from_iter(
+                        study.range().map(|bar| field.value(&bar).number().unwrap_or(f64::NAN)),
+                    ),
+                )
+            })))
+        });
+        Ok(listed
+            .map_err(raised)?
+            .into_iter()
+            .map(|(column, cells)| (column, buffer(py, &cells)))
+            .collect())
     }
 
     /// The range's first bar, and the logarithm of equity at each of its closes.

@@ -62,6 +62,12 @@ pub(crate) fn strategy_file(path: PathBuf) -> PyResult<Texts> {
     Ok(Texts::of(&Settings::from_file(path).map_err(raised)?))
 }
 
+/// The names of the columns that only some rows have, beside the metrics.
+#[pyfunction]
+pub(crate) fn extra_metrics() -> [&'static str; 3] {
+    [Metric::Symbols, Metric::Profitable, Metric::Score].map(Metric::name)
+}
+
 /// The settings by which another symbol is read.
 #[pyfunction]
 pub(crate) fn for_others(texts: Texts) -> PyResult<Texts> {

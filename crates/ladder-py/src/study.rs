@@ -28,7 +28,7 @@ impl Study {
     fn new(py: Python, bars: &Bars, texts: Texts, cache_bytes: usize) -> PyResult<Self> {
         let settings = bars.settings(&texts)?;
         Self::build(py, bars, |bars| {
-            let study = ladder::Study::new(bars, &settings)?;
+            let study = ladder::Study::of(bars, &settings)?;
             Ok(if cache_bytes > 0 { study.with_cache(cache_bytes) } else { study })
         })
     }
@@ -37,7 +37,7 @@ impl Study {
     #[staticmethod]
     fn for_replay(py: Python, bars: &Bars, texts: Texts, keeps_where: bool) -> PyResult<Self> {
         let settings = bars.settings(&texts)?;
-        Self::build(py, bars, |bars| ladder::Study::for_replay(bars, &settings, keeps_where))
+        Self::build(py, bars, |bars| ladder::Study::of_replay(bars, &settings, keeps_where))
     }
 
     /// The study of one of the [`slices`](Self::slices) of these settings.
@@ -46,7 +46,7 @@ impl Study {
         let slice =
             serde_json::from_str(slice).map_err(|error| RunError::new_err(error.to_string()))?;
         let settings = bars.settings(&texts)?;
-        Self::build(py, bars, |bars| Ok(ladder::Study::new(bars, &settings)?.with_slice(slice)))
+        Self::build(py, bars, |bars| Ok(ladder::Study::of(bars, &settings)?.with_slice(slice)))
     }
 
     #[getter]
@@ -96,7 +96,9 @@ impl Study {
     ) -> PyResult<Buffer<'py>> {
         let study = self.get();
         let given = points.clone();
-        let rows = if points.len().saturating_mul(study.range().end) <= MOST_UNWATCHED_BAR_POINTS {
+        let rows = if points.len().saturating_mul(study.range().end * study.symbols().len().max(1))
+            <= MOST_UNWATCHED_BAR_POINTS
+        {
             py.detach(|| study.evaluate(&points, &options.get()))
         } else {
             self.start(options, move |study, options| study.evaluate(&points, &options))?
@@ -154,10 +156,10 @@ impl Study {
     fn build(
         py: Python,
         bars: &Bars,
-        make: impl for<'a> FnOnce(&'a ladder::Bars) -> Result<ladder::Study<'a>, ladder::Error> + Send,
+        make: impl for<'a> FnOnce(ladder::Data<'a>) -> Result<ladder::Study<'a>, ladder::Error> + Send,
     ) -> PyResult<Self> {
-        let bars = Arc::clone(&bars.bars);
-        let study = py.detach(|| Owning::try_new(bars, |bars| make(bars)));
+        let prices = bars.prices.clone();
+        let study = py.detach(|| Owning::try_new(prices, |prices| make(prices.data())));
         Ok(Self(Arc::new(study.map_err(raised)?)))
     }
 

@@ -3,7 +3,7 @@
 use ladder_core::{Fill, Position, Reason, Side};
 use ladder_rules::{Amount, Graph, Market, Point, RuleError};
 
-use crate::series::{self, Series};
+use crate::series::{self, Series, Values};
 
 /// A rate at each close.
 #[derive(Clone, Debug)]
@@ -40,6 +40,7 @@ impl Default for Rate {
 
 impl Rate {
     /// No entry is taken while it is warming up.
+    #[inline]
     fn at(&self, bar: usize) -> f64 {
         match self {
             Rate::Fixed(rate) => *rate,
@@ -56,19 +57,22 @@ impl Costs {
             roots if roots.is_empty() => Vec::new(),
             roots => series::evaluate(market.source(), graph, &roots, &|| false)?,
         };
-        Ok(Self::of(market, point, &all))
+        Ok(Self::of(market, point, &all[..]))
     }
 
-    pub(crate) fn of(market: &Market, point: &Point, all: &[Series]) -> Self {
-        let varying = point.varying.as_deref().cloned().unwrap_or_default();
-        let rate = |id: Option<usize>, fixed| {
-            id.map_or(Rate::Fixed(fixed), |id| Rate::Series(all[id].clone()))
-        };
+    /// Those of `point`, given its series.
+    pub fn of(market: &Market, point: &Point, all: &(impl Values + ?Sized)) -> Self {
+        let (varying, end) =
+            (point.varying.as_deref().cloned().unwrap_or_default(), market.range.end);
+        let whole =
+            |id| Series::ending_at(end, (0..end).filter_map(|bar| all.at(id, bar)).collect());
+        let rate =
+            |id: Option<usize>, fixed| id.map_or(Rate::Fixed(fixed), |id| Rate::Series(whole(id)));
         let charges = |yearly: Amount| {
             let closes = market.bars.close()[..market.range.end].iter().enumerate();
             closes
                 .map(|(bar, close)| {
-                    series::read(all, yearly, bar).unwrap_or(0.0) * (close / market.bars_per_year)
+                    all.read(yearly, bar).unwrap_or(0.0) * (close / market.bars_per_year)
                 })
                 .collect()
         };
@@ -86,23 +90,20 @@ impl Costs {
         Self { fee: Rate::Fixed(fee), ..self }
     }
 
-    /// The fee, or where it varies, its mean over the entries of `positions`.
-    pub fn usual_fee(&self, positions: &[Position]) -> f64 {
-        let fees = positions.iter().map(|position| self.of_fills(position)[0].fee);
+    /// The fee, unless it varies.
+    pub fn fixed_fee(&self) -> Option<f64> {
         match self.fee {
-            Rate::Fixed(fee) => fee,
-            Rate::Series(_) => fees.sum::<f64>() / positions.len().max(1) as f64,
+            Rate::Fixed(fee) => Some(fee),
+            Rate::Series(_) => None,
         }
     }
 
     /// Those of the entry and of the exit. A fill at a close has that close's, and any other has those of the
     /// close before. A position that is still open has paid for no exit.
+    #[inline]
     pub fn of_fills(&self, position: &Position) -> [Cost; 2] {
-        let [orders_at_close, stops_at_close] = self.at_close;
-        let cost = |bar: usize, is_at_close: bool| {
-            let bar = if is_at_close { bar } else { bar.saturating_sub(1) };
-            Cost { fee: self.fee.at(bar), slippage: self.slippage.at(bar) }
-        };
+        let ([orders_at_close, stops_at_close], cost) =
+            (self.at_close, |bar, is_at_close| self.of_fill(bar, is_at_close));
         let exit = match position.reason {
             Reason::Open => Cost::default(),
             Reason::Signal | Reason::Time => cost(position.exit_bar, orders_at_close),
@@ -114,10 +115,30 @@ impl Costs {
         [cost(position.entry_bar, orders_at_close), exit]
     }
 
+    /// That of a fill on `bar`.
+    #[inline]
+    pub(crate) fn of_fill(&self, bar: usize, is_at_close: bool) -> Cost {
+        let bar = if is_at_close { bar } else { bar.saturating_sub(1) };
+        Cost { fee: self.fee.at(bar), slippage: self.slippage.at(bar) }
+    }
+
+    /// Whether the fee and the slippage have warmed up by `bar`.
+    #[inline]
+    pub(crate) fn are_known(&self, bar: usize) -> bool {
+        [&self.fee, &self.slippage]
+            .iter()
+            .all(|rate| !matches!(rate, Rate::Series(series) if series.first_bar() > bar))
+    }
+
+    /// What one unit of `side` loses at each close, if there is a carry.
+    #[inline]
+    pub(crate) fn charges(&self, side: Side) -> Option<&[f64]> {
+        self.carry[side as usize].as_deref()
+    }
+
     /// What one unit of `position` loses at each close after which it is held. It is empty without a carry.
     pub(crate) fn carry(&self, position: &Position) -> &[f64] {
         let end = position.exit_bar + usize::from(position.reason == Reason::Open);
-        let own = &self.carry[usize::from(position.side == Side::Short)];
-        own.as_ref().map_or(&[], |charges| &charges[position.entry_bar..end])
+        self.charges(position.side).map_or(&[], |charges| &charges[position.entry_bar..end])
     }
 }

@@ -2,15 +2,18 @@
 //! definitions, and every faster engine is judged against it. So it takes no shortcut: each window
 //! is summed afresh, and nothing is shared between points.
 //!
-//! Read it in the order that data flows: [`series`], [`formulas`], `positions`, `stops`, [`costs`], [`money`].
+//! Read it in the order that data flows: [`series`], [`formulas`], [`positions`], [`stops`], [`costs`],
+//! [`money`], [`books`]. [`portfolio`] takes several symbols through the same steps.
 
+pub mod books;
 pub mod costs;
 pub mod formulas;
 pub mod money;
-mod positions;
+pub mod portfolio;
+pub mod positions;
 pub mod series;
 pub mod split;
-mod stops;
+pub mod stops;
 
 use ladder_core::{Metrics, Position};
 use ladder_rules::{Graph, Market, Point, RuleError};
@@ -40,7 +43,8 @@ pub fn backtest_until(
 ) -> Result<Backtest, RuleError> {
     let series =
         series::evaluate(market.source(), graph, &point.roots().collect::<Vec<_>>(), stop)?;
-    let positions = positions::walk(market, point, &series)?;
-    let metrics = money::metrics(market, &Costs::of(market, point, &series), &positions);
-    Ok(Backtest { positions, metrics })
+    let mut trader = positions::walk(market, point, &series[..], |_, _| Ok(()))?;
+    trader.finish(market.range.end - 1, market.close_at_end);
+    let metrics = money::metrics(market, &Costs::of(market, point, &series[..]), &trader.positions);
+    Ok(Backtest { positions: trader.positions, metrics })
 }

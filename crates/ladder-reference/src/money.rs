@@ -1,11 +1,12 @@
-//! From positions to equity, returns and metrics.
+//! From positions to equity and returns.
 //!
 //! Each trade is worked out for an equity of 1 before its entry, and the trades are then chained.
 //! A bar's return is so a ratio within one trade, and stays right when the chain underflows.
 
-use ladder_core::{Fill, Formula, Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
+use ladder_core::{Fill, Metric, Metrics, Position, Reason, Side, ties, trade_pnl_pp};
 use ladder_rules::Market;
 
+use crate::books::{Books, Curve, Tally};
 use crate::costs::Costs;
 
 /// One position's money, for an equity of 1 before its entry.
@@ -71,34 +72,18 @@ impl Account {
     }
 }
 
-/// What happened to equity over the range.
-#[derive(Clone, Debug, Default)]
-pub struct Curve {
-    /// The return of each bar.
-    pub returns: Vec<f64>,
-    /// The logarithm of equity at each bar's close. It is −∞ from the ruin on.
-    pub log_equity: Vec<f64>,
-}
-
-impl Curve {
-    /// Goes on with the run `next`, from the equity that this one ends on. Ruin is for good.
-    pub fn append(&mut self, next: &Curve) {
-        let level = self.log_equity.last().copied().unwrap_or(0.0);
-        let is_ruined = level == f64::NEG_INFINITY;
-        self.returns.extend(next.returns.iter().map(|&own| if is_ruined { 0.0 } else { own }));
-        self.log_equity.extend(next.log_equity.iter().map(|own| level + own));
-    }
-}
-
 /// Equity at each close, and each bar's return.
 pub fn curve(market: &Market, costs: &Costs, positions: &[Position]) -> Curve {
     let (close, start, bars) = (market.bars.close(), market.range.start, market.range.len());
-    let mut curve = Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars] };
+    let mut curve = Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars], traded: 0.0 };
     let (mut log_equity, mut flat_from, stop_prices) = (0.0, 0, market.stop_prices());
     for position in positions {
         curve.log_equity[flat_from..position.entry_bar - start].fill(log_equity);
         let account = Account::new(costs, position);
         let (mut last_price, mut last_equity) = (account.entry_basis(), 1.0);
+        // Its equity of 1 over that at the last close.
+        let mut scale = 1.0 + curve.returns[position.entry_bar - start];
+        curve.traded += scale * account.units * position.entry_price;
         let (mut charges, mut carried) = (costs.carry(position).iter(), 0.0);
         for (bar, &close) in
             (position.entry_bar..).zip(&close[position.entry_bar..=position.exit_bar])
@@ -115,12 +100,15 @@ pub fn curve(market: &Market, costs: &Costs, positions: &[Position]) -> Curve {
                 curve.log_equity[at..].fill(f64::NEG_INFINITY);
                 return curve;
             }
+            if bar == position.exit_bar && position.reason != Reason::Open {
+                curve.traded += scale * account.units * position.exit_price;
+            }
             // A bar can end one trade and start another.
             let (earlier, own) =
                 (curve.returns[at], account.gain(last_price, price, charge) / last_equity);
             curve.returns[at] = earlier + own + earlier * own;
             curve.log_equity[at] = log_equity + equity.ln();
-            (last_price, last_equity) = (price, equity);
+            (last_price, last_equity, scale) = (price, equity, 1.0 / equity);
         }
         log_equity += last_equity.ln();
         flat_from = position.exit_bar - start;
@@ -152,78 +140,61 @@ fn worst_price(
         .then(|| if position.side == Side::Long { low[bar] } else { high[bar] })
 }
 
+/// The worst and the best price that `position` lived through, as moves from its entry in its favour.
+pub fn excursions(market: &Market, position: &Position) -> [f64; 2] {
+    let &Position { side, entry_bar, entry_price, exit_bar, exit_price, reason, .. } = position;
+    let (prices @ [open, high, low], d) = (market.stop_prices(), side.sign());
+    let lived = (entry_bar..=exit_bar).flat_map(|bar| {
+        let worst = worst_price((market.fill, prices), position, bar);
+        let best = match bar {
+            _ if bar == exit_bar && reason == Reason::TakeProfit => exit_price,
+            // A limit order may have filled after the high.
+            _ if bar == entry_bar && d * entry_price < d * open[bar] => market.bars.close()[bar],
+            _ if side == Side::Long => high[bar],
+            _ => low[bar],
+        };
+        [worst, worst.map(|_| best), (bar > entry_bar).then_some(open[bar])]
+    });
+    let moves = lived
+        .flatten()
+        .chain([exit_price])
+        .map(|price| d * ties::difference(price, entry_price) / entry_price);
+    moves.fold([0.0; 2], |[worst, best], own| [own.min(worst) + 0.0, own.max(best) + 0.0])
+}
+
+/// The sums over these positions.
+pub fn tally(costs: &Costs, positions: &[Position]) -> Tally {
+    let mut tally = Tally::default();
+    for position in positions {
+        let (account, bars) =
+            (Account::new(costs, position), position.exit_bar - position.entry_bar);
+        let closes = (bars + usize::from(position.reason == Reason::Open)) as f64;
+        tally.add_entry(account.entry_fee, position.ambiguous);
+        (tally.held, tally.exposed) = (tally.held + closes, tally.exposed + closes);
+        if position.reason != Reason::Open {
+            let fee = account.entry_fee.midpoint(account.exit_fee);
+            tally.add_exit(
+                trade_pnl_pp(position.side, account.entry_price, account.exit_price, fee),
+                account.trade_return(),
+                bars,
+            );
+        }
+    }
+    tally
+}
+
+/// The curve and the sums of these positions.
+pub fn books(market: &Market, costs: &Costs, positions: &[Position]) -> Books {
+    Books { curve: curve(market, costs, positions), tally: tally(costs, positions) }
+}
+
+/// The total return of a long from the range's first close to its last.
+pub fn hold_return(market: &Market) -> f64 {
+    let close = &market.bars.close()[market.range.clone()];
+    close[close.len() - 1] / close[0] - 1.0
+}
+
 /// Every metric of these positions.
 pub fn metrics(market: &Market, costs: &Costs, positions: &[Position]) -> Metrics {
-    let costed = positions.iter().map(|position| (costs, position));
-    metrics_of(&curve(market, costs, positions), market.bars_per_year, costed)
-}
-
-/// Every metric of a curve, and of the positions that made it. Each comes with its costs.
-pub fn metrics_of<'a>(
-    Curve { returns, log_equity }: &Curve,
-    year: f64,
-    costed: impl Iterator<Item = (&'a Costs, &'a Position)> + Clone,
-) -> Metrics {
-    let (bars, positions) = (returns.len() as f64, costed.clone().map(|(_, position)| position));
-    let closed = costed.filter(|(_, position)| position.reason != Reason::Open);
-    let accounts = closed.map(|(costs, position)| (position.side, Account::new(costs, position)));
-    let trade_returns = accounts.clone().map(|(_, account)| account.trade_return());
-    let trades = accounts.clone().count() as f64;
-    let pnl_pp = |(side, a): (Side, Account)| {
-        trade_pnl_pp(side, a.entry_price, a.exit_price, a.entry_fee.midpoint(a.exit_fee))
-    };
-    let held_bars = |p: &Position| p.exit_bar - p.entry_bar + usize::from(p.reason == Reason::Open);
-
-    let final_log = log_equity[log_equity.len() - 1];
-    let cagr = if bars > 1.0 { (final_log * year / (bars - 1.0)).exp_m1() } else { f64::NAN };
-    let mean = returns.iter().sum::<f64>() / bars;
-    // Returns that are all one, but for rounding, have no spread.
-    let steady = returns.iter().all(|r| ties::equal(1.0 + r, 1.0 + returns[0]));
-    let variance = if steady {
-        0.0
-    } else {
-        returns.iter().map(|r| (r - mean).powi(2)).sum::<f64>() / (bars - 1.0)
-    };
-    let downside = returns.iter().map(|r| r.min(0.0).powi(2)).sum::<f64>() / bars;
-    let max_drawdown = max_drawdown(log_equity);
-    // Only a gain over no loss is +∞. What overflows has no value, and nor has a figure divided by that.
-    let ratio = |a: f64, b: f64| {
-        if b == 0.0 || b.is_finite() && (a / b).is_finite() { a / b } else { f64::NAN }
-    };
-
-    Metrics::new(positions.clone().next().is_some(), Metric::ALL, |metric| {
-        match Formula::of(metric) {
-            Formula::Trades => trades,
-            Formula::PnlPp => accounts.clone().map(pnl_pp).sum(),
-            Formula::TotalReturn => final_log.exp_m1(),
-            Formula::Cagr => cagr,
-            Formula::Sharpe => ratio(mean, variance.sqrt()) * year.sqrt(),
-            Formula::Sortino => ratio(mean, downside.sqrt()) * year.sqrt(),
-            Formula::MaxDrawdown => max_drawdown,
-            Formula::Calmar => ratio(cagr, max_drawdown),
-            Formula::WinRate => trade_returns.clone().filter(|&r| r > 0.0).count() as f64 / trades,
-            Formula::ProfitFactor => {
-                let sum =
-                    |sign: f64| trade_returns.clone().map(|r| (sign * r).max(0.0)).sum::<f64>();
-                ratio(sum(1.0), sum(-1.0))
-            }
-            Formula::Exposure => positions.clone().map(held_bars).sum::<usize>() as f64 / bars,
-            Formula::Ambiguous => {
-                positions.clone().filter(|position| position.ambiguous).count() as f64
-            }
-            Formula::Ruined => (final_log == f64::NEG_INFINITY).into(),
-        }
-    })
-}
-
-fn max_drawdown(log_equity: &[f64]) -> f64 {
-    let (mut peak, mut deepest) = (0.0, 0.0);
-    for &level in log_equity {
-        if level.is_nan() || level == f64::INFINITY {
-            return f64::NAN;
-        }
-        peak = level.max(peak);
-        deepest = (level - peak).min(deepest);
-    }
-    ties::difference(1.0, deepest.exp())
+    books(market, costs, positions).metrics(Metric::ALL, market.bars_per_year, hold_return(market))
 }

@@ -1,22 +1,26 @@
 //! From conditions to positions: decisions, fills, stops and exits by the clock.
 
+use std::cell::RefCell;
+use std::sync::LazyLock;
+
 use ladder_core::{Fill, Position, Reason, Side, ties};
 use ladder_rules::{
     Amount, Entry, Held as Fact, HeldRule, Market, Node, Orders, Point, RuleError, Session,
 };
 
-use crate::series::{Series, read};
+use crate::series::Values;
 use crate::stops::{Bar, Levels};
 
 const SIDES: [Side; 2] = [Side::Long, Side::Short];
 
 /// A side to enter, with what was read at the decision.
 #[derive(Clone, Copy)]
-struct Plan {
-    side: Side,
+pub struct Plan {
+    /// The side.
+    pub side: Side,
     decided_at: usize,
     /// That of a limit or stop order.
-    price: Option<f64>,
+    pub price: Option<f64>,
     stop_loss: Option<f64>,
     take_profit: Option<f64>,
     trail: Option<f64>,
@@ -25,10 +29,11 @@ struct Plan {
 
 /// What a decision changes.
 #[derive(Clone, Copy, Default)]
-struct Order {
-    exit: Option<Reason>,
+pub struct Order {
+    /// Why a position ends, if one is held.
+    pub exit: Option<Reason>,
     /// For the long and the short. Only limit and stop orders can be both.
-    entries: [Option<Plan>; 2],
+    pub entries: [Option<Plan>; 2],
 }
 
 /// Its prices are multiplied by its side's sign, as a [`Bar`]'s are.
@@ -43,63 +48,173 @@ struct Held {
     ambiguous: bool,
 }
 
-struct Trader<'a> {
+impl Held {
+    fn levels(&self) -> Levels {
+        let Plan { side, stop_loss, take_profit, trail, .. } = self.plan;
+        Levels::new(
+            side,
+            [self.price, self.best],
+            [stop_loss, take_profit, trail],
+            [self.stop_price, self.target_price],
+        )
+    }
+}
+
+/// Those of a side's stop and target.
+fn prices(levels: Option<(Side, Levels)>) -> [Option<f64>; 2] {
+    let Some((side, Levels { stop, target })) = levels else { return [None; 2] };
+    [stop.map(|(level, _)| level), target]
+        .map(|level| Some(side.sign() * level?).filter(|&price| price > 0.0))
+}
+
+/// What stands after a close.
+#[derive(Clone, Copy, Default)]
+pub struct State {
+    /// The side that is held.
+    pub side: Option<Side>,
+    /// The prices of its stop and its target through the next bar.
+    pub levels: [Option<f64>; 2],
+    /// What the next bar will try to fill.
+    pub waiting: Order,
+}
+
+/// One symbol's trading. Each bar goes through [`reach`](Self::reach), [`decide`](Self::decide) and
+/// [`place`](Self::place), and a portfolio may take entries out between the last two.
+pub struct Trader<'a, V: ?Sized> {
     market: &'a Market<'a>,
     /// The open, high, low and close that stops see.
     prices: [&'a [f64]; 4],
+    fill_prices: &'a [f64],
     point: &'a Point,
     orders: &'a Orders,
-    series: &'a [Series],
+    series: &'a V,
     held: Option<Held>,
-    positions: Vec<Position>,
+    waiting: Order,
+    last_exit: Option<usize>,
+    /// The side and the levels that the last bar met.
+    met: Option<(Side, Levels)>,
+    /// Those that have ended.
+    pub positions: Vec<Position>,
+    steps: RefCell<Vec<f64>>,
 }
 
-pub(crate) fn walk(
-    market: &Market,
-    point: &Point,
-    series: &[Series],
-) -> Result<Vec<Position>, RuleError> {
-    let (close, [open, high, low], none) =
-        (market.bars.close(), market.stop_prices(), Orders::default());
-    let (prices, orders) = ([open, high, low, close], point.orders.as_deref().unwrap_or(&none));
-    let mut trader =
-        Trader { market, prices, point, orders, series, held: None, positions: Vec::new() };
-    let (mut waiting, fill_prices) = (Order::default(), market.fill_prices());
+/// Trades the market's range, and shows `each` the trader at each decision.
+pub fn walk<'a, V: Values + ?Sized>(
+    market: &'a Market,
+    point: &'a Point,
+    series: &'a V,
+    mut each: impl FnMut(&Trader<V>, usize) -> Result<(), RuleError>,
+) -> Result<Trader<'a, V>, RuleError> {
+    let mut trader = Trader::new(market, point, series);
     for bar in market.range.clone() {
-        let session = market.sessions().map_or(Session::Open, |sessions| sessions[bar]);
-        if market.fill == Fill::NextOpen {
-            trader.fill(waiting, bar, fill_prices[bar], session != Session::Closed);
-            if trader.held.is_some_and(|held| held.bar == bar) {
-                trader.read_levels(bar - 1)?;
-            }
-        }
-        trader.check_stops(bar);
-        let at_close = match market.fill {
-            Fill::NextOpen => Order::default(),
-            Fill::NextClose => waiting,
-            Fill::Close => trader.decide(bar)?,
-        };
-        trader.fill(at_close, bar, close[bar], session == Session::Open);
-        if session == Session::Closing {
-            trader.exit(bar, close[bar], Reason::Session, false);
-        }
-        trader.read_levels(bar)?;
-        if market.fill != Fill::Close {
-            waiting = trader.decide(bar)?;
+        trader.reach(bar)?;
+        each(&trader, bar)?;
+        trader.place(bar, trader.decide(bar)?)?;
+    }
+    Ok(trader)
+}
+
+impl<'a, V: Values + ?Sized> Trader<'a, V> {
+    /// One that is flat.
+    pub fn new(market: &'a Market, point: &'a Point, series: &'a V) -> Self {
+        static NONE: LazyLock<Orders> = LazyLock::new(Orders::default);
+        let ([open, high, low], orders) =
+            (market.stop_prices(), point.orders.as_deref().unwrap_or(&NONE));
+        Self {
+            market,
+            prices: [open, high, low, market.bars.close()],
+            fill_prices: market.fill_prices(),
+            point,
+            orders,
+            series,
+            held: None,
+            waiting: Order::default(),
+            last_exit: None,
+            met: None,
+            positions: Vec::new(),
+            steps: RefCell::default(),
         }
     }
-    let last = market.range.end - 1;
-    trader.exit(
-        last,
-        close[last],
-        if market.close_at_end { Reason::End } else { Reason::Open },
-        false,
-    );
-    Ok(trader.positions)
-}
 
-impl Trader<'_> {
-    fn decide(&self, bar: usize) -> Result<Order, RuleError> {
+    /// Does all of `bar` that comes before its decision.
+    pub fn reach(&mut self, bar: usize) -> Result<(), RuleError> {
+        let mut waiting = std::mem::take(&mut self.waiting);
+        if self.market.fill == Fill::NextOpen {
+            self.fill(
+                std::mem::take(&mut waiting),
+                bar,
+                self.fill_prices[bar],
+                self.session(bar) != Session::Closed,
+            );
+            if self.held.is_some_and(|held| held.bar == bar) {
+                self.read_levels(bar - 1)?;
+            }
+        }
+        self.check_stops(bar);
+        if self.market.fill == Fill::Close { Ok(()) } else { self.close(waiting, bar) }
+    }
+
+    /// Fills the `order` that was decided at `bar`, or keeps it for the next.
+    pub fn place(&mut self, bar: usize, order: Order) -> Result<(), RuleError> {
+        if self.market.fill == Fill::Close {
+            return self.close(order, bar);
+        }
+        self.waiting = order;
+        Ok(())
+    }
+
+    /// Whether a position is held that will outlast this `order`, which was decided at `bar`.
+    pub fn will_remain(&self, order: &Order, bar: usize) -> bool {
+        self.held.is_some() && order.exit.is_none() && self.forced_exit(bar).is_none()
+    }
+
+    /// Whether a position is held.
+    pub fn is_holding(&self) -> bool {
+        self.held.is_some()
+    }
+
+    /// Ends the range at the close of `bar`.
+    pub fn finish(&mut self, bar: usize, close_at_end: bool) {
+        self.exit(
+            bar,
+            self.prices[3][bar],
+            if close_at_end { Reason::End } else { Reason::Open },
+            false,
+        );
+    }
+
+    /// What stands now.
+    pub fn state(&self) -> State {
+        let held = self.held.map(|held| (held.plan.side, held.levels()));
+        State { side: held.map(|(side, _)| side), levels: prices(held), waiting: self.waiting }
+    }
+
+    /// The prices of the stop and the target through the bar that it has reached.
+    pub fn levels_met(&self) -> [Option<f64>; 2] {
+        prices(self.met)
+    }
+
+    fn session(&self, bar: usize) -> Session {
+        self.market.sessions().map_or(Session::Open, |sessions| sessions[bar])
+    }
+
+    fn forced_exit(&self, bar: usize) -> Option<Reason> {
+        let by_session = (self.session(bar) == Session::Closing).then_some(Reason::Session);
+        by_session.or((self.market.delisted_at == Some(bar)).then_some(Reason::Delisted))
+    }
+
+    /// All that happens at the close of `bar`, where `order` fills.
+    fn close(&mut self, order: Order, bar: usize) -> Result<(), RuleError> {
+        let (close, forced) = (self.prices[3][bar], self.forced_exit(bar));
+        self.fill(order, bar, close, forced.is_none() && self.session(bar) == Session::Open);
+        if let Some(reason) = forced {
+            self.exit(bar, close, reason, false);
+        }
+        self.read_levels(bar)
+    }
+
+    /// What the rules want at the close of `bar`.
+    pub fn decide(&self, bar: usize) -> Result<Order, RuleError> {
         let side = self.held.map(|held| held.plan.side);
         let fill_bar = bar + self.market.fill.delay_bars();
         let overdue = self
@@ -114,24 +229,22 @@ impl Trader<'_> {
             return Ok(Order::default());
         }
         let by_rules = side.is_some_and(|side| !self.wanted(bar, exits)[side as usize]);
-        let last_exit = if side.is_some() {
-            Some(fill_bar)
-        } else {
-            self.positions.last().map(|last| last.exit_bar)
-        };
+        let last_exit = side.map_or(self.last_exit, |_| Some(fill_bar));
         let is_cooling = last_exit.is_some_and(|exit| fill_bar - exit < self.orders.cooldown);
-        let entries =
-            SIDES.map(|side| self.plan(side, bar).filter(|_| wanted[side as usize] && !is_cooling));
+        let may_enter = !is_cooling && self.market.delisted_at != Some(bar);
+        let entries = SIDES.map(|side| {
+            (may_enter && wanted[side as usize]).then(|| self.plan(side, bar)).flatten()
+        });
         Ok(Order { exit: Some(if by_rules { Reason::Signal } else { Reason::Time }), entries })
     }
 
     /// Whether the exit condition of `side` holds. One that reads the position is false unless that side is held.
-    fn exits(&self, side: Side, bar: usize) -> Result<bool, RuleError> {
+    pub fn exits(&self, side: Side, bar: usize) -> Result<bool, RuleError> {
         let held = self.held.filter(|held| held.plan.side == side);
         Ok(match held.zip(self.point.orders_of(side).exit.as_ref()) {
             Some((held, rule)) => self.value(rule, &held, bar)? == 1.0,
             None => {
-                self.point.side(side).exit.is_some_and(|id| self.series[id].at(bar) == Some(1.0))
+                self.point.side(side).exit.is_some_and(|id| self.series.at(id, bar) == Some(1.0))
             }
         })
     }
@@ -141,8 +254,8 @@ impl Trader<'_> {
         let held = self.held.map(|held| held.plan.side);
         // An entry is false before its side's exit condition has started.
         let enters = SIDES.map(|side| {
-            self.point.side(side).enter.is_some_and(|id| self.series[id].at(bar) == Some(1.0))
-                && self.point.exit_series(side).all(|id| self.series[id].at(bar).is_some())
+            self.point.side(side).enter.is_some_and(|id| self.series.at(id, bar) == Some(1.0))
+                && self.point.exit_series(side).all(|id| self.series.at(id, bar).is_some())
                 && !exits[side as usize]
                 && !(self.orders.no_reverse && held.is_some_and(|held| held != side))
         });
@@ -157,10 +270,10 @@ impl Trader<'_> {
     /// price, a target price or a cost is not yet defined.
     fn plan(&self, side: Side, bar: usize) -> Option<Plan> {
         let rules = self.point.side(side);
-        let positive = |amount: Amount| read(self.series, amount, bar).filter(|&value| value > 0.0);
+        let positive = |amount: Amount| self.series.read(amount, bar).filter(|&value| value > 0.0);
         let if_set =
             |amount: Option<Amount>| amount.map_or(Some(None), |amount| positive(amount).map(Some));
-        self.point.awaited(side).try_for_each(|id| self.series[id].at(bar).map(drop))?;
+        self.point.awaited(side).try_for_each(|id| self.series.at(id, bar).map(drop))?;
         Some(Plan {
             side,
             decided_at: bar,
@@ -228,7 +341,8 @@ impl Trader<'_> {
 
     /// The value of `rule`, with the bars as at the close of `bar`. That may be the close before the fill.
     fn value(&self, rule: &HeldRule, held: &Held, bar: usize) -> Result<f64, RuleError> {
-        let (d, mut values) = (held.plan.side.sign(), Vec::with_capacity(rule.formula.steps.len()));
+        let (d, mut values) = (held.plan.side.sign(), self.steps.borrow_mut());
+        values.clear();
         for &step in &rule.formula.steps {
             let value = match step {
                 Node::Param(at) => {
@@ -237,7 +351,7 @@ impl Trader<'_> {
                     } else {
                         bar
                     };
-                    read(self.series, rule.inputs[at], bar).expect("the entry waited for it")
+                    self.series.read(rule.inputs[at], bar).expect("the entry waited for it")
                 }
                 Node::Held(Fact::EntryPrice) => d * held.price,
                 Node::Held(Fact::BestPrice) => d * held.best,
@@ -260,7 +374,8 @@ impl Trader<'_> {
     }
 
     fn check_stops(&mut self, bar: usize) {
-        let Some(held) = self.held else { return };
+        self.met = self.held.map(|held| (held.plan.side, held.levels()));
+        let Some((held, (_, levels))) = self.held.zip(self.met) else { return };
         let (plan, mut seen) = (held.plan, self.bar(held.plan.side, bar));
         let is_inside = plan.price.is_some() && held.bar == bar && held.price != seen.open;
         let inside = is_inside.then_some(self.orders.entry);
@@ -268,20 +383,7 @@ impl Trader<'_> {
             seen = seen.after(kind, held.price);
         }
         let d = plan.side.sign();
-        let level = |from: f64, fraction: f64| {
-            Some(from * (1.0 + d * fraction)).filter(|level| level.is_finite())
-        };
-        let stop_loss = plan.stop_loss.and_then(|stop| level(held.price, -stop));
-        let fixed = stop_loss.into_iter().chain(held.stop_price).reduce(f64::max);
-        let trailing = plan.trail.and_then(|trail| level(held.best, -trail));
-        let stop =
-            match trailing.filter(|&trail| fixed.is_none_or(|fixed| ties::less(fixed, trail))) {
-                Some(trail) => Some((trail, Reason::Trail)),
-                None => fixed.map(|fixed| (fixed, Reason::StopLoss)),
-            };
-        let take_profit = plan.take_profit.and_then(|target| level(held.price, target));
-        let target = take_profit.into_iter().chain(held.target_price).reduce(f64::min);
-        match (Levels { stop, target }).exit(seen, inside) {
+        match levels.exit(seen, inside) {
             Some((price, reason, ambiguous)) => self.exit(bar, d * price, reason, ambiguous),
             None => self.held = Some(Held { best: held.best.max(seen.best), ..held }),
         }
@@ -291,6 +393,7 @@ impl Trader<'_> {
     fn exit(&mut self, exit_bar: usize, exit_price: f64, reason: Reason, ambiguous: bool) {
         if let Some(held) = self.held.take() {
             let Plan { side, size, .. } = held.plan;
+            self.last_exit = Some(exit_bar);
             self.positions.push(Position {
                 side,
                 entry_bar: held.bar,

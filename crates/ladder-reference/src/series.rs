@@ -12,7 +12,38 @@ pub struct Series {
     values: Vec<f64>,
 }
 
+/// Where a backtest reads the series of one symbol.
+pub trait Values {
+    /// The value of node `id` at `bar`, or none while it is warming up.
+    fn at(&self, id: Id, bar: usize) -> Option<f64>;
+
+    /// The same of an `amount`.
+    #[inline]
+    fn read(&self, amount: Amount, bar: usize) -> Option<f64> {
+        match amount {
+            Amount::Fixed(value) => Some(value),
+            Amount::Series(id) => self.at(id, bar),
+        }
+    }
+}
+
+impl Values for [Series] {
+    fn at(&self, id: Id, bar: usize) -> Option<f64> {
+        self[id].at(bar)
+    }
+}
+
 impl Series {
+    /// The series of the bars before `end`, whose last ones have these `values`.
+    pub fn ending_at(end: usize, values: Vec<f64>) -> Self {
+        Self { first_bar: end - values.len(), values }
+    }
+
+    /// The first bar whose value is too large for f64.
+    pub(crate) fn overflow(&self) -> Option<usize> {
+        Some(self.first_bar + self.values.iter().position(|value| !value.is_finite())?)
+    }
+
     /// The first bar with a value, or the end of the range.
     pub fn first_bar(&self) -> usize {
         self.first_bar
@@ -21,14 +52,6 @@ impl Series {
     /// The value at `bar`, or none while it is warming up.
     pub fn at(&self, bar: usize) -> Option<f64> {
         self.values.get(bar.checked_sub(self.first_bar)?).copied()
-    }
-}
-
-/// The value of `amount` at `bar`, or none while it is warming up.
-pub(crate) fn read(all: &[Series], amount: Amount, bar: usize) -> Option<f64> {
-    match amount {
-        Amount::Fixed(value) => Some(value),
-        Amount::Series(id) => all[id].at(bar),
     }
 }
 
@@ -59,8 +82,8 @@ fn evaluate_or_overflow(
     for id in needed {
         let node = graph.nodes()[id];
         let series = one(source, graph, node, &all, stop)?;
-        if let Some(at) = series.values.iter().position(|value| !value.is_finite()) {
-            return Err((id, series.first_bar + at));
+        if let Some(bar) = series.overflow() {
+            return Err((id, bar));
         }
         all[id] = series;
         for &operand in node.own_operands() {
@@ -72,7 +95,8 @@ fn evaluate_or_overflow(
     Ok(all)
 }
 
-fn one(
+/// The series of `node`, given `all` those of its operands.
+pub(crate) fn one(
     source: Source,
     graph: &Graph,
     node: Node,
@@ -89,7 +113,7 @@ fn one(
             .take_while(|bar| bar % 64 != 0 || !stop())
             .filter_map(value)
             .collect();
-        Series { first_bar: source.end - values.len(), values }
+        Series::ending_at(source.end, values)
     };
     Ok(match node {
         Node::Column(position) => {

@@ -7,25 +7,28 @@ use ladder_rules::Entry;
 
 /// A bar as one side sees it.
 #[derive(Clone, Copy)]
-pub(crate) struct Bar {
+pub struct Bar {
     pub(crate) open: f64,
-    pub(crate) best: f64,
+    /// The high of a long.
+    pub best: f64,
     pub(crate) worst: f64,
     pub(crate) close: f64,
 }
 
 /// Where a position ends.
 #[derive(Clone, Copy)]
-pub(crate) struct Levels {
+pub struct Levels {
     pub(crate) stop: Option<(f64, Reason)>,
     pub(crate) target: Option<f64>,
 }
 
 /// The price and the reason of an exit, and whether the bar's path had to be guessed.
-pub(crate) type Exit = (f64, Reason, bool);
+pub type Exit = (f64, Reason, bool);
 
 impl Bar {
-    pub(crate) fn new(side: Side, [open, high, low, close]: [f64; 4]) -> Self {
+    /// The bar of these prices.
+    #[inline]
+    pub fn new(side: Side, [open, high, low, close]: [f64; 4]) -> Self {
         match side {
             Side::Long => Self { open, best: high, worst: low, close },
             Side::Short => Self { open: -open, best: -low, worst: -high, close: -close },
@@ -54,8 +57,41 @@ impl Bar {
 }
 
 impl Levels {
+    /// Those of a position with this entry price and best price, these fractions, and a stop and a target at a price.
+    #[inline]
+    pub fn new(
+        side: Side,
+        [entry, best]: [f64; 2],
+        [stop_loss, take_profit, trail]: [Option<f64>; 3],
+        [stop_price, target_price]: [Option<f64>; 2],
+    ) -> Self {
+        let level = |from: f64, fraction: f64| {
+            Some(from * (1.0 + side.sign() * fraction)).filter(|level| level.is_finite())
+        };
+        let fixed = stop_loss
+            .and_then(|stop| level(entry, -stop))
+            .into_iter()
+            .chain(stop_price)
+            .reduce(f64::max);
+        let trailing = trail.and_then(|trail| level(best, -trail));
+        let stop =
+            match trailing.filter(|&trail| fixed.is_none_or(|fixed| ties::less(fixed, trail))) {
+                Some(trail) => Some((trail, Reason::Trail)),
+                None => fixed.map(|fixed| (fixed, Reason::StopLoss)),
+            };
+        Self {
+            stop,
+            target: take_profit
+                .and_then(|target| level(entry, target))
+                .into_iter()
+                .chain(target_price)
+                .reduce(f64::min),
+        }
+    }
+
     /// `inside` is the kind of order that has just filled inside the bar, if one has.
-    pub(crate) fn exit(self, bar: Bar, inside: Option<Entry>) -> Option<Exit> {
+    #[inline]
+    pub fn exit(self, bar: Bar, inside: Option<Entry>) -> Option<Exit> {
         let stop_at = |price: f64| self.stop.filter(|&(level, _)| !ties::less(level, price));
         let target_at = |price: f64| self.target.filter(|&level| !ties::less(price, level));
         if let Some((_, reason)) = stop_at(bar.open) {

@@ -48,6 +48,56 @@ class GridMap {
     this.plot = new Plot(node, "The metric across the grid", { draw: () => this.draw(), point: (...at) => this.point(...at) });
     this.keys = node.appendChild(html("div", { class: "bar keys" }));
     this.caption = node.appendChild(html("p", { class: "note" }));
+    node.append(html("p", { class: "note" }, "Click the chart to choose a point, or move to it with Tab and use the arrow keys."));
+    this.panel = node.appendChild(html("div", { class: "chosen", role: "status" }));
+    /** The chosen bin on each axis. */
+    this.chosen = [...data.winner];
+    const onclick = (event) => {
+      const [x, y] = this.plot.place(event);
+      if (this.plot.has(x, y)) this.select(...this.binsAt(x, y));
+    };
+    fill(this.plot.svg, { tabindex: 0, role: "application", onclick, onkeydown: (event) => this.press(event) }, []);
+  }
+
+  press(event) {
+    const { x, y } = this.state;
+    const steps = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1], PageDown: [0, -10], PageUp: [0, 10] };
+    const step = { ...steps, Home: [-Infinity, 0], End: [Infinity, 0] }[event.key];
+    if (!step) return;
+    event.preventDefault();
+    this.select(this.bin(x, this.chosen[x] + step[0]), y === NO_AXIS ? 0 : this.bin(y, this.chosen[y] + step[1]));
+  }
+
+  bin(axis, place) {
+    return clamp(Math.floor(place), 0, this.data.axes[axis].lowest.length - 1);
+  }
+
+  /** The column and the row at a place in the chart. */
+  binsAt(px, py) {
+    const { plot, state } = this;
+    if (state.y === NO_AXIS) return [nearest(this.shown.xs, plot.xAt(px)), 0];
+    return [this.bin(state.x, plot.xAt(px)), this.bin(state.y, plot.yAt(py))];
+  }
+
+  title(column, row) {
+    const { x, y } = this.state;
+    return [[x, column], [y, row]].filter(([axis]) => axis !== NO_AXIS).map(([axis, bin]) => binText(this.data.axes[axis], bin)).join(", ");
+  }
+
+  outline(column, row, style) {
+    const { plot } = this;
+    if (this.state.y === NO_AXIS) return plot.upright(this.shown.xs[column], `cursor ${style}`);
+    const [x, y] = [plot.x(column), plot.y(row + 1)];
+    return svg("rect", { class: `cell ${style}`, x, y, width: plot.x(column + 1) - x, height: plot.y(row) - y });
+  }
+
+  select(column, row) {
+    const { x, y } = this.state;
+    this.chosen[x] = column;
+    if (y !== NO_AXIS) this.chosen[y] = row;
+    this.plot.svg.querySelector(".is-chosen")?.remove();
+    this.plot.pointed.before(this.outline(column, row, "is-chosen"));
+    this.panel.replaceChildren(...chosenPoint(this.data, this.shown.view, this.shown.cell(column, row), this.title(column, row)));
   }
 
   medianName(name) {
@@ -86,6 +136,7 @@ class GridMap {
     plot.node.querySelector("canvas")?.remove();
     if (y === NO_AXIS) this.drawLine();
     else this.drawCells();
+    this.select(this.chosen[x], this.chosen[y] ?? 0);
     if (!best.some(Number.isFinite)) this.keys.replaceChildren("No point has a value for this metric.");
   }
 
@@ -138,18 +189,10 @@ class GridMap {
   point(event, px, py) {
     const { data, plot, state } = this;
     const { view, measure, best, median, cell, xs } = this.shown;
-    const bin = (axis, place) => clamp(Math.floor(place), 0, data.axes[axis].lowest.length - 1);
-    const isLine = state.y === NO_AXIS;
-    const [column, row] = isLine ? [nearest(xs, plot.xAt(px)), 0] : [bin(state.x, plot.xAt(px)), bin(state.y, plot.yAt(py))];
+    const [column, row] = this.binsAt(px, py);
     const at = cell(column, row);
-    const title = [binText(data.axes[state.x], column)];
-    if (isLine) {
-      plot.show(plot.upright(xs[at], "cursor"), plot.dot(xs[at], median?.[at], "median"), plot.dot(xs[at], best[at], "own"));
-    } else {
-      title.push(binText(data.axes[state.y], row));
-      const [x, y] = [plot.x(column), plot.y(row + 1)];
-      plot.show(svg("rect", { class: "cell", x, y, width: plot.x(column + 1) - x, height: plot.y(row) - y }));
-    }
+    const dots = state.y === NO_AXIS ? [plot.dot(xs[at], median?.[at], "median"), plot.dot(xs[at], best[at], "own")] : [];
+    plot.show(this.outline(column, row, ""), dots);
     const text = (value, of = measure) => (Number.isNaN(value) ? "no value" : measureText(of, value));
     let rows = data.measures.map((other, metric) => [other.label, text(view.best[metric][at], other)]);
     if (view.points[at] === 0) rows = [["No row here", ""]];
@@ -160,6 +203,6 @@ class GridMap {
         ["Points", whole(view.points[at])],
       ];
     }
-    showTooltip(event, title.join(", "), rows);
+    showTooltip(event, this.title(column, row), rows);
   }
 }

@@ -50,5 +50,5 @@ function paintCells(plot, { columns, rows, value, measure, label }) {
 }
 
 function measureText(measure, value) {
-  return measure.percent ? percent(value) : measure.whole ? digits(value) : fixed(value);
+  return measure.percent ? percent(value) : measure.whole ? digits(value) : measure.is_score ? digits(value, 4) : fixed(value);
 }

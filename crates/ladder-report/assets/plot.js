@@ -26,12 +26,16 @@ class Plot {
     const move = (event) => {
       hideTooltip();
       const [x, y] = this.place(event);
-      if (x >= this.left && x <= this.right && y >= this.top && y <= this.bottom) point(event, x, y);
+      if (this.has(x, y)) point(event, x, y);
     };
     this.svg.addEventListener("pointermove", move);
     this.svg.addEventListener("pointerdown", move);
     // A finger leaves as it lifts, which is just when the values can be read.
     this.svg.addEventListener("pointerleave", (event) => event.pointerType !== "touch" && hideTooltip());
+  }
+
+  has(x, y) {
+    return x >= this.left && x <= this.right && y >= this.top && y <= this.bottom;
   }
 
   place(event) {

@@ -52,27 +52,25 @@ function expText(log) {
   return `${Math.exp(log - power * Math.LN10).toFixed(2)}e${power}`;
 }
 
-/** Round instants from `from` to `to`: at most about `count`, each with its text. */
+/** At most about `count` round instants from `from` to `to`, and the text of a bar that stands for one, given the bar before. */
 function calendarTicks(from, to, count) {
   const [MINUTE, HOUR, DAY] = [60_000, 3_600_000, 86_400_000];
   const rough = (to - from) / count;
   const steps = [1000, 5000, 15_000, MINUTE, 5 * MINUTE, 15 * MINUTE, 30 * MINUTE]
     .concat([1, 2, 3, 6, 12].map((hours) => hours * HOUR), [1, 2, 4, 7, 14].map((days) => days * DAY));
   const step = steps.find((step) => step >= rough);
-  const ticks = [];
+  const [instants, month] = [[], (ms) => MONTHS[new Date(ms).getUTCMonth()]];
   if (step) {
-    for (let ms = Math.ceil(from / step) * step; ms <= to; ms += step) {
-      const date = new Date(ms);
-      const time = timeText(ms, step < MINUTE ? 19 : 16).slice(11);
-      ticks.push([ms, ms % DAY ? time : `${date.getUTCDate()} ${MONTHS[date.getUTCMonth()]}`]);
-    }
-    return ticks;
+    for (let ms = Math.ceil(from / step) * step; ms <= to; ms += step) instants.push(ms);
+    const isDate = (ms, before) => step >= DAY || ms % DAY === 0 || Math.floor(ms / DAY) > Math.floor(before / DAY);
+    const time = (ms) => timeText(ms, step < MINUTE ? 19 : 16).slice(11);
+    return { instants, text: (ms, before) => (isDate(ms, before) ? `${new Date(ms).getUTCDate()} ${month(ms)}` : time(ms)) };
   }
   const months = [1, 2, 3, 6, 12, 24, 60, 120, 240, 600].find((n) => n * 30.44 * DAY >= rough) ?? 1200;
-  for (let month = Math.floor((new Date(from).getUTCFullYear() * 12) / months) * months; ; month += months) {
-    const [year, name] = [Math.floor(month / 12), MONTHS[month % 12]];
-    const ms = Date.UTC(year, month % 12);
-    if (ms > to) return ticks;
-    if (ms >= from) ticks.push([ms, months < 12 ? `${name} ${year}` : `${year}`]);
+  for (let at = Math.floor((new Date(from).getUTCFullYear() * 12) / months) * months; ; at += months) {
+    const ms = Date.UTC(Math.floor(at / 12), at % 12);
+    if (ms > to) break;
+    if (ms >= from) instants.push(ms);
   }
+  return { instants, text: (ms) => `${months < 12 ? `${month(ms)} ` : ""}${new Date(ms).getUTCFullYear()}` };
 }

@@ -4,6 +4,7 @@ const each = (selector, mount) => document.querySelectorAll(selector).forEach(mo
 
 each("[data-copy]", mountCopy);
 each("[data-sortable]", mountTable);
+each("[data-opens]", mountOpener);
 each('[data-widget="grid"]', (root) => new GridMap(root));
 each('[data-widget="timeline"]', (root) => new Timeline(root));
 each('[data-widget="ranks"]', mountRanks);

@@ -1,4 +1,4 @@
-// Sorting by a click on a heading, and copying a command.
+// Sorting by a click on a heading, copying a command, and following a link.
 
 /** Calls `sort(column, direction)` on a click. A column starts highest first, but for the first. */
 function sortOnClick(table, sort) {
@@ -45,5 +45,16 @@ function mountCopy(button) {
       button.textContent = "Selected";
     }
     setTimeout(() => (button.textContent = "Copy"), 1500);
+  });
+}
+
+/** A link to a folded part of the page. A notebook's frame has no address to follow. */
+function mountOpener(link) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const part = document.querySelector(link.getAttribute("href"));
+    part.open = true;
+    part.querySelector("summary").focus();
+    part.scrollIntoView({ block: "start" });
   });
 }

@@ -19,6 +19,8 @@ class Timeline {
     const data = (this.data = readData(root, "timeline"));
     const { bars, times, close, name } = data;
     const trades = readData(root, "trades");
+    const detail = readData(root, "detail");
+    this.detail = detail && new Detail(detail, () => this.draw());
     this.precision = times && timePrecision(times);
     this.trades = trades && new Trades(trades, this);
     this.zoom = new Zoom([bars[0], Math.max(bars.at(-1), bars[0] + 1)], () => this.draw());
@@ -26,16 +28,19 @@ class Timeline {
     const logClose = close.map(Math.log);
     const versus = (own, hold) => [["Buy and hold", "hold", hold], [name, "own", own]];
     this.panels = [
-      trades && { label: "Close price", height: 320, isPrice: true, lines: [["Close", "price", logClose]] },
+      detail && { label: "Price", height: 320, isPrice: true, lines: [["Close", "price", logClose]] },
+      this.detail?.others.length && { label: "Indicator", height: 150, isIndicator: true, lines: [] },
       { label: "Equity (start = 1)", height: 270, lines: versus(data.log_equity, logClose.map((log) => log - logClose[0])) },
       { label: "Drawdown (%)", height: 180, isFall: true, lines: versus(data.drawdown, data.hold_drawdown) },
     ].filter(Boolean);
 
     this.node = root.querySelector("[data-charts]");
     const equityKeys = legend([name, "own"], ["Buy and hold", "hold"], ...(data.folds.length ? [["Start of a fold", "fold"]] : []));
-    this.node.append(html("div", { class: "bar" }, trades ? this.trades.legend() : equityKeys, this.zoom.node));
-    this.panels.forEach((panel, at) => {
-      if (trades && at === 1) this.node.append(this.trades.status, equityKeys);
+    this.node.append(html("div", { class: "bar" }, detail ? legend(...this.trades.keys(), ...this.detail.keys()) : equityKeys, this.zoom.node));
+    if (trades) this.node.append(this.trades.caption);
+    this.panels.forEach((panel) => {
+      if (panel.isIndicator) this.node.append(this.detail.chooser());
+      if (detail && panel === this.panels.at(-2)) this.node.append(this.trades.status, equityKeys);
       const point = (event, x, y) => this.point(panel, event, x, y);
       panel.plot = new Plot(this.node, panel.label, { draw: () => this.draw(), point });
       this.zoom.attach(panel.plot);
@@ -53,22 +58,14 @@ class Timeline {
     const [range, count] = [this.zoom.range, Math.max(width / 85, 3)];
     // A narrow chart's step can pass the whole span. The frame drops the ticks that do not fit.
     const tries = times ? [count, 2 * count].map((most) => calendarTicks(times[from], times[to - 1], most)) : [];
-    const instants = tries.find((ticks) => ticks.length > 2) ?? tries.at(-1) ?? [];
-    if (instants.length < 2) return { range, ticks: roundTicks(range, count, whole, 1), label: "Bar number" };
-    const byBar = new Map();
-    for (const [ms, text] of instants) {
-      const at = Math.min(search(times, ms), bars.length - 1);
-      // Between samples that are many bars apart, time is taken to pass evenly.
-      const share = at > 0 ? (times[at] - ms) / (times[at] - times[at - 1]) || 0 : 0;
-      const bar = Math.ceil(bars[at] - share * (bars[at] - (bars[at - 1] ?? 0)) - 1e-6);
-      // A time of day in a gap has no bar of its own, and a later date is the truer one for this bar.
-      const isInGap = bar === bars[at] && share > 0 && text.includes(":");
-      if (!isInGap) byBar.set(bar, text);
-      else if (!byBar.has(bar)) byBar.set(bar, timeText(times[at], 16).slice(11));
-    }
+    const { instants = [], text } = tries.find(({ instants }) => instants.length > 2) ?? tries.at(-1) ?? {};
+    // A tick stands on the first bar from its instant on, and tells that bar's own time.
+    const samples = [...new Set(instants.map((ms) => Math.min(search(times, ms), bars.length - 1)))];
+    if (samples.length < 2) return { range, ticks: roundTicks(range, count, whole, 1), label: "Bar number" };
+    const ticks = samples.map((at) => [bars[at], text(times[at], times[at - 1])]);
     const [first, last] = [times[from], times[to - 1]].map((ms) => timeText(ms, 10));
     const dates = first === last ? first : `${first} to ${last}`;
-    return { range, ticks: [...byBar], label: `${width > 400 ? `${dates}, time` : "Time"} in ${clock}` };
+    return { range, ticks, label: `${width > 400 ? `${dates}, time` : "Time"} in ${clock}` };
   }
 
   draw() {
@@ -79,24 +76,30 @@ class Timeline {
     const from = Math.max(search(bars, low + 1e-9) - 1, 0);
     const to = Math.min(search(bars, high) + 1, bars.length);
     const [xs, width] = [bars.subarray(from, to), this.panels[0].plot.width];
-    const marked = this.trades?.inView(low, high, width) ?? [];
+    const marked = this.detail ? this.trades.inView(low, high, width) : [];
+    this.detail?.look(low, high, width);
 
     for (const panel of this.panels) {
       const lists = panel.lines.map(([, , values]) => values.subarray(from, to));
       if (panel.isFall) {
         const range = [Math.max(1.06 * extent(...lists)[0], -1) || -0.01, 0];
         panel.axis = { range, ticks: roundTicks(range, 3, percentTick), label: panel.label, place: (v) => v };
+      } else if (panel.isIndicator) {
+        panel.axis = this.detail.axis();
       } else {
-        const fills = panel.isPrice ? [marked.map(({ price }) => Math.log(price))] : [];
-        panel.axis = levelAxis([...lists, ...fills], panel.label, 5);
+        const more = panel.isPrice ? [marked.map(({ price }) => price), ...this.detail.prices()] : [];
+        panel.axis = levelAxis([...lists, ...more.map((prices) => prices.map(Math.log))], panel.label, 5);
       }
     }
     const left = Math.max(...this.panels.map(({ axis }) => Plot.margin(axis.ticks)));
     const x = this.across(from, to, width - left);
-    for (const { plot, axis, lines, height, isFall, isPrice } of this.panels) {
+    for (const { plot, axis, lines, height, isFall, isPrice, isIndicator } of this.panels) {
       plot.frame({ height: height * (width < 500 ? 0.82 : 1), x: isFall ? x : { ...x, label: null }, y: axis, left });
       plot.marks.append(...folds.map((bar) => plot.upright(bar, "fold")));
-      for (const [, style, values] of lines) {
+      this.trades?.shade(plot);
+      if (isIndicator) this.detail.drawOther(plot);
+      const hasCandles = isPrice && this.detail.draw(plot, (price) => axis.place(Math.log(price)));
+      for (const [, style, values] of hasCandles ? [] : lines) {
         const ys = values.subarray(from, to).map(axis.place);
         if (isFall && style === "own" && !ys.some(Number.isNaN)) {
           const d = `${plot.path(xs, ys)}V${plot.y(0)}H${plot.x(xs[0])}Z`;
@@ -123,6 +126,7 @@ class Timeline {
         else rows.push([`${name}, equity`, expText(values[at]), style]);
       }
     }
+    if (this.detail) rows.splice(1, 0, ...this.detail.rows(bars[at]));
     if (folds.length) rows.push(["Fold", whole(search(folds, bars[at] + 0.5))]);
     if (times) rows.push(["Bar", whole(bars[at])]);
     showTooltip(event, this.when(times?.[at], bars[at]), rows);

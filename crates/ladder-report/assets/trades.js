@@ -9,12 +9,13 @@ class Trades {
   constructor(data, timeline) {
     Object.assign(this, { data, timeline, marked: [] });
     this.status = html("p", { class: "note" });
+    this.caption = html("p", { class: "chosen-trade", role: "status", hidden: "" });
   }
 
-  legend() {
+  keys() {
     const sides = new Set(this.data.words);
     const keys = [["Long entry", "long"], ["Short entry", "short"]].filter(([, side]) => sides.has(side));
-    return legend(["Close", "price"], ...keys, ...(keys.length ? [["Exit", "exit"]] : []));
+    return [["Close", "price"], ...keys, ...(keys.length ? [["Exit", "exit"]] : [])];
   }
 
   kind(at) {
@@ -78,8 +79,24 @@ class Trades {
     return true;
   }
 
+  /** Marks the bars of the chosen trade. */
+  shade(plot) {
+    if (this.chosen === undefined) return;
+    const [x, end] = [this.data.entry_bar[this.chosen] - 0.5, this.data.exit_bar[this.chosen] + 0.5].map(plot.x);
+    plot.marks.append(svg("rect", { class: "held", x, width: Math.max(end - x, 2), y: plot.top, height: plot.bottom - plot.top }));
+  }
+
+  symbol(at) {
+    return this.data.words[this.data.symbol?.[at]];
+  }
+
   zoomTo(at) {
-    const [from, to] = [this.data.entry_bar[at], this.data.exit_bar[at]];
+    const { data, caption } = this;
+    const [[side, reason], from, to] = [this.kind(at), data.entry_bar[at], data.exit_bar[at]];
+    const fill = (end) => `${digits(data[`${end}_price`][at])} at ${this.when(end, at)}`;
+    const held = [side, this.symbol(at)].filter(Boolean).join(" ");
+    caption.textContent = `Trade ${whole(data.number[at])} is shaded: ${held} from ${fill("entry")} to ${fill("exit")}, ${percent(data.return[at])}, ${reason}.`;
+    [this.chosen, caption.hidden] = [at, false];
     const margin = Math.max(to - from, 20);
     this.timeline.zoom.set(from - margin, to + margin);
     this.timeline.node.scrollIntoView({ block: "start" });
@@ -88,13 +105,18 @@ class Trades {
   list(parent) {
     if (!parent) return;
     const data = this.data;
-    const link = (at) => html("button", { type: "button", class: "link", onclick: () => this.zoomTo(at) }, whole(data.number[at]));
+    const choose = (at) => {
+      this.zoomTo(at);
+      [...body.rows].forEach((row, place) => row.setAttribute("aria-current", order[page * TRADES_A_PAGE + place] === at));
+    };
+    const link = (at) => html("button", { type: "button", class: "link", onclick: () => choose(at) }, whole(data.number[at]));
     const held = data.exit_bar.map((bar, at) => bar - data.entry_bar[at]);
     const figure = (values, text) => [(at) => values[at], (at) => text(values[at])];
     let price;
     // A heading, what its column sorts by, and what it shows.
     const columns = [
       ["#", (at) => at, link],
+      ...(data.symbol ? [["Symbol", (at) => this.symbol(at)]] : []),
       ["Side", (at) => this.kind(at)[0]],
       ["Return", ...figure(data.return, percent)],
       ["Entry", (at) => at, (at) => this.when("entry", at)],
@@ -117,7 +139,7 @@ class Trades {
       const rows = order.slice(page * TRADES_A_PAGE, (page + 1) * TRADES_A_PAGE);
       price = alignedText(rows.flatMap((at) => [data.entry_price[at], data.exit_price[at]]));
       const cells = (at) => columns.map(([, key, text = key]) => html("td", {}, text(at)));
-      body.replaceChildren(...rows.map((at) => html("tr", {}, cells(at))));
+      body.replaceChildren(...rows.map((at) => html("tr", { "aria-current": at === this.chosen }, cells(at))));
       const first = page * TRADES_A_PAGE;
       status.textContent = `${whole(first + 1)}–${whole(first + rows.length)} of ${whole(all.length)}`;
       buttons.forEach((button, at) => (button.disabled = page === (at < 2 ? 0 : lastPage)));

@@ -33,9 +33,16 @@ pub(crate) fn packed(study: &Study, bars: impl Iterator<Item = usize>) -> Option
 /// What the clock is called, if there are times.
 pub(crate) fn name(study: &Study) -> Option<String> {
     let times = study.bars().times()?;
-    let is_utc = || study.range().all(|bar| times.offset_seconds(bar) == 0);
-    let written = || if is_utc() { "UTC" } else { "the file's clock" };
-    Some(study.settings().get(Key::Tz).map_or_else(written, str::trim).into())
+    let offsets = study.range().map(|bar| times.offset_seconds(bar));
+    let named = |seconds: Option<i32>| {
+        format!("UTC{}", Offset::from_seconds(seconds.unwrap_or(0)).unwrap_or(Offset::UTC))
+    };
+    let written = || match [offsets.clone().min(), offsets.clone().max()] {
+        [Some(0), Some(0)] => "UTC".into(),
+        [least, most] if least == most => named(least),
+        [least, most] => format!("{} and {}, as the file has it", named(least), named(most)),
+    };
+    Some(study.settings().get(Key::Tz).map_or_else(written, |zone| zone.trim().into()))
 }
 
 /// A bar's date and time, or its number.

@@ -1,10 +1,13 @@
 //! Metrics and parameters, as a page names and lists them.
 
-use ladder::{Key, Metric, Metrics, Replay, Row, Study, Unit};
+use ladder::{Columns, Field, Key, Metric, Metrics, Replay, Row, Study, Unit, Value};
 use serde::Serialize;
 
 /// Stands for a figure that has no value.
 pub(crate) const DASH: &str = "–";
+
+/// What `pnl_pp` is.
+const POINTS: &str = "the closed trades' price moves after costs, added up in percentage points (pp), with no sizing or compounding";
 
 /// A metric, for an axis or a legend.
 #[derive(Debug, Serialize)]
@@ -14,6 +17,7 @@ pub(crate) struct Measure {
     unit: &'static str,
     percent: bool,
     whole: bool,
+    is_score: bool,
     lower_is_better: bool,
 }
 
@@ -30,6 +34,8 @@ impl Measure {
             Unit::AnnualRatio => ratio,
             Unit::Flag => "1 is yes",
             Unit::Fraction => "%",
+            Unit::Number => "bars",
+            Unit::Score => "as written",
             _ => "ratio",
         };
         Self {
@@ -37,7 +43,8 @@ impl Measure {
             label: metric.label(),
             unit,
             percent: metric.unit().is_percent(),
-            whole: matches!(metric.unit(), Unit::Count | Unit::Flag),
+            whole: matches!(metric.unit(), Unit::Count | Unit::Flag | Unit::Number),
+            is_score: metric == Metric::Score,
             lower_is_better: metric.lower_is_better(),
         }
     }
@@ -62,11 +69,17 @@ pub(crate) fn text(metrics: &Metrics, metric: Metric) -> String {
 
 /// Why `metric` has no value.
 fn why_none(metrics: &Metrics, metric: Metric) -> &'static str {
-    use Metric::{Calmar, MaxDrawdown, ProfitFactor, Sharpe, Sortino, Trades, WinRate};
+    use Metric::{
+        AvgBars, AvgTrade, Calmar, MaxDrawdown, ProfitFactor, Sharpe, Sortino, Trades, WinRate,
+    };
     match metric {
         _ if metrics.is_unbounded(metric) => "it gained and never lost",
         _ if !metrics.held_a_position() => "no position was held",
-        WinRate | ProfitFactor if metrics.get(Trades) == Some(0.0) => "no trade was closed",
+        Metric::Score => "a figure that it reads has no value",
+        Metric::Turnover if metrics.is_ruined() => "it was ruined",
+        WinRate | ProfitFactor | AvgTrade | AvgBars if metrics.get(Trades) == Some(0.0) => {
+            "no trade was closed"
+        }
         Calmar | Sortino if metrics.get(MaxDrawdown) == Some(0.0) => "equity never fell",
         ProfitFactor => "no losses to divide by",
         Sharpe => "returns have no measurable spread",
@@ -113,6 +126,7 @@ pub(crate) fn tiles(metrics: &Metrics, hold: &Metrics, shown: &[Metric]) -> Vec<
         let aside = match (metrics.get(metric), hold) {
             (None, _) => why_none(metrics, metric).into(),
             (_, Some(hold)) => format!("buy and hold {}", text(hold, metric)),
+            _ if metric == Metric::PnlPp => POINTS.into(),
             _ => String::new(),
         };
         Tile { label: metric.label(), value: text(metrics, metric), aside }
@@ -151,6 +165,30 @@ pub(crate) struct Table {
 }
 
 impl Table {
+    /// The cells of `rows` under their `columns`.
+    pub(crate) fn of<T>(columns: &Columns<T>, rows: &[T]) -> Self {
+        let cell = |field: &Field<T>, row| match field.value(row) {
+            Value::Null => Cell::word(DASH),
+            value => Cell { key: value.number(), ..Cell::word(field.show(row)) },
+        };
+        let heading = |name: String| name[..1].to_uppercase() + &name[1..].replace('_', " ");
+        let rows =
+            rows.iter().map(|row| columns.fields().iter().map(|field| cell(field, row)).collect());
+        Self {
+            headings: columns.headings().into_iter().map(heading).collect(),
+            rows: rows.collect(),
+        }
+    }
+
+    /// What to say of `pnl_pp`, if it has that.
+    pub(crate) fn points_note(&self) -> Option<String> {
+        let label = Metric::PnlPp.label();
+        self.headings
+            .iter()
+            .any(|heading| heading.starts_with(label))
+            .then(|| format!("{label} is pnl_pp: {POINTS}."))
+    }
+
     pub(crate) fn has_a_dash(&self) -> bool {
         self.rows.iter().flatten().any(|cell| cell.text == DASH)
     }
@@ -160,24 +198,26 @@ pub(crate) struct Cell {
     pub(crate) text: String,
     /// What it sorts by. A dash has none and sorts last, and a word sorts by its letters.
     pub(crate) key: Option<f64>,
+    /// The place of the file whose charts it leads to.
+    pub(crate) link: Option<usize>,
 }
 
 impl Cell {
     pub(crate) fn word(text: impl Into<String>) -> Self {
-        Self { text: text.into(), key: None }
+        Self { text: text.into(), key: None, link: None }
     }
 
     /// The place of a row, from 1.
     pub(crate) fn place(at: usize) -> Self {
-        Self { text: (at + 1).to_string(), key: Some(at as f64) }
+        Self { text: (at + 1).to_string(), key: Some(at as f64), link: None }
     }
 
     pub(crate) fn metric(metrics: &Metrics, metric: Metric) -> Self {
-        Self { text: text(metrics, metric), key: metrics.get(metric) }
+        Self { text: text(metrics, metric), key: metrics.get(metric), link: None }
     }
 
     pub(crate) fn params(study: &Study, values: &[f64]) -> Vec<Self> {
-        let cell = |((_, text), &value)| Self { text, key: Some(value) };
+        let cell = |((_, text), &value)| Self { text, key: Some(value), link: None };
         params(study, values).into_iter().zip(values).map(cell).collect()
     }
 

@@ -44,13 +44,20 @@ pub struct About {
     title: String,
     command: Option<String>,
     replay_command: Option<String>,
+    replay_pieces: Vec<String>,
     notes: Vec<String>,
 }
 
 impl About {
     /// `title` names the prices, as a file's path does.
     pub fn new(title: impl Into<String>) -> Self {
-        Self { title: title.into(), command: None, replay_command: None, notes: Vec::new() }
+        Self {
+            title: title.into(),
+            command: None,
+            replay_command: None,
+            replay_pieces: Vec::new(),
+            notes: Vec::new(),
+        }
     }
 
     /// The command or code that repeats the run.
@@ -63,6 +70,12 @@ impl About {
     #[must_use]
     pub fn replay_command(self, command: impl Into<String>) -> Self {
         Self { replay_command: Some(command.into()), ..self }
+    }
+
+    /// The command or code that replays any point: the text before each parameter's value, and after the last.
+    #[must_use]
+    pub fn replay_pieces(self, pieces: Vec<String>) -> Self {
+        Self { replay_pieces: pieces, ..self }
     }
 
     /// What reading the prices changed. The study's own notes are shown without asking.

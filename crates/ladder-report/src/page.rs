@@ -16,8 +16,10 @@ const SCRIPT: &str = concat!(
     include_str!("../assets/tables.js"),
     include_str!("../assets/timeline.js"),
     include_str!("../assets/zoom.js"),
+    include_str!("../assets/detail.js"),
     include_str!("../assets/trades.js"),
     include_str!("../assets/heatmap.js"),
+    include_str!("../assets/chosen.js"),
     include_str!("../assets/grid.js"),
     include_str!("../assets/ranks.js"),
     include_str!("../assets/start.js"),
@@ -100,7 +102,9 @@ impl Head {
 fn span(study: &Study) -> String {
     let range = study.range();
     let [first, last] = [range.start, range.end - 1].map(|bar| clock::label(study, bar));
-    let bars = figures::count(range.len() as u64, "bar");
+    let symbols = (!study.symbols().is_empty())
+        .then(|| figures::count(study.symbols().len() as u64, "symbol") + ", ");
+    let bars = symbols.unwrap_or_default() + &figures::count(range.len() as u64, "bar");
     match clock::name(study) {
         Some(clock) => {
             let year = match study.bars_per_year() {

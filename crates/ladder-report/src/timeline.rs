@@ -17,6 +17,7 @@ pub(crate) struct Timeline {
     clock: Option<String>,
     bars: Packed,
     times: Option<Packed>,
+    /// A symbol's close, or for several the equity of buy and hold.
     close: Packed,
     log_equity: Packed,
     drawdown: Packed,
@@ -37,7 +38,11 @@ impl Timeline {
         log_equity: &[f64],
         most_samples: usize,
     ) -> Self {
-        let close = &study.bars().close()[first_bar..][..log_equity.len()];
+        let close: Vec<f64> = match study.symbols() {
+            [] => study.bars().close()[first_bar..][..log_equity.len()].into(),
+            _ => study.buy_and_hold_log_equity(first_bar).into_iter().map(f64::exp).collect(),
+        };
+        let close = &close[..];
         let drawdown = drawdowns(log_equity.iter().copied(), 0.0);
         let hold_drawdown = drawdowns(close.iter().map(|close| close.ln()), f64::NEG_INFINITY);
         let Thinned { kept, stretch } =

@@ -106,7 +106,7 @@ impl Walk {
             figures::noun(rank)
         );
         if walk.folds.iter().any(|fold| fold.choice.is_none()) {
-            caption += " A fold with no choice had no point with enough trades, and stayed out of the market.";
+            caption += " A fold with no choice had no point that met min-trades and keep, and stayed out of the market.";
         }
         if kept.len() < walk.folds.len() {
             let (kept, all) = (kept.len(), count(walk.folds.len() as u64, "fold"));
@@ -123,7 +123,8 @@ impl Walk {
         headings.push(format!("{} in", rank.label()));
         headings.extend(tested.iter().map(|&metric| format!("{} out", metric.label())));
         headings.extend(["Trained from", "Tested from", "Tested to"].map(String::from));
-        let time = |bar: usize| Cell { text: clock::label(study, bar), key: Some(bar as f64) };
+        let time =
+            |bar: usize| Cell { text: clock::label(study, bar), key: Some(bar as f64), link: None };
         let row = |&at: &usize| {
             let fold = &walk.folds[at];
             let mut cells = vec![Cell::place(at)];

@@ -7,7 +7,10 @@ use ladder_core::{Side, ties};
 use crate::error::RuleError;
 use crate::graph::{Graph, Id, Node};
 use crate::ops::{FEES, Unary};
-use crate::point::{Amount, HeldRule, Orders, Point, SideOrders, SideRules, VaryingCosts};
+use crate::point::{
+    Allocation, Amount, HeldRule, Method, Orders, Point, SideOrders, SideRules, VaryingCosts,
+};
+use crate::scope::Type;
 use crate::spec::Key;
 use crate::strategy::Strategy;
 
@@ -33,6 +36,27 @@ impl Strategy {
         let bound = &mut vec![Amount::Fixed(0.0); self.template.nodes().len()];
         let steps = || self.steps.iter().copied();
         Binder { strategy: self, values, graph, bound }.point([steps(), steps()], true)
+    }
+
+    /// Adds the series that a replay of the point with these `values` shows, each with its heading and whether it
+    /// is a condition.
+    pub fn bind_shown(
+        &self,
+        values: &[f64],
+        graph: &mut Graph,
+    ) -> Result<Vec<(&str, Id, bool)>, RuleError> {
+        let bound = &mut vec![Amount::Fixed(0.0); self.template.nodes().len()];
+        let mut binder = Binder { strategy: self, values, graph, bound };
+        let steps =
+            self.template.reached_by(self.shown.iter().map(|(_, value)| value.id), |_| true);
+        binder.run(Side::Long, steps.into_iter())?;
+        Ok(self
+            .shown
+            .iter()
+            .map(|(name, value)| {
+                (name.as_str(), binder.id_of(value.id), value.kind == Type::Condition)
+            })
+            .collect())
     }
 
     /// The rules with their parameters still open.
@@ -64,11 +88,14 @@ impl Binder<'_> {
             ..Point::default()
         };
         self.add_orders(Side::Long, &mut point);
+        let long_score = strategy.is_portfolio().then(|| self.series_or(Key::Score, 0.0));
         if strategy.reads_side {
             self.run(Side::Short, for_short)?;
         }
         point.short = self.rules(Side::Short, with_conditions)?;
         self.add_orders(Side::Short, &mut point);
+        point.portfolio =
+            long_score.map(|score| self.allocation(score).map(Box::new)).transpose()?;
         point.max_bars = Some(self.bars(Key::MaxBars)?).filter(|&bars| bars > 0);
         (point.fee, point.slippage) = (self.cost(Key::Fee)?, self.cost(Key::Slippage)?);
         if let Some(orders) = &mut point.orders {
@@ -86,10 +113,40 @@ impl Binder<'_> {
         Ok(point)
     }
 
+    fn allocation(&mut self, long_score: Id) -> Result<Allocation, RuleError> {
+        let leverage = match self.amount(Key::Leverage) {
+            Some(Amount::Fixed(..=0.0)) => {
+                return Err(self.error(Key::Leverage, "leverage must be above 0"));
+            }
+            Some(Amount::Fixed(leverage)) => leverage,
+            _ => 1.0,
+        };
+        let method = match self.bars(Key::Positions)? {
+            _ if self.amount(Key::Weight).is_some() => Method::Weights {
+                weight: self.series_or(Key::Weight, 0.0),
+                rebalance: self.series_or(Key::Rebalance, 1.0),
+            },
+            0 => return Err(self.error(Key::Positions, "a portfolio needs at least 1 position")),
+            positions => {
+                Method::Slots { positions, scores: [long_score, self.series_or(Key::Score, 0.0)] }
+            }
+        };
+        Ok(Allocation { method, leverage })
+    }
+
+    /// The node of the rule under `key`, or else of the constant `default`.
+    fn series_or(&mut self, key: Key, default: f64) -> Id {
+        match self.strategy.rules.get(&key) {
+            Some(rule) => self.id_of(rule.id),
+            None => self.graph.add(Node::constant(default), self.strategy.template.place(0)),
+        }
+    }
+
     /// Adds the orders and the carry of `side`, if it can be entered.
     fn add_orders(&mut self, side: Side, Point { orders, varying, .. }: &mut Point) {
         let (strategy, [enter, exit]) = (self.strategy, Key::conditions(side));
-        if (orders.is_none() && varying.is_none()) || !strategy.rules.contains_key(&enter) {
+        let is_entered = || [enter, Key::Weight].iter().any(|key| strategy.rules.contains_key(key));
+        if (orders.is_none() && varying.is_none()) || !is_entered() {
             return;
         }
         if let Some(VaryingCosts { carry, .. }) = varying.as_deref_mut() {

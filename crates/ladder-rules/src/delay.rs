@@ -1,7 +1,7 @@
 //! A point whose rules are all read one bar late.
 
 use crate::graph::{Graph, Id, Node};
-use crate::point::{Amount, Point};
+use crate::point::{Amount, Method, Point};
 
 impl Point {
     /// The same point with `[1]` after each condition, and after all that a stop, a size or an order reads
@@ -18,6 +18,11 @@ impl Point {
             ids.extend(&mut orders.entry_price);
             let rules = [&mut orders.exit, &mut orders.stop_price, &mut orders.target_price];
             amounts.extend(rules.into_iter().flatten().flat_map(|rule| &mut rule.inputs));
+        }
+        match self.portfolio.as_mut().map(|own| &mut own.method) {
+            Some(Method::Slots { scores, .. }) => ids.extend(scores),
+            Some(Method::Weights { weight, rebalance }) => ids.extend([weight, rebalance]),
+            None => {}
         }
         let series = amounts.into_iter().filter_map(|amount| match amount {
             Amount::Series(id) => Some(id),

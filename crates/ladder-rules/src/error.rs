@@ -11,11 +11,20 @@ const MAX_LINE_CHARS: usize = 200;
 /// The most characters of a place's first line that are marked.
 const MAX_CARETS: usize = 60;
 
+pub(crate) const EMPTY_RANGE: &str = "no bar lies between --start and --end";
+
 /// A piece of text that the user wrote, and what to call it.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Source {
     pub(crate) name: String,
     pub(crate) text: String,
+}
+
+impl Source {
+    /// Whether its names are metrics and parameters.
+    pub(crate) fn is_of_metrics(&self) -> bool {
+        matches!(self.name.as_str(), "--keep" | "--rank")
+    }
 }
 
 /// Some bytes of a text that the user wrote.
@@ -80,6 +89,12 @@ impl RuleError {
         Self { message: self.message + suffix, ..self }
     }
 
+    /// The same error, naming the symbol that it arose on.
+    #[must_use]
+    pub fn in_symbol(self, name: &str) -> Self {
+        self.with_suffix(&format!(", in {}", one_line(name)))
+    }
+
     pub(crate) fn with_help(self, help: impl Into<String>) -> Self {
         Self { help: Some(one_line(&help.into())), ..self }
     }
@@ -100,6 +115,11 @@ impl RuleError {
             }
             _ => self,
         }
+    }
+
+    /// Whether the cause is that no bar lies within the range.
+    pub fn is_of_an_empty_range(&self) -> bool {
+        self.message == EMPTY_RANGE
     }
 
     /// The cause, in one line.

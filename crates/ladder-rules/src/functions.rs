@@ -1,6 +1,6 @@
 //! The functions that rules can call: a few primitives, and the rest defined from them as rules.
 
-use crate::graph::{Clock, Id, Node, Recursive, Window};
+use crate::graph::{Across, Clock, Id, Node, Recursive, Window};
 use crate::ops::{Binary, Unary};
 
 pub(crate) struct Function {
@@ -25,6 +25,7 @@ pub(crate) enum Form {
     Starts,
     Ends,
     AtEntry,
+    Is,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -198,6 +199,13 @@ pub(crate) const FUNCTIONS: &[Function] = &[
         "cmf(n)",
         "sum(((close - low) - (high - close)) / (high - low) * volume, n) / sum(volume, n)",
     ),
+    rule("rank(x)", "_rank(x, 1)"),
+    rule("rank(x, condition)", "_rank(x, if(condition, 1, 0))"),
+    number("_rank(x, among)", |a| Node::Across(Across::Rank, [a[0], a[1]])),
+    number("sum_all(x)", |a| Node::Across(Across::Sum, [a[0], a[0]])),
+    number("mean_all(x)", |a| Node::Across(Across::Mean, [a[0], a[0]])),
+    rule("count_all(condition)", "sum_all(if(condition, 1, 0))"),
+    form("is(symbol)", Form::Is),
 ];
 
 /// What Pine Script and TA-Lib call some of them, in lower case, and how each is written here.

@@ -70,6 +70,19 @@ pub enum Node {
     Sar([Id; 4]),
     /// `[close, volume]`.
     Obv([Id; 2]),
+    /// `[x, among]`: a function of all the listed symbols. A rank is among those for which `among` is not 0.
+    Across(Across, [Id; 2]),
+    /// 1 for the symbol at this place in the universe, and 0 for the others.
+    Is(usize),
+}
+
+/// A function of all the symbols at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[allow(missing_docs, reason = "each is the rule function of its name")]
+pub enum Across {
+    Rank,
+    Sum,
+    Mean,
 }
 
 /// A fact of the position that is held.
@@ -147,9 +160,9 @@ impl Node {
     pub fn operands(&self) -> &[Id] {
         use Node::*;
         match self {
-            Constant(_) | Param(_) | Side | Held(_) | Column(_) | Clock(_) => &[],
+            Constant(_) | Param(_) | Side | Held(_) | Column(_) | Clock(_) | Is(_) => &[],
             Unary(_, x) | Not(x) | AtEntry(x) | View(_, x) => std::slice::from_ref(x),
-            Binary(_, x) | Compare(_, x) | Window(_, x) | Recursive(_, x) => x,
+            Binary(_, x) | Compare(_, x) | Window(_, x) | Recursive(_, x) | Across(_, x) => x,
             And(x) | Or(x) | Lag(x) | Cross(x) | ValueWhen(x) | SumSince(x) | Obv(x) => x,
             If(x) | Supertrend(x) | Adaptive(x) => x,
             Sar(x) => x,
@@ -163,11 +176,21 @@ impl Node {
         if matches!(self, Node::View(..)) { &[] } else { self.operands() }
     }
 
+    /// Whether a portfolio works it out once, on its calendar, for all its symbols.
+    pub fn is_of_calendar(self) -> bool {
+        matches!(self, Node::Clock(_) | Node::View(View::Other(_), _))
+    }
+
+    /// Whether its value at a bar needs only its operands' values at that bar.
+    pub fn is_bar_by_bar(self) -> bool {
+        self.bar_by_bar(|_| 0.0).is_some()
+    }
+
     /// The same node on other operands.
     pub fn map(self, f: impl Fn(Id) -> Id) -> Node {
         use Node::*;
         match self {
-            Constant(_) | Param(_) | Side | Held(_) | Column(_) | Clock(_) => self,
+            Constant(_) | Param(_) | Side | Held(_) | Column(_) | Clock(_) | Is(_) => self,
             Unary(op, x) => Unary(op, f(x)),
             Binary(op, x) => Binary(op, x.map(f)),
             Compare(op, x) => Compare(op, x.map(f)),
@@ -186,6 +209,7 @@ impl Node {
             Adaptive(x) => Adaptive(x.map(f)),
             Sar(x) => Sar(x.map(f)),
             Obv(x) => Obv(x.map(f)),
+            Across(kind, x) => Across(kind, x.map(f)),
             AtEntry(x) => AtEntry(f(x)),
             View(view, x) => View(view, f(x)),
         }
@@ -308,13 +332,29 @@ impl Graph {
         ids
     }
 
+    /// A graph in which the nodes `given` are the columns from `first_column` on, but within a view. It comes with
+    /// the id that each node has there.
+    pub fn with_columns(&self, given: &[Id], first_column: usize) -> (Graph, Vec<Id>) {
+        let mut graph = Graph::default();
+        let mut ids = graph.absorb(self);
+        for (id, &node) in self.nodes.iter().enumerate() {
+            let node = match (given.iter().position(|&own| own == id), node) {
+                (Some(at), _) => Node::Column(first_column + at),
+                (None, Node::View(..)) => continue,
+                (None, node) => node.map(|operand| ids[operand]),
+            };
+            ids[id] = graph.add(node, self.place(id));
+        }
+        (graph, ids)
+    }
+
     /// The series that `roots` depend on, and `roots` themselves, in order. What a view reads is not among them.
     pub fn needed_by(&self, roots: impl IntoIterator<Item = Id>) -> Vec<Id> {
         self.reached_by(roots, |node| !matches!(node, Node::View(..)))
     }
 
     /// `roots`, and the operands of each node so reached that it `enters`, in order.
-    pub(crate) fn reached_by(
+    pub fn reached_by(
         &self,
         roots: impl IntoIterator<Item = Id>,
         enters: impl Fn(Node) -> bool,
@@ -327,6 +367,14 @@ impl Graph {
             }
         }
         (0..needed.len()).filter(|&id| needed[id]).collect()
+    }
+
+    /// The nodes that `root` needs, as a list in which each reads earlier ones by their places.
+    pub(crate) fn steps_to(&self, root: Id) -> Vec<Node> {
+        let ids = self.needed_by([root]);
+        ids.iter()
+            .map(|&id| self.nodes[id].map(|operand| ids.partition_point(|&id| id < operand)))
+            .collect()
     }
 
     /// The views among `ids`, each with its nodes and their operands.

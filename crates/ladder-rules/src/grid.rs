@@ -58,10 +58,7 @@ impl Grid {
     }
 
     pub(crate) fn keep_where(&mut self, template: &Graph, condition: Id, place: Place) {
-        let ids = template.needed_by([condition]);
-        let step =
-            |&id: &Id| template.nodes()[id].map(|operand| ids.partition_point(|&id| id < operand));
-        let steps: Vec<Node> = ids.iter().map(step).collect();
+        let steps = template.steps_to(condition);
         let unread =
             (0..self.params.len()).rev().take_while(|&at| !steps.contains(&Node::Param(at)));
         let block_points = unread.map(|at| self.params[at].count).product();

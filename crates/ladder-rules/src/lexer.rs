@@ -17,6 +17,8 @@ pub(crate) enum Token<'a> {
     Number(Decimal),
     Period(Period),
     Name(&'a str),
+    /// A symbol's name, without its quotes.
+    Quoted(&'a str),
     /// An operator, a bracket or a keyword.
     Symbol(&'a str),
     End,
@@ -61,6 +63,10 @@ pub(crate) fn tokens(place: &Place) -> Result<Vec<(Token<'_>, Range<usize>)>, Ru
                 if KEYWORDS.contains(&word) { Token::Symbol(word) } else { Token::Name(word) },
                 word.len(),
             )
+        } else if let Some((name, _)) =
+            rest.strip_prefix(['"', '\'']).and_then(|after| after.split_once(first))
+        {
+            (Token::Quoted(name), name.len() + 2)
         } else if let Some(symbol) = SYMBOLS.iter().find(|symbol| rest.starts_with(**symbol)) {
             (Token::Symbol(symbol), symbol.len())
         } else {
@@ -94,12 +100,15 @@ fn stray(place: &Place, c: char, after: &str) -> RuleError {
         '=' => error
             .with_help("did you mean `==`, `<=` or `>=`? Arguments go by position, without names"),
         '%' => error.with_help("`%` goes straight after a number, as in `2%`"),
+        '"' | '\'' => error.with_help("a symbol's name needs a quote at each end"),
         '^' => error.with_help("write `pow(x, y)`"),
         '?' | ':' => error.with_help("for `a ? b : c`, write `if(a, b, c)`"),
         '.' => {
             let ours = after.split(|c| !is_name_char(c)).next().and_then(our_spelling);
             let ours = ours.unwrap_or("write `sma(close, 20)`".into());
-            error.with_help(format!("functions have no prefix: {ours}"))
+            error.with_help(format!(
+                "functions have no prefix: {ours}. A symbol such as BRK.B goes in quotes"
+            ))
         }
         _ => error,
     }

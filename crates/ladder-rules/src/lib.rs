@@ -7,6 +7,7 @@
 //!
 //! This crate serves Ladder's engines. Programs use the `ladder` crate.
 
+mod allocation;
 mod bind;
 mod compile;
 mod decimal;
@@ -19,11 +20,13 @@ mod graph;
 mod grid;
 mod lexer;
 mod market;
+mod objective;
 mod ops;
 mod others;
 mod param;
 mod parser;
 mod point;
+mod portfolio;
 mod presets;
 mod rebind;
 mod scope;
@@ -36,16 +39,20 @@ mod timeline;
 mod values;
 mod views;
 
-pub use compile::compile;
+pub use compile::{compile, compile_portfolio};
 pub use error::{Place, RuleError};
 pub use folds::Folds;
 pub use formula::{Formula, Input};
-pub use graph::{Clock, Graph, Held, Id, Node, Recursive, View, Window};
+pub use graph::{Across, Clock, Graph, Held, Id, Node, Recursive, View, Window};
 pub use grid::Grid;
 pub use market::{Market, Session};
+pub use objective::Objective;
 pub use ops::{Binary, Compare, Unary};
 pub use others::Other;
-pub use point::{Amount, Entry, HeldRule, Orders, Point, SideOrders, SideRules, VaryingCosts};
+pub use point::{
+    Allocation, Amount, Entry, HeldRule, Method, Orders, Point, SideOrders, SideRules, VaryingCosts,
+};
+pub use portfolio::{Listing, Portfolio};
 pub use presets::{PRESETS, Preset};
 pub use rebind::Rebinder;
 pub use scope::names_the_position;
@@ -53,7 +60,7 @@ pub use settings::Settings;
 pub use spec::{Command, Key, Spec};
 pub use strategy::Strategy;
 pub use subset::{Subset, Walk};
-pub use values::{Placed, Shard};
+pub use values::{Placed, Pooling, Shard};
 pub use views::Source;
 
 /// The longest rule.

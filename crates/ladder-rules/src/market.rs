@@ -6,11 +6,12 @@ use std::sync::Arc;
 use jiff::civil::{DateTime, Time};
 use jiff::fmt::temporal::Pieces;
 use jiff::tz::Offset;
-use ladder_core::calendar::Calendar;
+use ladder_core::calendar::{Calendar, Period};
 use ladder_core::clock::{self, instant};
 use ladder_core::{Bars, Column, Fill, Times};
 
-use crate::error::{Place, RuleError};
+use crate::error::{EMPTY_RANGE, Place, RuleError};
+use crate::graph::{Clock, Graph, Id};
 use crate::spec::Spec;
 use crate::strategy::Strategy;
 use crate::timeline::Timeline;
@@ -41,6 +42,8 @@ pub struct Market<'a> {
     pub close_at_end: bool,
     /// The `Y` of the annual figures.
     pub bars_per_year: f64,
+    /// In a portfolio, the last bar of a symbol that ends before the calendar does.
+    pub delisted_at: Option<usize>,
     sessions: Option<Arc<[Session]>>,
     timeline: Arc<Timeline>,
     views: Arc<[Viewed]>,
@@ -55,6 +58,7 @@ impl<'a> Market<'a> {
             fill: fill(bars, spec.fill.as_ref())?,
             close_at_end: spec.close_at_end == Some(true),
             bars_per_year: spec.bars_per_year.unwrap_or_else(|| bars.bars_per_year()),
+            delisted_at: None,
             sessions: None,
             timeline: Timeline::new(Calendar {
                 zone: spec.tz.clone().map(|(zone, _)| zone),
@@ -72,7 +76,7 @@ impl<'a> Market<'a> {
                 bars.times().map_or(bar.to_string(), |times| market.local(times, bar).to_string())
             };
             let help = format!("the bars run from {} to {}", label(0), label(bars.count() - 1));
-            return Err(place.error("no bar lies between --start and --end").with_help(help));
+            return Err(place.error(EMPTY_RANGE).with_help(help));
         }
         market.sessions =
             spec.flat_at.as_ref().map(|flat_at| market.sessions_before(flat_at)).transpose()?;
@@ -83,6 +87,54 @@ impl<'a> Market<'a> {
         let roots = strategy.roots().map(|(_, id)| id);
         market.views = market.source().make_views((strategy.template(), &spec.others), roots)?;
         Ok(market)
+    }
+
+    /// That of one symbol's `bars` before `end`, where this is the calendar's. Its rules read `roots` of them.
+    pub(crate) fn of_symbol(
+        &self,
+        bars: &'a Bars,
+        end: usize,
+        spec: &Spec,
+        (template, roots): (&Graph, &[Id]),
+    ) -> Result<Self, RuleError> {
+        let timeline = Timeline::new(self.timeline.calendar.clone());
+        let mut market = Self {
+            bars,
+            range: 0..end,
+            sessions: None,
+            timeline,
+            views: Arc::default(),
+            ..self.clone()
+        };
+        let never = |_| vec![Session::Closed; bars.count()].into();
+        market.sessions = spec
+            .flat_at
+            .as_ref()
+            .map(|flat_at| market.sessions_before(flat_at).unwrap_or_else(never));
+        market.views =
+            market.source().make_views((template, &spec.others), roots.iter().copied())?;
+        Ok(market)
+    }
+
+    /// The same market, ready for all that a replay of `strategy` shows.
+    pub fn for_shown(&self, spec: &Spec, strategy: &Strategy) -> Result<Self, RuleError> {
+        let roots = strategy
+            .roots()
+            .map(|(_, id)| id)
+            .chain(strategy.shown.iter().map(|(_, value)| value.id));
+        Ok(Self {
+            views: self.source().make_views((strategy.template(), &spec.others), roots)?,
+            ..self.clone()
+        })
+    }
+
+    /// For each bar, whether it is the last of its month.
+    pub fn month_ends(&self) -> Vec<bool> {
+        let (mut ends, month) = (vec![0.0; self.range.end], Period::Months(1));
+        if self.bars.times().is_some_and(|times| self.timeline.periods(times, month).is_some()) {
+            self.source().clock(Clock::Ends(month), 0..self.range.end, &mut ends);
+        }
+        ends.into_iter().map(|end| end == 1.0).collect()
     }
 
     fn check_entry_order(&self, place: &Place) -> Result<(), RuleError> {

@@ -8,7 +8,11 @@ use ladder_core::Bars;
 use crate::error::{Place, RuleError};
 use crate::lexer;
 
-/// A symbol that is read and never traded.
+/// The hint for a setting that only a portfolio has.
+pub(crate) const NO_PORTFOLIO: &str =
+    "add --positions or --weight, which make the files one portfolio";
+
+/// A symbol that rules can read with `of`.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Other {
@@ -18,6 +22,8 @@ pub struct Other {
     pub path: Option<PathBuf>,
     /// Its bars, once they are read.
     pub bars: Option<Arc<Bars>>,
+    /// Its place in the universe, if it is one of a portfolio's own.
+    pub(crate) place: Option<usize>,
 }
 
 /// Bars hold no NaN.
@@ -36,6 +42,17 @@ impl Other {
         place.error("this file cannot be read").with_suffix(&format!(": {cause}")).with_help(format!(
             "write `--with {name}=FILE` with the path of a price file. In a strategy file, it counts from that file's folder"
         ))
+    }
+
+    /// A file's name has no certain case.
+    pub(crate) fn is_named(&self, name: &str) -> bool {
+        self.name == name
+            || (self.place.is_some() && self.name.to_lowercase() == name.to_lowercase())
+    }
+
+    /// Whether it is one of a portfolio's own symbols, and not a `with` file.
+    pub fn is_traded(&self) -> bool {
+        self.place.is_some()
     }
 
     pub(crate) fn checked(&self) -> Result<Self, RuleError> {

@@ -127,7 +127,7 @@ impl<'a> Parser<'a> {
             Token::Name(name) => {
                 self.next += 1;
                 if self.take(&["("]).is_some() {
-                    self.call(name, start)
+                    self.call(name, start).inspect(|value| self.keep_call(name, value))
                 } else {
                     self.name(name, start)
                 }
@@ -163,6 +163,18 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// Keeps a call of an indicator, for a replay to show.
+    #[inline(never)]
+    fn keep_call(&self, name: &str, value: &Value) {
+        let is_arithmetic = |function: &Function| match function.body {
+            Body::Number(make) => function.name() == name && make(&[0; 5]).is_bar_by_bar(),
+            _ => false,
+        };
+        if self.call.is_none() && value.reads_bars && !FUNCTIONS.iter().any(is_arithmetic) {
+            self.scope.calls.borrow_mut().push(value.clone());
+        }
+    }
+
     fn functions(&self) -> impl Iterator<Item = &'static Function> + use<> {
         let in_definition = self.call.is_some();
         FUNCTIONS.iter().filter(move |function| in_definition || !function.name().starts_with('_'))
@@ -189,7 +201,12 @@ impl<'a> Parser<'a> {
             }
             self.close(")")?;
         }
-        self.apply(function, given, start)
+        let mut alike = self.functions().filter(|other| other.name() == name);
+        self.apply(
+            alike.find(|other| other.arguments().len() == given.len()).unwrap_or(function),
+            given,
+            start,
+        )
     }
 
     // Apart from `call`, whose frame is on the stack once for each level of nesting.
@@ -211,7 +228,7 @@ impl<'a> Parser<'a> {
         let arguments: Vec<Value> = names.iter().zip(given).map(check).collect::<Result<_, _>>()?;
         let ids: Vec<_> = arguments.iter().map(|value| value.id).collect();
         let primitive = |parser: &mut Self, node: Node, kind| {
-            if node.bar_by_bar(|_| 0.0).is_none() {
+            if !node.is_bar_by_bar() {
                 let inside = format!("`{}`", place.text());
                 arguments.iter().try_for_each(|value| parser.refuse_position(value, &inside))?;
             }
@@ -293,7 +310,7 @@ impl<'a> Parser<'a> {
     /// Adds the node for the tokens from `start` on.
     fn add(&mut self, node: Node, kind: Type, start: usize, operands: &[Value]) -> Value {
         let place = self.since(start);
-        let fixed = matches!(node, Node::Side) || node.bar_by_bar(|_| 0.0).is_some();
+        let fixed = matches!(node, Node::Side) || node.is_bar_by_bar();
         Value {
             id: self.graph.add(node, &place),
             kind,

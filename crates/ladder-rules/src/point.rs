@@ -24,6 +24,37 @@ pub struct Point {
     pub orders: Option<Box<Orders>>,
     /// The costs that are not one number.
     pub varying: Option<Box<VaryingCosts>>,
+    /// How a portfolio shares its equity out.
+    pub portfolio: Option<Box<Allocation>>,
+}
+
+/// How a portfolio's symbols share one account.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Allocation {
+    /// What decides the positions.
+    pub method: Method,
+    /// The most that they may come to, as a multiple of equity.
+    pub leverage: f64,
+}
+
+/// The two kinds of portfolio.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[allow(missing_docs, reason = "each field is the setting of its name")]
+pub enum Method {
+    /// Entries compete for so many positions, by the long's score and the short's.
+    Slots { positions: usize, scores: [Id; 2] },
+    /// Each symbol is traded to its weight.
+    Weights { weight: Id, rebalance: Id },
+}
+
+impl Allocation {
+    /// The series that it reads.
+    pub fn series(self) -> [Id; 2] {
+        match self.method {
+            Method::Slots { scores, .. } => scores,
+            Method::Weights { weight, rebalance } => [weight, rebalance],
+        }
+    }
 }
 
 /// How one side is entered, left and sized.
@@ -190,6 +221,6 @@ impl Point {
             let series = rules.amounts().map(|amount| amount?.series());
             [rules.enter, rules.exit].into_iter().chain(series).flatten()
         });
-        plain.chain(self.order_series())
+        plain.chain(self.order_series()).chain(self.portfolio.iter().flat_map(|own| own.series()))
     }
 }

@@ -1,5 +1,7 @@
 //! What a name in a rule stands for: a parameter, a let, a column or a built-in name.
 
+use std::cell::RefCell;
+
 use ladder_core::Bars;
 
 use crate::error::{Place, RuleError};
@@ -51,6 +53,19 @@ pub(crate) struct Value {
 }
 
 impl Value {
+    /// One that reads nothing but parameters.
+    pub(crate) fn number(id: Id, place: Place) -> Self {
+        Self {
+            id,
+            kind: Type::Number,
+            place,
+            reads_bars: false,
+            reads_side: false,
+            position: None,
+            has_unit: false,
+        }
+    }
+
     pub(crate) fn expect(self, kind: Type) -> Result<Self, RuleError> {
         match (self.kind, kind) {
             (Type::Number, Type::Condition) => Err(self
@@ -79,6 +94,8 @@ impl Value {
 pub(crate) struct Scope<'a> {
     pub(crate) bars: &'a Bars,
     pub(crate) others: &'a [Other],
+    /// The calls that the user wrote of the traded bars, in order.
+    pub(crate) calls: RefCell<Vec<Value>>,
     /// Within `of`, the bars whose columns the lets name.
     pub(crate) bars_of_lets: Option<&'a Bars>,
     /// Parameters and lets, or a function's arguments inside its definition.
@@ -89,7 +106,14 @@ pub(crate) struct Scope<'a> {
 
 impl<'a> Scope<'a> {
     pub(crate) fn new(bars: &'a Bars, others: &'a [Other], lets: &'a [(String, Place)]) -> Self {
-        Self { bars, others, bars_of_lets: None, values: Vec::new(), lets }
+        Self {
+            bars,
+            others,
+            calls: RefCell::default(),
+            bars_of_lets: None,
+            values: Vec::new(),
+            lets,
+        }
     }
 
     /// Names a parameter or a let, which `flag` brought.
@@ -154,6 +178,11 @@ impl<'a> Scope<'a> {
         if self.others.iter().any(|other| other.name == name) {
             return error.with_help(format!("it is a symbol: `of({name}, close)` reads its close"));
         }
+        if place.source.is_of_metrics() {
+            let known = || self.values.iter().map(|(name, _)| *name);
+            let all = known().collect::<Vec<_>>().join(", ");
+            return error.with_help(format!("it may read {all}")).suggest(name, known());
+        }
         if let Some(ours) = our_spelling(name) {
             return error.with_help(ours);
         }
@@ -161,7 +190,7 @@ impl<'a> Scope<'a> {
         let example = match place.source.name.as_str() {
             "--fee" | "--slippage" | "--carry" => "0.05%",
             "--stop-loss" | "--take-profit" | "--trail" if !place.source.text.contains('(') => "2%",
-            "--stop-loss" | "--take-profit" | "--trail" | "--size" => "2",
+            "--stop-loss" | "--take-profit" | "--trail" | "--size" | "--leverage" => "2",
             _ => "10",
         };
         let defined = self.values.iter().map(|(name, _)| *name);

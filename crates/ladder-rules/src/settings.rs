@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ladder_core::Bars;
+use ladder_core::{Bars, Symbol, Universe};
 
 use crate::error::{Place, RuleError};
 use crate::others::Other;
@@ -59,7 +59,12 @@ impl Settings {
     /// Names another symbol's price file, as `--with name=path` does. One of the same name is replaced in place.
     #[must_use]
     pub fn with_other_file(self, name: &str, path: impl Into<PathBuf>) -> Self {
-        self.with_symbol(Other { name: name.into(), path: Some(path.into()), bars: None })
+        self.with_symbol(Other {
+            name: name.into(),
+            path: Some(path.into()),
+            bars: None,
+            place: None,
+        })
     }
 
     /// Gives another symbol's bars, so that no file is read for that name.
@@ -70,7 +75,7 @@ impl Settings {
             .iter()
             .find(|other| other.name == name)
             .and_then(|other| other.path.clone());
-        self.with_symbol(Other { name: name.into(), path, bars: Some(bars.into()) })
+        self.with_symbol(Other { name: name.into(), path, bars: Some(bars.into()), place: None })
     }
 
     fn with_symbol(mut self, new: Other) -> Self {
@@ -124,11 +129,28 @@ impl Settings {
     #[must_use]
     pub fn with_defaults(mut self, command: Command) -> Self {
         for &key in Key::ALL.iter().filter(|key| key.is_for(command)) {
-            if let Some(text) = key.default_text() {
-                self.values.entry(key).or_insert(text.into());
+            if let Some(text) = self.default_text(key) {
+                self.values.entry(key).or_insert(text);
             }
         }
         self
+    }
+
+    fn default_text(&self, key: Key) -> Option<String> {
+        match self.get(Key::Positions).map(str::trim) {
+            Some(count) if key == Key::Size => Some(format!("1 / round({count})")),
+            _ => key.default_text().map(Into::into),
+        }
+    }
+
+    /// Whether they make one portfolio of several symbols, as `positions` and `weight` do.
+    pub fn is_portfolio(&self) -> bool {
+        self.get(Key::Positions).or(self.get(Key::Weight)).is_some()
+    }
+
+    /// Whether they give one row a point for several symbols together: as a portfolio, or pooled.
+    pub fn needs_a_universe(&self) -> bool {
+        self.is_portfolio() || self.get(Key::Pool).is_some()
     }
 
     /// With `others` laid over these, as flags are over a file.
@@ -145,8 +167,11 @@ impl Spec {
     /// Parses and checks the `settings` that `command` takes. Any other has its default.
     pub fn new(settings: &Settings, command: Command) -> Result<Self, RuleError> {
         let mut spec = Self::parse(|key| {
-            let text = settings.get(key).filter(|_| key.is_for(command)).or(key.default_text())?;
-            Some(Place::new(format!("--{}", key.name()), text))
+            let given = settings.get(key).filter(|_| key.is_for(command)).map(String::from);
+            Some(Place::new(
+                format!("--{}", key.name()),
+                &given.or_else(|| settings.default_text(key))?,
+            ))
         })?;
         if Key::Long.is_for(command) {
             let params = settings.params().map(|(name, values)| Param::parse(name, values));
@@ -157,6 +182,17 @@ impl Spec {
             spec.others = settings.others.iter().map(Other::checked).collect::<Result<_, _>>()?;
         }
         Ok(spec)
+    }
+
+    /// Lets rules name the symbols of `universe`.
+    pub fn add_symbols(&mut self, universe: &Universe) {
+        let other = |(at, own): (usize, &Symbol)| Other {
+            name: own.name.clone(),
+            path: None,
+            bars: Some(Arc::clone(&own.bars)),
+            place: Some(at),
+        };
+        self.others.extend(universe.symbols().iter().enumerate().map(other));
     }
 }
 

@@ -8,7 +8,7 @@ use ladder_core::{Fill, Metric};
 use crate::error::{Place, RuleError};
 use crate::others::Other;
 use crate::param::Param;
-use crate::values::{self, Placed, Shard};
+use crate::values::{self, Placed, Pooling, Shard};
 
 /// A way to use some settings. Each takes only some of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,8 @@ use Command::{Inspect, Replay, Sweep, Validate};
 const STRATEGY: Group = ("Strategy", &[Replay, Sweep, Validate]);
 const EXECUTION: Group = ("Execution", STRATEGY.1);
 const ORDERS: Group = ("Orders", STRATEGY.1);
+const PORTFOLIO: Group = ("Portfolio", STRATEGY.1);
+const LONG_RUNS: Group = ("Points and rows", &[Sweep]);
 const ROWS: Group = ("Points and rows", &[Sweep, Validate]);
 const CHECKS: Group = ("Checks", &[Validate]);
 const READING: Group = ("Reading", &[Inspect, Replay, Sweep, Validate]);
@@ -144,7 +146,8 @@ settings! {
     Seed, "seed" "N", ROWS, seed: u64 = whole, "Seed of that draw and of the shuffles, which is 0 unless set";
     Shard, "shard" "I/N", ROWS, shard: Shard = shard,
         "Run the I-th of N even parts of the grid, counted from 1";
-    Rank, "rank" "METRIC" = "sharpe", ROWS, rank: Metric = metric, "Sort by this metric, best first";
+    Rank, "rank" "METRIC" = "sharpe", ROWS, rank: Place = rule,
+        "Sort by this metric, best first, or by an expression such as 'cagr - max_drawdown / 2'";
     Top, "top" "N", ROWS, top: u64 = count,
         "Keep the N best rows. Without it a table shows 20, and any other output has all";
     MinTrades, "min-trades" "N", ROWS, min_trades: u64 = whole, "Drop rows with fewer closed trades";
@@ -202,6 +205,23 @@ settings! {
         "The fewest bars from an exit to the next entry";
     Carry, "carry" "EXPR", EXECUTION, carry: Place = rule,
         "Yearly cost of holding, such as 3% or 'if(side < 0, 2%, 0)'";
+    Positions, "positions" "EXPR", PORTFOLIO, positions: Place = rule,
+        "Trade the files in one account, with at most this many positions, each of 1/N unless --size is set";
+    Score, "score" "EXPR", PORTFOLIO, score: Place = rule, "Which entries take the free slots: the highest first";
+    Weight, "weight" "EXPR", PORTFOLIO, weight: Place = rule,
+        "Trade the files in one account, to this share of equity for each symbol";
+    Rebalance, "rebalance" "RULE", PORTFOLIO, rebalance: Place = rule,
+        "The closes at which --weight is read, such as 'ends(1mo)'. Unless set it is every close";
+    Leverage, "leverage" "EXPR", PORTFOLIO, leverage: Place = rule,
+        "The most that all positions may come to, as a multiple of equity. Unless set it is 1";
+    Benchmark, "benchmark" "SYMBOL", PORTFOLIO, benchmark: Place = rule,
+        "The symbol to buy and hold, in place of all of them in equal weights";
+    Keep, "keep" "RULE", ROWS, keep: Place = rule,
+        "Drop rows that do not meet this, such as 'max_drawdown < 20% and trades >= 30'";
+    Pool, "pool" "HOW", ROWS, pool: Placed<Pooling> = pooling,
+        "median, mean or worst: run each file alone, and give one row a point";
+    Checkpoint, "checkpoint" "FILE", LONG_RUNS, checkpoint: String = text,
+        "Save finished work here every few seconds, and go on from it";
 }
 
 impl Spec {

@@ -5,10 +5,12 @@ use std::sync::Arc;
 
 use ladder_core::{Bars, Column, Side};
 
+use crate::allocation;
 use crate::error::RuleError;
 use crate::formula::Formula;
 use crate::graph::{Clock, Graph, Id, Node, View};
 use crate::grid::Grid;
+use crate::objective::Objective;
 use crate::ops::Unary;
 use crate::param::Param;
 use crate::parser::parse;
@@ -33,6 +35,9 @@ pub struct Strategy {
     /// The nodes that a point binds, in order.
     pub(crate) steps: Vec<Id>,
     pub(crate) grid: Grid,
+    /// The lets and the calls that a replay shows, each with its heading.
+    pub(crate) shown: Vec<(String, Value)>,
+    objective: Objective,
 }
 
 /// What an expression may read.
@@ -52,15 +57,9 @@ impl Strategy {
             (Graph::default(), Scope::new(bars, &spec.others, &spec.lets));
         // Parameters come first, so that each one's id is its position.
         for (at, Param { name, place, has_unit, .. }) in spec.params.iter().enumerate() {
-            let (id, place) = (template.add(Node::Param(at), place), place.clone());
             let value = Value {
-                id,
-                kind: Type::Number,
-                place,
-                reads_bars: false,
-                reads_side: false,
-                position: None,
                 has_unit: *has_unit,
+                ..Value::number(template.add(Node::Param(at), place), place.clone())
             };
             scope.define("--param", name, value)?;
         }
@@ -77,6 +76,7 @@ impl Strategy {
             (Key::StopLoss, spec.stop_loss.as_ref(), Type::Number, Reads::BarsAndSide),
             (Key::TakeProfit, spec.take_profit.as_ref(), Type::Number, Reads::BarsAndSide),
             (Key::Trail, spec.trail.as_ref(), Type::Number, Reads::BarsAndSide),
+            (Key::Positions, spec.positions.as_ref(), Type::Number, Reads::Params),
             (Key::Size, Some(&spec.size), Type::Number, Reads::BarsAndSide),
             (Key::MaxBars, spec.max_bars.as_ref(), Type::Number, Reads::Params),
             (Key::Fee, Some(&spec.fee), Type::Number, Reads::Bars),
@@ -87,6 +87,10 @@ impl Strategy {
             (Key::EntryStop, spec.entry_stop.as_ref(), Type::Number, Reads::BarsAndSide),
             (Key::Cooldown, spec.cooldown.as_ref(), Type::Number, Reads::Params),
             (Key::Carry, spec.carry.as_ref(), Type::Number, Reads::BarsAndSide),
+            (Key::Score, spec.score.as_ref(), Type::Number, Reads::BarsAndSide),
+            (Key::Weight, spec.weight.as_ref(), Type::Number, Reads::Bars),
+            (Key::Rebalance, spec.rebalance.as_ref(), Type::Condition, Reads::Bars),
+            (Key::Leverage, spec.leverage.as_ref(), Type::Number, Reads::Params),
             (Key::Where, spec.only_where.as_ref(), Type::Condition, Reads::Params),
         ] {
             let Some(place) = place else { continue };
@@ -98,7 +102,7 @@ impl Strategy {
             } else if reads == Reads::Params {
                 value = value.expect_fixed(&place.source.name)?;
             } else if reads == Reads::Bars && value.reads_side {
-                return Err(place.error("`side` is known only in an exit, a stop, a target, a size, an entry's price or --carry"));
+                return Err(place.error("`side` is known only in an exit, a stop, a target, a size, an entry's price, a score or --carry"));
             }
             let is_held = value.position.is_some() || value.reads_side || kind == Type::Number;
             if reads == Reads::Position && is_held {
@@ -109,11 +113,15 @@ impl Strategy {
             }
             rules.insert(key, value);
         }
-        check_sides(&rules, spec)?;
+        allocation::check(&rules, spec, &template)?;
+        if spec.weight.is_none() {
+            check_sides(&rules, spec)?;
+        }
+        let (objective, shown) = (Objective::new(spec)?, shown(&scope, spec.params.len()));
 
         let used = template.reached_by(rules.values().map(|value| value.id), |_| true);
         if let Some((_, Param { name, place, .. })) =
-            grid.params().iter().enumerate().find(|(id, _)| !used.contains(id))
+            grid.params().iter().enumerate().find(|&(id, _)| !used.contains(&id))
         {
             return Err(place.error(format!("no rule uses the parameter `{name}`")));
         }
@@ -133,6 +141,8 @@ impl Strategy {
             reads_side,
             steps: Vec::new(),
             grid,
+            shown,
+            objective,
         };
         strategy.steps = strategy.template.reached_by(strategy.roots().map(|(_, id)| id), |_| true);
         Ok(strategy)
@@ -174,6 +184,16 @@ impl Strategy {
         self.steps.iter().any(|&id| matches!(self.template.nodes()[id], Node::View(view, _) if view == View::Other(at)))
     }
 
+    /// Whether it trades several symbols in one account.
+    pub fn is_portfolio(&self) -> bool {
+        self.rules.contains_key(&Key::Positions) || self.rules.contains_key(&Key::Weight)
+    }
+
+    /// Which rows stay, and what ranks them.
+    pub fn objective(&self) -> &Objective {
+        &self.objective
+    }
+
     /// The points to run.
     pub fn grid(&self) -> &Grid {
         &self.grid
@@ -213,6 +233,21 @@ impl Key {
             Side::Short => [Key::Short, Key::ExitShort],
         }
     }
+}
+
+/// The lets, which follow so many `params`, and then the calls. What depends on the position has no series.
+fn shown(scope: &Scope, params: usize) -> Vec<(String, Value)> {
+    let mut all: Vec<_> = scope.values[params..]
+        .iter()
+        .map(|(name, value)| (name.to_string(), value.clone()))
+        .collect();
+    for call in scope.calls.take() {
+        if all.iter().all(|(_, known)| known.id != call.id) {
+            all.push((call.place.text().into(), call));
+        }
+    }
+    all.retain(|(_, value)| value.position.is_none() && !value.reads_side);
+    all
 }
 
 /// What the orders of every point have in common. None for a strategy that needs none of them.

@@ -24,6 +24,19 @@ pub enum Subset {
     Listed(Vec<u64>),
 }
 
+impl Subset {
+    /// Those of them from the index `first` on.
+    #[must_use]
+    pub fn from_index(self, first: u64) -> Self {
+        match self {
+            Self::Range(range) => Self::Range(first.clamp(range.start, range.end)..range.end),
+            Self::Listed(listed) => {
+                Self::Listed(listed.into_iter().filter(|&index| index >= first).collect())
+            }
+        }
+    }
+}
+
 /// A pass over the points in grid order.
 #[derive(Debug)]
 pub struct Walk<'a> {

@@ -16,6 +16,20 @@ pub type Placed<T> = (T, Place);
 /// The part, from 0, and the number of parts.
 pub type Shard = (u64, u64);
 
+/// How the files' figures become one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "each is the word that `pool` takes")]
+pub enum Pooling {
+    Median,
+    Mean,
+    Worst,
+}
+
+pub(crate) fn pooling(place: Place) -> Parsed<Placed<Pooling>> {
+    let name = |how| ["median", "mean", "worst"][how as usize];
+    Ok((choose(&place, "pooling", &[Pooling::Median, Pooling::Mean, Pooling::Worst], name)?, place))
+}
+
 pub(crate) fn rule(place: Place) -> Parsed<Place> {
     Ok(place)
 }
@@ -64,7 +78,7 @@ pub(crate) fn fill(place: Place) -> Parsed<Placed<Fill>> {
     Ok((choose(&place, "fill", &Fill::ALL, Fill::name)?, place))
 }
 
-pub(crate) fn metric(place: Place) -> Parsed<Metric> {
+fn metric(place: Place) -> Parsed<Metric> {
     choose(&place, "metric", Metric::ALL, Metric::name)
 }
 

@@ -12,6 +12,9 @@ pub enum Error {
     /// A price file, or a setting for reading it, is at fault.
     #[error(transparent)]
     Read(#[from] ladder_data::ReadError),
+    /// Some symbols do not make a universe.
+    #[error(transparent)]
+    Universe(#[from] ladder_core::UniverseError),
     /// A point was given with the wrong number of values, or with one that is not finite.
     #[error(
         "a point needs one finite value for each of the {params} parameters, and {given:?} was given"

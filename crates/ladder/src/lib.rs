@@ -26,14 +26,19 @@
 //! [`Reader`] loads a price file. [`Study::stream`] hands over every row in grid order without
 //! holding them, and [`RunOptions`] carries the engine, threads, progress and cancellation.
 //! [`Columns`] lays out any result as a table, and a [`Part`] carries rows between processes.
+//! [`Study::of`] takes a [`Universe`] of several symbols, for a portfolio or a pool.
 
 mod axis;
 mod backend;
+mod checkpoint;
 mod columns;
 mod device;
 mod error;
+mod explain;
 mod fill;
 mod frame;
+mod history;
+mod identity;
 mod notes;
 mod options;
 mod out_file;
@@ -43,9 +48,11 @@ mod ranking;
 mod reader;
 mod replay;
 mod row;
+mod running;
 mod schedule;
 mod study;
 mod sweep;
+mod traded;
 mod validate;
 mod warm_up;
 
@@ -54,11 +61,13 @@ pub use backend::choice::devices;
 pub use columns::{Columns, Field};
 pub use device::{Device, GpuRun};
 pub use error::Error;
+pub use explain::{Next, Order};
 pub use fill::Fill;
 pub use frame::Cells;
 pub use ladder_core::synth::{Candle, Volatility, candles as synthetic_candles, volatile_candles};
 pub use ladder_core::{
-    Bars, BarsError, Column, Metric, Metrics, Reason, Side, Times, Type, Unit, Value,
+    Bars, BarsError, Column, Metric, Metrics, Reason, Side, Symbol, Times, Type, Unit, Universe,
+    UniverseError, Value,
 };
 pub use ladder_data::{Loaded, MAX_BARS, ReadError, ReadProgress, format_time};
 pub use ladder_rules::{Command, Key, Other, PRESETS, Preset, RuleError, Settings};
@@ -66,10 +75,11 @@ pub use options::{Engine, Progress, Run, RunOptions};
 pub use out_file::OutFile;
 pub use part::{Part, Slice};
 pub use ranking::Leaderboard;
-pub use reader::Reader;
-pub use replay::{Replay, Trade};
+pub use reader::{Reader, price_files};
+pub use replay::{Contribution, Replay, Trade};
 pub use row::Row;
 pub use study::Study;
+pub use traded::Data;
 pub use validate::{
     Check, Conclusion, DeflatedSharpe, Fold, FoldChoice, Grade, Overfitting, Plateau, Shuffle,
     Validation, Verdict, WalkForward,

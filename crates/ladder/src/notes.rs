@@ -1,14 +1,17 @@
 //! What the user should hear of settings that run, and may not do what was meant.
 
+mod symbols;
+
 use std::ops::Range;
 
 use ladder_core::{Bars, Fill, Side};
 use ladder_reference::series::{self, Series};
 use ladder_rules::{
-    Amount, Binary, Graph, Held, Id, Key, Market, Node, Spec, Strategy, Unary, View, Window,
-    names_the_position,
+    Across, Amount, Binary, Graph, Held, Id, Key, Market, Node, Spec, Strategy, Unary, View,
+    Window, names_the_position,
 };
 
+pub(crate) use self::symbols::{by_symbol, in_file, lacking_column, of_portfolio};
 use crate::warm_up::{FirstBars, Probe};
 
 /// A wait is worth a word where it is more than one in this many of the range's bars.
@@ -35,13 +38,15 @@ pub(crate) struct Review<'a> {
     pub(crate) spec: &'a Spec,
     pub(crate) strategy: &'a Strategy,
     pub(crate) market: &'a Market<'a>,
+    /// A calendar has none.
+    pub(crate) has_prices: bool,
 }
 
 impl Review<'_> {
     /// All but [`never_left`](Self::never_left), given the bar and the index of the earliest and the latest
     /// point to be ready.
     pub(crate) fn notes(self, extremes: Option<[(usize, u64); 2]>) -> Vec<String> {
-        let Self { spec, strategy, market } = self;
+        let Self { spec, strategy, market, .. } = self;
         let plain = [
             (
                 market.fill == Fill::Close,
@@ -75,7 +80,11 @@ impl Review<'_> {
             .map(|column| column.name())
             .filter(|name| names_the_position(name));
         notes.extend(hidden.map(|name| format!("`{name}` is the file's column here, which hides the position's `{name}`: rename the column to read that")));
-        notes.extend((0..spec.others.len()).filter_map(|at| self.other_symbol(at)));
+        notes.extend(
+            (0..spec.others.len())
+                .filter(|&at| !spec.others[at].is_traded())
+                .filter_map(|at| self.other_symbol(at)),
+        );
         notes.extend(PRICES.into_iter().filter_map(|(key, cure)| self.no_price(key, cure)));
         let Some([(earliest, first), (latest, last)]) = extremes else { return notes };
         notes.extend(
@@ -279,7 +288,9 @@ impl Review<'_> {
             window @ Node::Window(..) => 1 + graph.warm_up_bars(window).min(end),
             _ => 1,
         };
-        (needed.iter().map(work).sum::<usize>().saturating_mul(end) <= MOST_WORK).then_some(())?;
+        (needed.iter().map(work).sum::<usize>().saturating_mul(end) <= MOST_WORK
+            && self.has_prices)
+            .then_some(())?;
         series::evaluate(self.market.on(0..end, false).source(), graph, roots, &|| false).ok()
     }
 }
@@ -307,6 +318,7 @@ fn price_powers(template: &Graph, bars: &Bars) -> Vec<Option<f64>> {
             | Node::Binary(Binary::Power, _)
             | Node::Obv(_) => None,
             Node::Window(Window::AtOrBelow | Window::SinceHighest, _) => Some(0.0),
+            Node::Across(Across::Sum | Across::Mean, [x, _]) => powers[x],
             Node::View(_, x) | Node::AtEntry(x) | Node::Adaptive([x, ..]) | Node::Sar([x, ..]) => {
                 powers[x]
             }

@@ -104,6 +104,21 @@ impl OutFile {
         write(&mut self.writer).map_err(|error| cannot_write(&self.typed, &error))
     }
 
+    /// Gives it a name beside its own that no file has, such as `rows.partial.csv`, and returns that.
+    pub fn commit_as_partial(mut self) -> Result<PathBuf, Error> {
+        let named = |count: u64| {
+            self.typed.with_extension(if count == 1 {
+                format!("partial.{}", self.ending)
+            } else {
+                format!("partial-{count}.{}", self.ending)
+            })
+        };
+        let path =
+            (1..).map(named).find(|path| path.symlink_metadata().is_err()).unwrap_or_default();
+        (self.target, self.typed) = (path.clone(), path.clone());
+        self.commit().map(|()| path)
+    }
+
     /// Gives it its name. If it is whole and cannot take that, it keeps the one it has, and the error says so.
     pub fn commit(self) -> Result<(), Error> {
         let Self { writer, temporary, target, typed, .. } = self;

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ladder_core::{Metric, Metrics};
+use ladder_core::{EVERY_METRIC, Metric, Metrics};
 use ladder_rules::Subset;
 use serde::{Deserialize, Serialize};
 
@@ -123,7 +123,8 @@ impl Part {
         let (head, numbers) = bytes.split_at(bytes.iter().position(|&byte| byte == b'\n')? + 1);
         let (params, names, (engine, threads, points, seconds, partial, notes)): Head =
             serde_json::from_slice(head).ok()?;
-        let metric = |name: &String| Metric::ALL.iter().copied().find(|known| known.name() == name);
+        let metric =
+            |name: &String| EVERY_METRIC.iter().copied().find(|known| known.name() == name);
         let metrics: Vec<Metric> = names.iter().map(metric).collect::<Option<_>>()?;
         let engine = Engine::ALL.iter().copied().find(|known| known.name() == engine)?;
         let row_bytes = params.checked_add(LEADING_NUMBERS + metrics.len())?.checked_mul(8)?;

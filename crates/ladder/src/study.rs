@@ -1,30 +1,18 @@
-//! Settings that have been checked against some bars, and the ways to run them.
+//! Settings that have been checked against some prices.
 
-use std::ops::{ControlFlow, Range};
-use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::ops::Range;
 
-use ladder_core::{Bars, Metric, Metrics, Needs, Position, Reason, Side, Unit};
+use ladder_core::{Aligned, Bars, Metric, Metrics, Symbol, Unit, Universe};
 use ladder_m6_simd::Cache;
-use ladder_reference::costs::Costs;
-use ladder_rules::{Command, Key, Market, Settings, Spec, Strategy, Subset};
+use ladder_rules::{Command, Key, Market, Pooling, Portfolio, Settings, Spec, Strategy, Subset};
 
-use crate::backend::choice::choose;
-use crate::backend::{Inputs, Rows, Work};
+use crate::backend::Inputs;
 use crate::error::Error;
-use crate::notes::Review;
-use crate::options::{Engine, Progress, Run, RunOptions};
-use crate::points::{Points, Source};
-use crate::ranking::Leaderboard;
+use crate::history;
+use crate::notes::{self, Review};
 use crate::reader::Reader;
-use crate::row::Row;
-use crate::sweep;
+use crate::traded::{Data, Member, Pool, Traded};
 use crate::warm_up::WarmUps;
-
-/// The best rows are run a second time only if they are under one in this many.
-const RERUN_SHARE: u64 = 16;
-/// A sample that is drawn sooner than this shows no progress of its own.
-const QUIET_DRAW: Duration = Duration::from_millis(250);
 
 /// A strategy and its grid, checked against some bars and ready to run.
 #[derive(Debug)]
@@ -32,6 +20,11 @@ pub struct Study<'a> {
     pub(crate) strategy: Strategy,
     pub(crate) market: Market<'a>,
     pub(crate) spec: Spec,
+    pub(crate) traded: Traded<'a>,
+    /// Its place among the studies that share a checkpoint.
+    pub(crate) section: u32,
+    data: Data<'a>,
+    metrics: Vec<Metric>,
     /// The points to run, in place of the sample and the shard.
     pub(crate) slice: Option<Subset>,
     settings: Settings,
@@ -43,18 +36,97 @@ impl<'a> Study<'a> {
     /// Parses and checks `settings` against the columns and times of `bars`. It reads the file of any other
     /// symbol whose bars they lack.
     pub fn new(bars: &'a Bars, settings: &Settings) -> Result<Self, Error> {
-        let (settings, of_others) = &Reader::new(settings).read_others()?;
-        let spec = Spec::new(settings, Command::Sweep)?;
+        Self::of(bars, settings)
+    }
+
+    /// The same for any `data`. A [`Universe`] is for the settings that [need one](Settings::needs_a_universe).
+    pub fn of(data: impl Into<Data<'a>>, settings: &Settings) -> Result<Self, Error> {
+        let (data, (settings, of_others)) = (data.into(), Reader::new(settings).read_others()?);
+        let mut spec = Spec::new(&settings, Command::Sweep)?;
+        let mut study = match (data, spec.pool.clone(), settings.is_portfolio()) {
+            (Data::Universe(universe), _, true) => {
+                spec.add_symbols(universe);
+                let mut study = Self::checked(data, spec, &settings)
+                    .map_err(|error| notes::lacking_column(error, universe))?;
+                study.traded = Traded::Portfolio(
+                    Portfolio::new(universe, &study.market, &study.spec, &study.strategy)?.into(),
+                );
+                study.notes.splice(0..0, notes::of_portfolio(universe, &study.spec));
+                study
+            }
+            (Data::Universe(universe), Some((how, _)), false) => {
+                Self::pooled(universe, how, spec, &settings)?
+            }
+            (Data::Bars(_), None, false) => Self::checked(data, spec, &settings)?,
+            _ => {
+                return Err(Error::Refused {
+                    why: "a universe, and nothing else, goes with --positions, --weight or --pool"
+                        .into(),
+                });
+            }
+        };
+        study.notes.splice(0..0, of_others);
+        Ok(study)
+    }
+
+    /// Each file is checked as it would be alone. The study's own market is the calendar, for the sake of its range.
+    fn pooled(
+        universe: &'a Universe,
+        how: Pooling,
+        spec: Spec,
+        settings: &Settings,
+    ) -> Result<Self, Error> {
+        let (mut members, mut told, mut is_outside) = (Vec::new(), Vec::new(), None);
+        for (symbol, aligned) in universe.symbols().iter().zip(Aligned::all(universe)) {
+            told.extend(symbol.notes.iter().map(|note| (&*symbol.name, note.clone())));
+            match Self::checked(Data::Bars(&symbol.bars), spec.clone(), settings) {
+                Ok(Self { strategy, market, notes, .. }) => {
+                    told.extend(notes.into_iter().map(|note| (&*symbol.name, note)));
+                    members.push(Member { name: &symbol.name, aligned, strategy, market });
+                }
+                Err(Error::Rule(error)) if error.is_of_an_empty_range() => {
+                    told.push((
+                        &symbol.name,
+                        "it has no bar between --start and --end, and is left out".into(),
+                    ));
+                    is_outside = Some(error);
+                }
+                Err(error) => return Err(notes::in_file(error, symbol)),
+            }
+        }
+        if let Some(error) = is_outside.filter(|_| members.is_empty()) {
+            return Err(error.into());
+        }
+        let mut whole = spec;
+        (whole.start, whole.end) = (None, None);
+        let mut study = Self::checked(Data::Universe(universe), whole, settings)?;
+        let times = members.iter().flat_map(|own: &Member| {
+            [own.market.range.start, own.market.range.end - 1]
+                .map(|bar| own.aligned.times[bar] as usize)
+        });
+        study.market.range = times.clone().min().unwrap_or(0)..times.max().unwrap_or(0) + 1;
+        if members.iter().any(|own| own.market.fill != study.market.fill) {
+            study.settings = study.settings.without(Key::Fill);
+        }
+        (study.notes, study.traded) =
+            (notes::by_symbol(told, universe.symbols().len()), Traded::Pool(Pool { how, members }));
+        Ok(study)
+    }
+
+    /// That of one symbol, or of a calendar as if it were one.
+    fn checked(data: Data<'a>, spec: Spec, settings: &Settings) -> Result<Self, Error> {
+        let (bars, has_prices) = (data.bars(), matches!(data, Data::Bars(_)));
         let strategy = Strategy::compile(&spec, bars)?;
         let mut market = Market::new(bars, &spec, &strategy)?;
         let (review, mut never_left) =
-            (Review { spec: &spec, strategy: &strategy, market: &market }, None);
+            (Review { spec: &spec, strategy: &strategy, market: &market, has_prices }, None);
         let whole = market.clone();
         let mut warm_ups = WarmUps::probe(&strategy, whole.source(), |probe| {
             never_left = never_left.take().or_else(|| review.never_left(probe));
         })?;
         let filled = Settings::new().with(Key::Fill, market.fill.name());
-        let mut settings = filled.overridden_by(settings).with_defaults(Command::Sweep);
+        let mut settings =
+            filled.overridden_by(settings).with_defaults(Command::Sweep).without(Key::Checkpoint);
         if spec.starts_warm() {
             let (start, end) = (warm_ups.latest()?, market.range.end);
             if start >= end {
@@ -66,11 +138,25 @@ impl<'a> Study<'a> {
             (market.range.start, settings) =
                 (start, settings.with(Key::Start, market.label(start)));
         }
-        let mut notes =
-            Review { spec: &spec, strategy: &strategy, market: &market }.notes(warm_ups.extremes);
+        let mut notes = Review { spec: &spec, strategy: &strategy, market: &market, has_prices }
+            .notes(warm_ups.extremes);
         notes.extend(never_left);
-        notes.splice(0..0, of_others.iter().cloned());
-        Ok(Self { strategy, market, spec, slice: None, settings, notes, cache: None })
+        let pooled = spec.pool.iter().flat_map(|_| [Metric::Symbols, Metric::Profitable]);
+        let score = Some(strategy.objective().rank).filter(|&rank| rank == Metric::Score);
+        let metrics = spec.metrics.iter().copied().chain(pooled).chain(score).collect();
+        Ok(Self {
+            strategy,
+            market,
+            spec,
+            traded: Traded::One,
+            section: 0,
+            data,
+            metrics,
+            slice: None,
+            settings,
+            notes,
+            cache: None,
+        })
     }
 
     /// The study of a replay, which has no use for the settings that choose rows. A strategy file's `where`
@@ -81,10 +167,26 @@ impl<'a> Study<'a> {
         settings: &Settings,
         keeps_where: bool,
     ) -> Result<Self, Error> {
-        let settings = settings.clone().for_command(Command::Replay);
-        let unfiltered = (!keeps_where && settings.get(Key::Where).is_some())
-            .then(|| Self::new(bars, &settings.clone().without(Key::Where)).ok());
-        unfiltered.flatten().map_or_else(|| Self::new(bars, &settings), Ok)
+        Self::of_replay(bars, settings, keeps_where)
+    }
+
+    /// The same for any `data`.
+    pub fn of_replay(
+        data: impl Into<Data<'a>>,
+        settings: &Settings,
+        keeps_where: bool,
+    ) -> Result<Self, Error> {
+        let (data, own) = (data.into(), settings.clone().for_command(Command::Replay));
+        let unfiltered = (!keeps_where && own.get(Key::Where).is_some())
+            .then(|| Self::of(data, &own.clone().without(Key::Where)).ok());
+        unfiltered.flatten().map_or_else(|| Self::of(data, &own), Ok)
+    }
+
+    /// Has it keep its work in this `section` of the `checkpoint`, so that several studies that run one after another can
+    /// share that file.
+    #[must_use]
+    pub fn with_checkpoint_section(self, section: u32) -> Self {
+        Self { section, ..self }
     }
 
     /// Keeps up to `budget_bytes` of series from one call to the next, which makes
@@ -118,9 +220,9 @@ impl<'a> Study<'a> {
         self.strategy.grid().axes().map(|(name, _)| name).collect()
     }
 
-    /// The metrics that were asked for, in the order asked.
+    /// The metrics that were asked for, in the order asked. Those of a pool follow, and then the score.
     pub fn metrics(&self) -> &[Metric] {
-        &self.spec.metrics
+        &self.metrics
     }
 
     /// The metrics that a ranked row holds: those asked for, then the ranking metric if it was not.
@@ -129,9 +231,9 @@ impl<'a> Study<'a> {
         self.metrics().iter().copied().chain(rank).collect()
     }
 
-    /// The metric that orders ranked rows.
+    /// The metric that orders ranked rows. It is [`Metric::Score`] where `rank` is an expression.
     pub fn rank(&self) -> Metric {
-        self.spec.rank
+        self.strategy.objective().rank
     }
 
     /// How many ranked rows are kept, if not all.
@@ -154,7 +256,20 @@ impl<'a> Study<'a> {
         self.market.range.clone()
     }
 
-    /// All the bars, those outside the range included.
+    /// Its prices.
+    pub fn data(&self) -> Data<'a> {
+        self.data
+    }
+
+    /// Those of its universe, if it has one.
+    pub fn symbols(&self) -> &'a [Symbol] {
+        match self.data {
+            Data::Bars(_) => &[],
+            Data::Universe(universe) => universe.symbols(),
+        }
+    }
+
+    /// All the bars, those outside the range included. A universe has its [calendar](Universe::calendar).
     pub fn bars(&self) -> &'a Bars {
         self.market.bars
     }
@@ -174,84 +289,6 @@ impl<'a> Study<'a> {
     /// The length of a year in the annual figures.
     pub fn bars_per_year(&self) -> f64 {
         self.market.bars_per_year
-    }
-
-    /// Hands `each` every row that has `min-trades`, in grid order, and holds none of them. `top`
-    /// and `rank` play no part. Breaking ends the run as a cancellation does.
-    pub fn stream(
-        &self,
-        options: &RunOptions,
-        each: impl FnMut(Row) -> ControlFlow<()>,
-    ) -> Result<Run, Error> {
-        self.sweep(self.metrics(), None, options, each)
-    }
-
-    /// The `top` rows that have `min-trades`, or all of them without `top`, best first by `rank`.
-    /// Each holds the ranking metric too.
-    pub fn ranked(&self, options: &RunOptions) -> Result<(Vec<Row>, Run), Error> {
-        self.best(self.top(), options)
-    }
-
-    /// As [`ranked`](Self::ranked), with this `top` in place of the setting.
-    pub fn best(&self, top: Option<usize>, options: &RunOptions) -> Result<(Vec<Row>, Run), Error> {
-        let (rank, shown) = (self.rank(), self.ranked_metrics());
-        // Where few rows are kept, it is quicker to rank on one metric and run those few again.
-        let is_few =
-            top.is_some_and(|top| (top as u64) < self.strategy.grid().product() / RERUN_SHARE);
-        let twice = is_few
-            && options.on_row.is_none()
-            && options.engine != Engine::Reference
-            && shown.iter().any(|&m| m != rank && m != Metric::Trades);
-        let mut best = Leaderboard::new(rank, top);
-        let mut run = self.sweep(
-            if twice { std::slice::from_ref(&rank) } else { &shown },
-            Some(top),
-            options,
-            |row| {
-                best.push(row);
-                ControlFlow::Continue(())
-            },
-        )?;
-        let mut rows = best.into_rows();
-        if twice {
-            let indices = rows.drain(..).map(|row| row.index);
-            let points = Points::at(Source::Grid(self.strategy.grid()), indices);
-            let with_ruin = [&shown[..], &[Metric::Ruined]].concat();
-            let (given_up, is_over) = (options.given_up(), AtomicBool::new(false));
-            let watch = |_| is_over.store(given_up(), Ordering::Relaxed);
-            let on_cpu = options.unwatched_on_cpu().cancel_on(&is_over).on_progress(&watch);
-            let again = self.rows(points, Rows::all(&with_ruin), &on_cpu, |row| {
-                rows.push(Row { metrics: row.metrics.only(&shown), ..row });
-                ControlFlow::Continue(())
-            })?;
-            run.seconds += again.seconds;
-            run.partial |= again.partial;
-        }
-        if rows.first().is_some_and(|row| row.metrics.is_unbounded(rank)) {
-            run.notes.push(format!(
-                "the first rows have no {}, since they never lost, and that ranks first",
-                rank.name()
-            ));
-        }
-        run.notes.extend(self.open_loss_note(rows.first().filter(|_| !run.partial), options));
-        Ok((rows, run))
-    }
-
-    /// The metrics of any points, on or off the grid, in their order. Each point has a value for
-    /// each parameter. A cancelled run returns those that it finished.
-    pub fn evaluate(
-        &self,
-        points: &[Vec<f64>],
-        options: &RunOptions,
-    ) -> Result<Vec<Metrics>, Error> {
-        points.iter().try_for_each(|values| self.check_point(values))?;
-        let mut metrics = Vec::with_capacity(points.len());
-        let points = Points::at(Source::List(points), 0..points.len() as u64);
-        self.rows(points, Rows::all(self.metrics()), options, |row| {
-            metrics.push(row.metrics);
-            ControlFlow::Continue(())
-        })?;
-        Ok(metrics)
     }
 
     /// The parameters' values, where each has only one.
@@ -275,113 +312,31 @@ impl<'a> Study<'a> {
         Ok(grid.values(0))
     }
 
-    /// Every metric of a long from the range's first close to its last, without costs.
+    /// Every metric of a long from the range's first close to its last, without costs. A portfolio holds its `benchmark`, or
+    /// else all its symbols in equal weights. A pool's figures are pooled as its rows are.
     pub fn buy_and_hold(&self) -> Metrics {
-        self.buy_and_hold_on(self.range())
+        history::buy_and_hold(&self.traded, &self.market).0
     }
 
-    pub(crate) fn buy_and_hold_on(&self, Range { start, end }: Range<usize>) -> Metrics {
-        let (close, market) = (self.market.bars.close(), self.market.on(start..end, false));
-        let position = Position {
-            side: Side::Long,
-            entry_bar: start,
-            entry_price: close[start],
-            exit_bar: end - 1,
-            exit_price: close[end - 1],
-            size: 1.0,
-            reason: Reason::Open,
-            ambiguous: false,
-        };
-        ladder_reference::money::metrics(&market, &Costs::default(), &[position])
-    }
-
-    /// `top` is given where the rows will be ranked.
-    fn sweep(
-        &self,
-        shown: &[Metric],
-        top: Option<Option<usize>>,
-        options: &RunOptions,
-        mut each: impl FnMut(Row) -> ControlFlow<()>,
-    ) -> Result<Run, Error> {
-        let (min_trades, is_watched) = (self.min_trades().unwrap_or(0), options.on_row.is_some());
-        // Ruin costs nothing more where equity is followed anyway.
-        let has_equity = shown.iter().any(|&metric| Needs::of(metric) >= Needs::Equity);
-        let more = [
-            (Metric::Trades, min_trades > 0 || is_watched),
-            (self.rank(), is_watched),
-            (Metric::Ruined, top.is_some() || is_watched || has_equity),
-        ];
-        let more =
-            more.into_iter().filter(|(metric, is_needed)| *is_needed && !shown.contains(metric));
-        let metrics: Vec<Metric> =
-            shown.iter().copied().chain(more.map(|(metric, _)| metric)).collect();
-        let (best, mut has_ruin) =
-            (top.flatten().filter(|_| !is_watched).map(|top| (top, self.rank())), false);
-        let mut run = self.over_grid(options, |points| {
-            self.rows(points, Rows { metrics: &metrics, best, min_trades }, options, |mut row| {
-                if row.metrics.get(Metric::Trades).is_some_and(|trades| trades < min_trades as f64)
-                {
-                    return ControlFlow::Continue(());
-                }
-                has_ruin |= row.metrics.is_ruined();
-                options.on_row.inspect(|watch| watch(&row));
-                row.metrics = row.metrics.only(shown);
-                each(row)
-            })
-        })?;
-        if has_ruin && !self.metrics().contains(&Metric::Ruined) {
-            run.notes.push("some points are ruined, since their equity reached 0. They rank after the solvent ones, and `ruined` in --metrics shows which".into());
-        }
-        Ok(run)
-    }
-
-    /// Has `run` take the grid's points. A grid in which `where` keeps none is an error.
-    pub(crate) fn over_grid(
-        &self,
-        options: &RunOptions,
-        run: impl FnOnce(Points) -> Result<Run, Error>,
-    ) -> Result<Run, Error> {
-        let (grid, cancelled) = (self.strategy.grid(), options.cancelled());
-        let (points, is_cut_short) = (Points::of_grid(grid, self.subset(options)?), cancelled());
-        let mut run = run(points)?;
-        run.partial |= is_cut_short;
-        if run.points == 0 && !run.partial {
-            grid.require_a_point(cancelled)?;
-        }
-        Ok(run)
-    }
-
-    /// The points to run. Drawing a sample ends early if the run is cancelled.
-    pub(crate) fn subset(&self, options: &RunOptions) -> Result<Subset, Error> {
-        let (began, total) = (Instant::now(), self.most_points());
-        let watch = |share: f64| {
-            let progress = Progress { done: (share * total as f64) as u64, total };
-            options
-                .progress
-                .filter(|_| began.elapsed() > QUIET_DRAW)
-                .inspect(|report| report(progress));
-            !options.cancelled()()
-        };
-        let drawn = || self.strategy.grid().subset(watch);
-        Ok(self.slice.clone().map_or_else(drawn, Ok)?)
-    }
-
-    /// Gives `each` the rows of `points`, from the first engine that takes them.
-    fn rows(
-        &self,
-        points: Points,
-        wanted: Rows,
-        options: &RunOptions,
-        each: impl FnMut(Row) -> ControlFlow<()>,
-    ) -> Result<Run, Error> {
-        let (backend, notes) = choose(self.inputs(), Work::Sweep(&points, wanted), options)?;
-        let mut run = sweep::rows(&*backend, points, wanted.metrics, options, each)?;
-        run.notes.extend(notes);
-        Ok(run)
+    /// The logarithm of its equity at each close from the bar `first` of the range on, where it starts.
+    pub fn buy_and_hold_log_equity(&self, first: usize) -> Vec<f64> {
+        let Range { start, end } = self.range();
+        history::buy_and_hold(
+            &self.traded,
+            &self.market.on(first.clamp(start, end - 1)..end, false),
+        )
+        .1
+        .curve
+        .log_equity
     }
 
     pub(crate) fn inputs(&self) -> Inputs<'_> {
-        Inputs { strategy: &self.strategy, market: &self.market, cache: self.cache.as_ref() }
+        Inputs {
+            strategy: &self.strategy,
+            market: &self.market,
+            traded: &self.traded,
+            cache: self.cache.as_ref(),
+        }
     }
 
     pub(crate) fn check_point(&self, values: &[f64]) -> Result<(), Error> {

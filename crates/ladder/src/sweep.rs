@@ -39,19 +39,19 @@ pub(crate) fn rows(
     points: Points,
     metrics: &[Metric],
     options: &RunOptions,
-    each: impl FnMut(Row) -> ControlFlow<()>,
+    each: impl FnMut(Row, u64) -> ControlFlow<()>,
 ) -> Result<Run, Error> {
     run(backend, points, options, |batch, worker| backend.evaluate(batch, metrics, worker), each)
 }
 
-/// Gives `each` the results of `points` in their order, as `evaluate` gets them from `backend`. What
-/// it gives of a run that ends early are the results of the first [`Run::points`].
+/// Gives `each` the results of `points` in their order, as `evaluate` gets them from `backend`, each with the
+/// points that are finished by then. What it gives of a run that ends early are the results of the first [`Run::points`].
 pub(crate) fn run<T>(
     backend: &dyn Backend,
     mut points: Points,
     options: &RunOptions,
     evaluate: impl Fn(&Batch, Worker<Step<T>>) -> Result<(), Error> + Sync,
-    mut each: impl FnMut(T) -> ControlFlow<()>,
+    mut each: impl FnMut(T, u64) -> ControlFlow<()>,
 ) -> Result<Run, Error> {
     let (began, total, size) = (Instant::now(), points.remaining(), backend.batch_size());
     let workers = size.workers(total, options.thread_count());
@@ -80,7 +80,7 @@ pub(crate) fn run<T>(
             Event::Step(Step::Results(results)) => {
                 for (place, result) in results {
                     finished = place + 1;
-                    each(result)?;
+                    each(result, ended + finished as u64)?;
                 }
             }
             Event::Step(Step::Finished(points)) => finished = points,

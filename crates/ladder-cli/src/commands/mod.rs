@@ -2,6 +2,7 @@
 
 mod devices;
 mod inspect;
+mod merge;
 mod presets;
 mod replay;
 mod sweep;
@@ -39,6 +40,8 @@ pub(crate) enum Cli {
     Replay(replay::Replay),
     /// Check in seven ways whether the winner of a sweep is luck
     Validate(validate::Validate),
+    /// Join the JSON of a sweep's shards into that of the whole
+    Merge(merge::Merge),
     /// Show how a price file is read, or write its bars as clean CSV or Parquet
     Inspect(inspect::Inspect),
     /// Make seeded synthetic bars, as CSV
@@ -63,6 +66,7 @@ impl Cli {
             Self::Sweep(sweep) => sweep.run(command),
             Self::Replay(replay) => replay.run(command),
             Self::Validate(validate) => validate.run(command),
+            Self::Merge(merge) => merge.run(),
             Self::Inspect(inspect) => inspect.run(),
             Self::Synth(synth) => synth.run(),
             Self::Presets(presets) => presets.run(),

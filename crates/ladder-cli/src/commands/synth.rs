@@ -1,16 +1,19 @@
 //! `ladder synth`.
 
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use ladder::{
     Candle, MAX_BARS, OutFile, Unit, Volatility, format_time, synthetic_candles, volatile_candles,
 };
+use ladder_core::MAX_SYMBOLS;
 
 use crate::failure::Failure;
 use crate::output::sink::Sink;
 use crate::terminal;
 
+const HEADER: &str = "time,open,high,low,close,volume";
 /// 2020-01-01T00:00:00Z.
 const FIRST_EPOCH_SECONDS: u64 = 1_577_836_800;
 /// 2262-01-01T00:00:00Z. Nanoseconds since 1970 outgrow an i64 during that year.
@@ -22,6 +25,7 @@ const EXAMPLES: &str = "\
 Examples:
   ladder synth --bars 2000 --seed 7 --interval 1d --out prices.csv
   ladder synth --bars 6000 --interval 1d --volatility 1.5% --out daily.csv
+  ladder synth --symbols 12 --bars 2500 --interval 1d --volatility 1.5% --out stocks
   ladder synth --bars 2000 | ladder sweep - --preset rsi-reversion";
 
 #[derive(Args, Debug)]
@@ -39,7 +43,10 @@ pub(crate) struct Synth {
     /// A bar's standard deviation, such as 1.5%. It brings fat tails, calm and wild spells, and gaps
     #[arg(long, value_name = "X", allow_hyphen_values = true, value_parser = volatility)]
     volatility: Option<Volatility>,
-    /// Write a .csv file, whole or not at all
+    /// Make a universe of so many symbols: one file with a column of them, or a folder with a file for each
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=MAX_SYMBOLS as u64))]
+    symbols: Option<u64>,
+    /// Write a .csv file, whole or not at all. With --symbols, a name without an ending is a new or empty folder
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
 }
@@ -57,27 +64,59 @@ impl Synth {
                 "these bars would pass the year 2261: at this --interval, --bars is at most {most}"
             )));
         }
-        let sink = match &self.out {
-            Some(path) => Sink::file(OutFile::create("--out", path, &["csv"], [])?),
-            None => Sink::stdout(false),
+        let count = self.symbols.unwrap_or(1);
+        let name =
+            |symbol: u64| format!("S{:0width$}", symbol + 1, width = count.to_string().len());
+        let open = |path: &Path| {
+            Ok::<_, Failure>(Sink::file(OutFile::create("--out", path, &["csv"], [])?))
         };
-        let candles: Box<dyn Iterator<Item = Candle>> = match self.volatility {
-            Some(volatility) => Box::new(volatile_candles(self.seed, volatility)),
-            None => Box::new(synthetic_candles(self.seed)),
-        };
-        sink.all(|out| {
-            writeln!(out, "time,open,high,low,close,volume")?;
-            for (bar, candle) in (0..self.bars).zip(candles) {
-                let seconds = FIRST_EPOCH_SECONDS + bar * self.interval_seconds;
-                let time = format_time(seconds as i64 * 1_000_000_000);
-                let [open, high, low, close] = [candle.open, candle.high, candle.low, candle.close]
-                    .map(|price| Unit::Price.show(price));
-                writeln!(out, "{time},{open},{high},{low},{close},{}", candle.volume)?;
+        match &self.out {
+            Some(folder) if self.symbols.is_some() && folder.extension().is_none() => {
+                let refuse =
+                    |cause: String| Failure::Input(format!("--out {}: {cause}", folder.display()));
+                let is_empty = std::fs::create_dir_all(folder)
+                    .and_then(|()| Ok(folder.read_dir()?.next().is_none()));
+                if !is_empty.map_err(|error| refuse(error.to_string()))? {
+                    return Err(refuse("this folder is not empty".into()));
+                }
+                for symbol in 0..count {
+                    open(&folder.join(name(symbol) + ".csv"))?.all(|out| {
+                        writeln!(out, "{HEADER}").and_then(|()| self.write(out, symbol, ""))
+                    })?;
+                }
             }
-            Ok(())
-        })?;
+            path => path.as_deref().map_or(Ok(Sink::stdout(false)), open)?.all(|out| {
+                let cell = |text: String| self.symbols.map_or(String::new(), |_| text + ",");
+                writeln!(out, "{}{HEADER}", cell("symbol".into()))?;
+                (0..count).try_for_each(|symbol| self.write(out, symbol, &cell(name(symbol))))
+            })?,
+        }
         if let Some(path) = &self.out {
-            terminal::wrote(&terminal::count(self.bars, "bar"), path);
+            let symbols = self
+                .symbols
+                .map(|count| format!(" of each of {}", terminal::count(count, "symbol")));
+            terminal::wrote(
+                &(terminal::count(self.bars, "bar") + &symbols.unwrap_or_default()),
+                path,
+            );
+        }
+        Ok(())
+    }
+
+    /// The bars of the symbol of this number, each after `prefix`.
+    fn write(&self, out: &mut dyn Write, symbol: u64, prefix: &str) -> io::Result<()> {
+        let seed = self.seed.wrapping_add(symbol << 32);
+        let candles: Box<dyn Iterator<Item = Candle>> = match self.volatility {
+            Some(volatility) => Box::new(volatile_candles(seed, volatility)),
+            None => Box::new(synthetic_candles(seed)),
+        };
+        for (bar, candle) in (0..self.bars).zip(candles) {
+            let time = format_time(
+                (FIRST_EPOCH_SECONDS + bar * self.interval_seconds) as i64 * 1_000_000_000,
+            );
+            let [open, high, low, close] = [candle.open, candle.high, candle.low, candle.close]
+                .map(|price| Unit::Price.show(price));
+            writeln!(out, "{prefix}{time},{open},{high},{low},{close},{}", candle.volume)?;
         }
         Ok(())
     }

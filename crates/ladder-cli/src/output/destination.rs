@@ -51,16 +51,23 @@ impl OutputFlags {
         Sink::stdout(self.out.is_some() || self.has_report)
     }
 
+    /// The path of `--out`.
+    pub(crate) fn path(&self) -> Option<&Path> {
+        self.out.as_deref()
+    }
+
+    /// The same, with `format` in place of a table where none is asked for.
+    pub(crate) fn by_default(self, format: Format) -> Self {
+        Self { format: self.format.or(self.out.is_none().then_some(format)), ..self }
+    }
+
     /// Starts the `--out` file, which has one of the `endings` and may be none of `inputs`.
     pub(crate) fn file<'a>(
         &self,
         endings: &[&'static str],
         inputs: impl IntoIterator<Item = &'a Path>,
     ) -> Result<Option<(Format, Sink)>, Failure> {
-        let Some(path) = &self.out else { return Ok(None) };
-        let file = OutFile::create("--out", path, endings, inputs)?;
-        let format = Format::from_str(file.ending(), false).unwrap_or(Format::Parquet);
-        Ok(Some((format, Sink::file(file))))
+        self.out.as_ref().map(|path| claim("--out", path, endings, inputs)).transpose()
     }
 
     /// Has `write` make standard output and the `file`, each in its format.
@@ -90,4 +97,15 @@ impl OutputFlags {
         let (points, untouched) = (count(run.points, "point"), untouched.unwrap_or_default());
         terminal::note(&format!("interrupted after {points}: {what}{untouched}"));
     }
+}
+
+/// Starts the file of a `flag`, in the format of its ending.
+pub(crate) fn claim<'a>(
+    flag: &str,
+    path: &Path,
+    endings: &[&'static str],
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<(Format, Sink), Failure> {
+    let file = OutFile::create(flag, path, endings, inputs)?;
+    Ok((Format::from_str(file.ending(), false).unwrap_or(Format::Parquet), Sink::file(file)))
 }

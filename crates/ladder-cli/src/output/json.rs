@@ -3,11 +3,12 @@
 
 use std::io::{self, Write};
 
-use ladder::{Bars, Column, Loaded, format_time};
+use ladder::{Bars, Column, Key, Study, Symbol, format_time};
 use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use serde_json::{Value, json};
 
+use crate::input::Prices;
 use crate::terminal::is_active;
 
 /// The start of every document.
@@ -48,8 +49,30 @@ pub(crate) fn members(out: &mut dyn Write, object: &Value) -> io::Result<()> {
     members.try_for_each(|(name, member)| key(out, name).and_then(|()| value(out, member)))
 }
 
+/// The [`data`] of the file of this `name`, or of each symbol of a universe.
+pub(crate) fn all_data(name: &str, prices: &Prices, study: &Study) -> Vec<Value> {
+    let of_symbol = |own: &Symbol| {
+        let is_alone = study.settings().get(Key::Pool).is_some()
+            && study.settings().get(Key::BarsPerYear).is_none();
+        let mut data = data(
+            &own.source,
+            &own.bars,
+            &own.notes,
+            if is_alone { own.bars.bars_per_year() } else { study.bars_per_year() },
+        );
+        data["symbol"] = own.name.as_str().into();
+        data
+    };
+    match prices {
+        Prices::File(loaded) => {
+            vec![data(name, &loaded.bars, &loaded.notes, study.bars_per_year())]
+        }
+        Prices::Universe(universe) => universe.symbols().iter().map(of_symbol).collect(),
+    }
+}
+
 /// How a file was read, and the length of a year that its figures use.
-pub(crate) fn data(path: &str, Loaded { bars, notes, .. }: &Loaded, bars_per_year: f64) -> Value {
+pub(crate) fn data(path: &str, bars: &Bars, notes: &[String], bars_per_year: f64) -> Value {
     let last = bars.count() - 1;
     json!({
         "path": path,

@@ -7,6 +7,7 @@ mod parquet;
 pub(crate) mod records;
 pub(crate) mod replay_command;
 pub(crate) mod report;
+pub(crate) mod shard;
 pub(crate) mod shell;
 pub(crate) mod sink;
 pub(crate) mod table;

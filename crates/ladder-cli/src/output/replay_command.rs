@@ -2,30 +2,63 @@
 
 use std::path::Path;
 
-use ladder::{Command, Key, Row, Settings, Study, Unit};
+use ladder::{Command, Data, Key, Row, Settings, Study, Unit};
 
 use super::shell::quote;
 use crate::flags::Typed;
-use crate::input::DataFile;
+use crate::input::Input;
 
-/// `settings` are those that the `flags` gave.
-pub(crate) fn of(
+pub(crate) struct ReplayCommand {
+    /// The text before each parameter's value, and after the last.
+    pub(super) pieces: Vec<String>,
+    units: Vec<Unit>,
+}
+
+impl ReplayCommand {
+    pub(crate) fn of(&self, row: &Row) -> String {
+        let values = self
+            .units
+            .iter()
+            .zip(&row.params)
+            .map(|(unit, &value)| unit.show(value))
+            .chain([String::new()]);
+        self.pieces.iter().zip(values).map(|(piece, value)| piece.clone() + &value).collect()
+    }
+}
+
+/// `settings` are those that the `flags` gave. A pool's rows are replayed on its first symbol.
+pub(crate) fn new(
     (flags, settings): (&Typed, &Settings),
-    file: &DataFile,
+    input: &Input,
     study: &Study,
     row: &Row,
-) -> String {
-    let params = study.settings().params().zip(&row.params);
-    let params: Vec<_> =
-        params.map(|((name, values), &value)| (name, Unit::of_param(values).show(value))).collect();
+) -> ReplayCommand {
+    let units: Vec<_> =
+        study.settings().params().map(|(_, values)| Unit::of_param(values)).collect();
+    let point = study.param_names().into_iter().zip(&units).zip(&row.params);
     let whole = study.settings().clone().for_command(Command::Replay);
-    let whole = params.iter().fold(whole, |whole, (name, value)| whole.with_param(name, value));
+    let whole =
+        point.fold(whole, |whole, ((name, unit), &value)| whole.with_param(name, unit.show(value)));
+    let pooled = study.symbols().first().filter(|_| !whole.is_portfolio());
     // Without `where`, a parameter that nothing else uses would be refused.
+    let data = pooled.map_or(study.data(), |first| Data::Bars(&first.bars));
     let needs_where = whole.get(Key::Where).is_some()
-        && Study::new(study.bars(), &whole.clone().without(Key::Where)).is_err();
+        && Study::of(data, &whole.clone().without(Key::Where)).is_err();
 
-    let data = if file.is_stdin() { "-".into() } else { path(file.typed()) };
-    let mut words = vec!["ladder".into(), "replay".into(), data];
+    let mut words = vec!["ladder".into(), "replay".into()];
+    let own_file =
+        pooled.and_then(|first| input.files.iter().find(|file| file.name() == first.source));
+    let files = own_file.map_or(&input.typed[..], std::slice::from_ref);
+    words.extend(
+        files.iter().map(|file| if file.is_stdin() { "-".into() } else { path(file.typed()) }),
+    );
+    if let Some(first) = pooled.filter(|_| own_file.is_none()) {
+        words.extend(if first.bars.columns().len() == 1 {
+            ["--columns".into(), quote(format!("close={}", first.name))]
+        } else {
+            ["--symbol".into(), quote(&first.name)]
+        });
+    }
     let mut spelled = flags.flags.clone().for_command(Command::Replay);
     match (&flags.preset, &flags.file) {
         (Some(name), _) => words.extend(["--preset".into(), quote(name)]),
@@ -56,10 +89,15 @@ pub(crate) fn of(
             (false, _) => words.extend([flag, quote(text)]),
         }
     }
-    for (name, value) in params {
-        words.extend(["--param".into(), quote(format!("{name}={value}"))]);
-    }
-    words.join(" ")
+    // A value has nothing in it that a shell acts on.
+    let mut pieces: Vec<_> = study
+        .param_names()
+        .iter()
+        .map(|name| format!(" --param {}=", quote(name)))
+        .chain([String::new()])
+        .collect();
+    pieces[0].insert_str(0, &words.join(" "));
+    ReplayCommand { pieces, units }
 }
 
 /// A path that will not be taken for a flag.

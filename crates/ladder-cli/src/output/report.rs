@@ -3,13 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
-use ladder::{Loaded, OutFile};
+use ladder::{OutFile, Row};
 use ladder_report::About;
 
 use super::destination::OutputFlags;
+use super::replay_command::ReplayCommand;
 use super::sink::Sink;
 use crate::failure::Failure;
-use crate::input::DataFile;
+use crate::input::{Input, Prices};
 
 #[derive(Args, Debug)]
 #[command(next_help_heading = "Output")]
@@ -48,9 +49,18 @@ impl ReportFlag {
 }
 
 impl ReportFile {
-    pub(crate) fn about(&self, file: &DataFile, loaded: &Loaded) -> About {
-        let name = if file.is_stdin() { "Standard input".into() } else { file.name() };
-        About::new(name).command(&self.command).notes(&loaded.notes)
+    /// `replay` is the command that replays a row, and `best` the row to show it for.
+    pub(crate) fn about(
+        &self,
+        input: &Input,
+        prices: &Prices,
+        replay: Option<(&ReplayCommand, &Row)>,
+    ) -> About {
+        let name = if input.typed[0].is_stdin() { "Standard input".into() } else { input.name() };
+        let about = About::new(name).command(&self.command).notes(prices.notes());
+        replay.into_iter().fold(about, |about, (command, best)| {
+            about.replay_command(command.of(best)).replay_pieces(command.pieces.clone())
+        })
     }
 
     pub(crate) fn write(self, page: &str, is_partial: bool) -> Result<(), Failure> {

@@ -1,6 +1,7 @@
 //! A buffered destination whose errors are [`Failure`]s that name it.
 
 use std::io::{self, BufWriter, Stdout, Write};
+use std::path::PathBuf;
 
 use ladder::OutFile;
 
@@ -64,6 +65,14 @@ impl Sink {
     ) -> Result<(), Failure> {
         self.write(write)?;
         self.finish()
+    }
+
+    /// Ends the output of an interrupted run. A file takes another name, which it returns.
+    pub(crate) fn finish_as_partial(mut self) -> Result<Option<PathBuf>, Failure> {
+        match self.0 {
+            Target::File(file) => Ok(Some(file.commit_as_partial()?)),
+            _ => self.flush().map(|()| None),
+        }
     }
 
     /// Ends the output. A file that is dropped without this never takes its name.

@@ -1,6 +1,6 @@
 //! Tables for people to read.
 
-use ladder::{Columns, Field, Metric, Row, Run, Study, Unit, Value};
+use ladder::{Columns, Field, Key, Metric, Row, Run, Study, Unit, Value};
 
 use super::json;
 use crate::terminal::{count, printable};
@@ -17,7 +17,7 @@ pub(crate) fn of<T>(
         shown.filter(|(_, f)| !is_left_out(f.unit)).unzip();
     let line = |row| fields.iter().map(|field| printable(&field.show(row))).collect();
     let lines: Vec<_> = [headings].into_iter().chain(rows.iter().map(line)).collect();
-    aligned(&lines, (fields[0].unit == Unit::Text).into())
+    aligned(&lines, fields.first().is_some_and(|first| first.unit == Unit::Text).into())
 }
 
 /// With a last column that marks the ruined among `rows`, if there are any.
@@ -52,11 +52,13 @@ pub(crate) fn aligned(rows: &[Vec<String>], text_columns: usize) -> String {
 pub(crate) fn heading(path: &str, study: &Study) -> String {
     let range = study.range();
     let label = |bar| json::time(study.bars(), bar).unwrap_or_else(|| format!("bar {bar}"));
+    let symbols =
+        (!study.symbols().is_empty()).then(|| count(study.symbols().len() as u64, "symbol") + ", ");
     let year = Unit::Frequency.show(study.bars_per_year());
     format!(
         "{}: {}, {} to {}\nfill: {}, bars per year: {year}",
         printable(path),
-        count(range.len() as u64, "bar"),
+        symbols.unwrap_or_default() + &count(range.len() as u64, "bar"),
         label(range.start),
         label(range.end - 1),
         study.fill().name(),
@@ -72,7 +74,14 @@ pub(crate) fn buy_and_hold(study: &Study, shown: &[Metric]) -> String {
         })
         .map(|&metric| format!("{} {}", metric.name(), metric.unit().show(held.get(metric))))
         .collect();
-    format!("buy and hold: {}\n", figures.join(", "))
+    let held = match [Key::Benchmark, Key::Pool].map(|key| study.settings().get(key).map(str::trim))
+    {
+        [Some(symbol), _] => format!(", of {}", printable(symbol)),
+        [_, Some(how)] => format!(", the {how} of the files"),
+        _ if study.settings().is_portfolio() => ", in equal weights".into(),
+        _ => String::new(),
+    };
+    format!("buy and hold{held}: {}\n", figures.join(", "))
 }
 
 pub(crate) fn timing(run: &Run) -> String {

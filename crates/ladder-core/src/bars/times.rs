@@ -95,7 +95,7 @@ impl Times {
         Some(*steps.select_nth_unstable(middle).1)
     }
 
-    fn local_ns(&self, bar: usize) -> i64 {
+    pub(crate) fn local_ns(&self, bar: usize) -> i64 {
         self.epoch_ns[bar].saturating_add(i64::from(self.offset_seconds(bar)) * SECOND_NS)
     }
 

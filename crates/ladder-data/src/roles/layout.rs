@@ -14,7 +14,7 @@ pub(crate) struct Field {
     pub(crate) role: Option<Role>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Layout {
     /// The place of the first bar in the sample.
     pub(crate) first_row: usize,

@@ -7,6 +7,7 @@ use ladder_core::ties;
 use ladder_rules::{Amount, Entry, Point};
 
 use super::booking::{EQUITY, FillBars, MARGINS, RETURNS};
+use super::dips::Dips;
 use super::equity::{Closes, Curve, Depth, Holdings, NEAR_RUIN, Outcome};
 use super::ledger::{Ledger, Stretch};
 use super::rates::Rates;
@@ -43,6 +44,8 @@ pub(crate) struct Account<S: Lanes> {
     compounded: Vector<S>,
     spread: Vector<S>,
     held_bars: Vector<S>,
+    last_bars: Vector<S>,
+    dips: Dips<S>,
     ambiguous: Vector<S>,
     /// A bit for each lane. The equity of either kind is no longer followed.
     ruined: u64,
@@ -113,6 +116,8 @@ impl<S: Lanes> Ledger<S> for Account<S> {
                 compounded: zero,
                 spread: zero,
                 held_bars: zero,
+                last_bars: zero,
+                dips: Dips::new(simd),
                 ambiguous: zero,
                 ruined: 0,
                 doubtful,
@@ -128,7 +133,8 @@ impl<S: Lanes> Ledger<S> for Account<S> {
             let has_carry = self.rates.as_ref().is_some_and(|rates| rates.carry.is_some());
             let is_busy = fill_bars.list(simd, stretch, has_carry, holdings);
             if holdings.busy_spans == 0 {
-                return;
+                let tile = stretch.prices.tile;
+                return self.dips.wait(simd, tile.end.min(stretch.market.range.end) - tile.start);
             }
             let equity = self.curve.equity;
             (self.book.least, self.book.gross) = (equity, equity.max(self.book.cash.abs()));
@@ -168,6 +174,9 @@ impl<S: Lanes> Ledger<S> for Account<S> {
             gains: own(&self.returns.gains),
             losses: own(&self.returns.losses),
             held_bars: own(&self.held_bars),
+            last_bars: own(&self.last_bars),
+            longest_dip: own(&self.dips.longest),
+            traded: own(&self.returns.traded),
             ambiguous: own(&self.ambiguous),
             is_doubtful: self.doubtful >> lane & 1 == 1,
             equity,
@@ -193,6 +202,18 @@ impl<S: Lanes> Account<S> {
             self.held_bars =
                 self.held_bars + count(own.held, word, end - usize::from(market.close_at_end));
             self.ambiguous = self.ambiguous + count(own.ambiguous, word, end);
+            let (within, entered) =
+                (prices.tile.within(word, 0..end), own.entered[0] | own.entered[1]);
+            self.last_bars =
+                Vector::from_lanes(simd, |lane| match entered.lanes()[lane] & within {
+                    0 => {
+                        self.last_bars.lanes()[lane]
+                            + f64::from((own.held.lanes()[lane] & within).count_ones())
+                    }
+                    entries => {
+                        ((own.held.lanes()[lane] & within) >> entries.ilog2()).count_ones().into()
+                    }
+                });
         }
     }
 
@@ -261,6 +282,9 @@ impl<S: Lanes> Account<S> {
             }
         }
 
+        if self.wanted.path {
+            self.dips.follow(simd, last + 1, self.curve.peak, &scratch.holdings, &closes);
+        }
         // The sum of the magnitudes of the returns is at most the root of their count times their squares.
         let sizes = (splat(TILE_BARS as f64) * tile.sums[1]).sqrt() + tile.sums[1];
         let tied_moves: f64 =
@@ -290,7 +314,8 @@ impl<S: Lanes> Account<S> {
             Outcome::Solvent(leverage) if self.book.gross.lanes()[lane] < LARGEST_PART => {
                 return leverage;
             }
-            Outcome::Ruined(leverage) => {
+            Outcome::Ruined(leverage, bar) => {
+                *self.dips.ruin.lane_mut(lane) = bar as f64;
                 self.ruined |= 1 << lane;
                 leverage
             }

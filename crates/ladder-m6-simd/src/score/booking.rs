@@ -1,5 +1,7 @@
 //! Books a tile's fills, going only to the bars on which some lane has one.
 
+use std::cell::Cell;
+
 use ladder_core::Fill;
 
 use super::equity::{Holdings, span_bits};
@@ -111,6 +113,17 @@ impl FillBars {
             let is_one_series =
                 long.series[SIZE].is_some() && long.series[SIZE] == short.series[SIZE];
 
+            // 1 over equity at the close before the bar that is being booked.
+            let share = Cell::new(Vector::splat(simd, 1.0));
+            let begin = inlined!(|book: &Book<S>, bar: usize| {
+                if KEPT >= RETURNS {
+                    let close = market.bars.close()[(prices.tile.start + bar).saturating_sub(1)];
+                    share.set(
+                        Vector::splat(simd, 1.0)
+                            / book.slope.mul_add(Vector::splat(simd, close), book.cash),
+                    );
+                }
+            });
             let exit = inlined!(|book: &mut Book<S>,
                                  returns: &mut Returns<S>,
                                  exits: Mask<S>,
@@ -118,6 +131,8 @@ impl FillBars {
                                  cost: Cost<S>| {
                 if KEPT >= RETURNS {
                     returns.exit(simd, book, exits, price, cost);
+                    returns.traded =
+                        returns.traded + exits.keep(book.slope.abs() * price * share.get());
                 }
                 match VARIES {
                     true => book.exit_at(simd, costs, exits, price, cost),
@@ -153,6 +168,7 @@ impl FillBars {
                     Some(rates) => (rates.of_order(bar), rates.of_stop(bar, own)),
                     None => (costs.fixed, costs.fixed),
                 };
+                begin(&book, bar);
                 meet(!at_open, bar, &mut book);
                 if let Some(stop_prices) = stops_before {
                     exit(&mut book, &mut returns, own.stopped.has(bit), stop_prices[bar], of_stop);
@@ -181,6 +197,8 @@ impl FillBars {
                 }
                 if KEPT >= RETURNS {
                     returns.enter(simd, &book, entry, entry_price, cost);
+                    returns.traded = returns.traded
+                        + entry.enters.keep(book.slope.abs() * entry_price * share.get());
                 }
                 meet(at_open, bar, &mut book);
                 if let Some(stop_prices) = stops_after {
@@ -196,6 +214,9 @@ impl FillBars {
             }
             if let Some(bar) = self.closing {
                 let has_line = self.bars[..self.count].last() == Some(&(bar as u16));
+                if !has_line {
+                    begin(&book, bar);
+                }
                 meet(!has_line, bar, &mut book);
                 let is_held = book.sign.abs().above(Vector::splat(simd, 0.0));
                 exit(

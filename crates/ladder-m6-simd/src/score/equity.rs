@@ -68,7 +68,8 @@ pub(super) enum Depth {
 pub(super) enum Outcome {
     /// With the most times that a part of equity was of the whole.
     Solvent(f64),
-    Ruined(f64),
+    /// With the same, and the bar of the tile.
+    Ruined(f64, usize),
     /// Too near to tell.
     Doubtful,
 }
@@ -242,7 +243,7 @@ impl<S: Lanes> Curve<S> {
         let own = |vector: &Vector<S>| vector.lanes()[lane];
         let [mut equity, mut peak, mut trough] =
             [&before.equity, &before.peak, &before.trough].map(own);
-        let (mut sums, mut line, mut leverage, mut is_ruined) = ([0.0; 3], 0, 1.0_f64, false);
+        let (mut sums, mut line, mut leverage, mut ruin) = ([0.0; 3], 0, 1.0_f64, None);
         for bar in
             set_bits(holdings.busy_spans).flat_map(|span| span * SPAN_BARS..(span + 1) * SPAN_BARS)
         {
@@ -258,7 +259,7 @@ impl<S: Lanes> Curve<S> {
             let gross = gross.max(cash.abs()).max(equity);
             // After an exit at or below 0, what follows on that bar has no meaning.
             let least = if exited > NEAR_RUIN * gross { now.min(exited) } else { exited };
-            is_ruined = least < -NEAR_RUIN * gross;
+            let is_ruined = least < -NEAR_RUIN * gross;
             if !(is_ruined || (least > NEAR_RUIN * gross && now.is_normal())) {
                 return Outcome::Doubtful;
             }
@@ -266,7 +267,7 @@ impl<S: Lanes> Curve<S> {
             sums =
                 [sums[0] + change, sums[1] + change * change, sums[2] + change.min(0.0) * change];
             if is_ruined {
-                trough = 0.0;
+                (trough, ruin) = (0.0, Some(bar));
                 break;
             }
             (equity, peak, leverage) = (now, peak.max(now), leverage.max(gross / least));
@@ -278,7 +279,7 @@ impl<S: Lanes> Curve<S> {
         {
             *field.lane_mut(lane) = value;
         }
-        if is_ruined { Outcome::Ruined(leverage) } else { Outcome::Solvent(leverage) }
+        ruin.map_or(Outcome::Solvent(leverage), |bar| Outcome::Ruined(leverage, bar))
     }
 }
 

@@ -4,6 +4,7 @@
 use std::cell::LazyCell;
 
 use ladder_core::{Formula, Metric, Metrics, Needs, ties};
+use ladder_reference::money::hold_return;
 use ladder_rules::{Market, Point};
 
 use super::equity::Depth;
@@ -28,21 +29,26 @@ pub(crate) struct Wanted {
     pub(super) trade_returns: bool,
     /// Of the bars held, and of ambiguous exits.
     pub(super) counts: bool,
+    /// Of turnover, and of the longest drawdown.
+    pub(super) path: bool,
 }
 
 impl Wanted {
     pub(crate) fn of(metrics: &[Metric]) -> Self {
         let any = |these: &[Needs]| Needs::any(metrics, these);
-        let depth = metrics.iter().map(|&metric| Needs::of(metric)).max();
+        let needs = metrics.iter().map(|&metric| Needs::of(metric));
+        let depth =
+            needs.map(|needs| if needs == Needs::Path { Needs::Equity } else { needs }).max();
         Self {
             depth: depth.and_then(|needs| match needs {
                 Needs::Trades | Needs::Counts | Needs::Moves | Needs::TradeReturns => None,
-                Needs::Equity | Needs::Drawdown => Some(Depth::Equity),
+                Needs::Equity | Needs::Drawdown | Needs::Path => Some(Depth::Equity),
                 Needs::Returns => Some(Depth::Returns),
                 Needs::Downside => Some(Depth::Downside),
             }),
-            drawdown: any(&[Needs::Drawdown]),
-            trade_returns: any(&[Needs::TradeReturns]),
+            drawdown: any(&[Needs::Drawdown, Needs::Path]),
+            trade_returns: any(&[Needs::TradeReturns, Needs::Path]),
+            path: any(&[Needs::Path]),
             counts: any(&[Needs::Counts]),
         }
     }
@@ -58,6 +64,8 @@ pub(crate) struct Totals {
     pub(super) gains: f64,
     pub(super) losses: f64,
     pub(super) held_bars: f64,
+    /// Those of the last trade.
+    pub(super) last_bars: f64,
     pub(super) ambiguous: f64,
 
     /// Equity came too near 0 to tell whether it was ruined. The fields below then have no meaning.
@@ -67,6 +75,9 @@ pub(crate) struct Totals {
     pub(super) doublings: f64,
     /// The least that any close has been of the highest before it.
     pub(super) trough: f64,
+    /// The most closes in a row below a peak, and the sum of each fill's value over equity at the close before.
+    pub(super) longest_dip: f64,
+    pub(super) traded: f64,
     /// The sums of the bars' returns, of their squares, and of the squares of those below 0.
     pub(super) sums: [f64; 3],
     /// The trades, and the magnitudes of the returns, each weighted by how many times a part of equity
@@ -115,10 +126,17 @@ impl Totals {
             Formula::Sharpe | Formula::Sortino | Formula::Calmar if !self.has_traded() => {
                 Some(f64::NAN)
             }
-            Formula::Sharpe => {
-                let variance = (self.sums[1] - self.sums[0] * self.sums[0] / bars) / (bars - 1.0);
-                trusted(sane?.ratio(variance, market))
-                    .filter(|_| variance > LEAST_VARIANCE_SHARE * self.sums[1] / bars)
+            Formula::Sharpe => trusted(sane?.ratio(self.variance(bars)?, market)),
+            Formula::Volatility if bars == 1.0 => Some(f64::NAN),
+            Formula::Volatility if !self.has_traded() => Some(0.0),
+            Formula::Volatility => {
+                let (variance, error) =
+                    (sane?.variance(bars)?, self.equity_error() + RETURN_ERROR * self.spread);
+                let volatility = (variance * year).sqrt();
+                trusted((
+                    volatility,
+                    volatility * error / variance / bars * self.sums[1].sqrt().min(1.0),
+                ))
             }
             Formula::Sortino => trusted(sane?.ratio(self.sums[2] / bars, market)),
             Formula::MaxDrawdown => trusted(sane?.drawdown()),
@@ -131,10 +149,32 @@ impl Totals {
             Formula::WinRate => Some(self.wins / trades),
             Formula::ProfitFactor if self.losses == 0.0 => Some(self.gains / self.losses),
             Formula::ProfitFactor => finite(finite(self.gains)? / finite(self.losses)?),
-            Formula::Exposure => Some(self.held_bars / bars),
+            Formula::AvgTrade if trades == 0.0 => Some(f64::NAN),
+            Formula::AvgTrade => finite((self.gains - self.losses) / trades),
+            Formula::AvgBars => {
+                Some((self.held_bars - if self.is_held { self.last_bars } else { 0.0 }) / trades)
+            }
+            Formula::Turnover if sane?.equity == 0.0 => Some(f64::NAN),
+            Formula::Turnover => finite(self.traded * year / bars),
+            Formula::DrawdownBars => Some(sane?.longest_dip),
+            Formula::ExcessReturn => {
+                let (growth, error) = sane?.growth(1.0);
+                trusted((
+                    ties::difference(1.0 + growth, 1.0 + hold_return(market)),
+                    error + RETURN_ERROR * growth.abs(),
+                ))
+            }
+            Formula::Symbols | Formula::Profitable | Formula::Score => Some(f64::NAN),
+            Formula::Exposure | Formula::Positions => Some(self.held_bars / bars),
             Formula::Ambiguous => Some(self.ambiguous),
             Formula::Ruined => Some((sane?.equity == 0.0).into()),
         }
+    }
+
+    /// That of the returns, unless too few of its digits are left.
+    fn variance(&self, bars: f64) -> Option<f64> {
+        let variance = (self.sums[1] - self.sums[0] * self.sums[0] / bars) / (bars - 1.0);
+        (variance > LEAST_VARIANCE_SHARE * self.sums[1] / bars).then_some(variance)
     }
 
     /// The relative error of equity.

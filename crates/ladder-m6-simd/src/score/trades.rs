@@ -68,6 +68,8 @@ pub(super) struct Returns<S: Lanes> {
     pub(super) wins: Vector<S>,
     pub(super) gains: Vector<S>,
     pub(super) losses: Vector<S>,
+    /// The sum of each fill's value over equity at the close before.
+    pub(super) traded: Vector<S>,
 }
 
 /// The lanes that enter on one bar.
@@ -223,7 +225,7 @@ impl<S: Lanes> Returns<S> {
     #[inline(always)]
     pub(super) fn new(simd: S) -> Self {
         let zero = Vector::splat(simd, 0.0);
-        Self { basis: zero, units: zero, wins: zero, gains: zero, losses: zero }
+        Self { basis: zero, units: zero, wins: zero, gains: zero, losses: zero, traded: zero }
     }
 
     /// `book` has the positions that end.

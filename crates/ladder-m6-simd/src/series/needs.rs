@@ -55,7 +55,7 @@ pub(super) fn numbers(node: &Node) -> &[Id] {
         Node::If(_) | Node::ValueWhen(_) | Node::SumSince(_) => &all[1..],
         Node::Not(_) | Node::And(_) | Node::Or(_) | Node::Cross(_) => &[],
         Node::Constant(_) | Node::Param(_) | Node::Side | Node::Column(_) | Node::Clock(_) => &[],
-        Node::Held(_) | Node::AtEntry(_) | Node::View(..) => &[],
+        Node::Held(_) | Node::AtEntry(_) | Node::View(..) | Node::Across(..) | Node::Is(_) => &[],
         Node::Unary(..) | Node::Binary(..) | Node::Compare(..) => all,
         Node::Supertrend(_) | Node::Adaptive(_) | Node::Sar(_) | Node::Obv(_) => all,
     }

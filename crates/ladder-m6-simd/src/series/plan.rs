@@ -169,7 +169,8 @@ impl<'a> Plan<'a> {
         };
         planner.find_pairs();
         for (at, (view, pairs)) in graph.views(&planner.plan.needs.ids).into_iter().enumerate() {
-            let plan = Self::of_numbers(graph, pairs.iter().map(|&[_, x]| x), source.view(view).0);
+            let numbers: Vec<Id> = pairs.iter().map(|&[_, x]| x).collect();
+            let plan = Self::of_series(graph, &numbers, &[], source.view(view).0);
             planner.written.extend(pairs.iter().map(|&[id, _]| (id, planner.plan.steps.len())));
             planner.plan.steps.push(Step::View(at));
             planner.plan.views.push(ViewPlan { view, pairs, plan });
@@ -181,18 +182,22 @@ impl<'a> Plan<'a> {
         planner.lay_out()
     }
 
-    /// It gives the reference's values of the numbers `ids`.
-    pub(crate) fn of_numbers(
+    /// It gives the reference's values of these `numbers` and `conditions`.
+    pub(crate) fn of_series(
         graph: &'a Graph,
-        ids: impl Iterator<Item = Id>,
+        numbers: &[Id],
+        conditions: &[Id],
         source: Source,
     ) -> Self {
         // A size is always stored exactly.
-        let sized = |id: Id| Point {
-            long: SideRules { size: Amount::Series(id), ..SideRules::default() },
-            ..Point::default()
-        };
-        Self::new(graph, &ids.map(sized).collect::<Vec<_>>(), source, None)
+        let sizes = numbers
+            .iter()
+            .map(|&id| SideRules { size: Amount::Series(id), ..SideRules::default() });
+        let entries =
+            conditions.iter().map(|&id| SideRules { enter: Some(id), ..SideRules::default() });
+        let points: Vec<_> =
+            sizes.chain(entries).map(|long| Point { long, ..Point::default() }).collect();
+        Self::new(graph, &points, source, None)
     }
 
     /// The memory that a pass will take for its series.

@@ -277,7 +277,7 @@ impl<'a, S: Lanes> Word<'a, S> {
         trader.settle(self.word, [stopped, touched], &mut self.out, self.stop_prices);
         self.out.stopped = self.out.stopped | stopped;
         self.out.left = self.out.left | (end & !stopped);
-        self.out.by_signal = self.out.by_signal | (end & by_rules);
+        self.out.by_signal = self.out.by_signal | (end & by_rules & !stopped);
         self.out.held = self.out.held & !end.onwards();
         self.state.holds[SIDE] = self.state.holds[SIDE] & !lanes;
 

@@ -31,7 +31,8 @@ def sweep(
 
     Args:
         data: A pandas or Polars frame, a dict of arrays, or a price file's path. Rules can read
-            every numeric or boolean column.
+            every numeric or boolean column. With `positions`, `weight` or `pool` it is a universe:
+            a folder, a list of paths, a dict of frames by symbol, or one frame of several symbols.
         client: A Dask `distributed.Client`, to run on its workers.
         report: The path of an HTML report to write, or True to show one in a notebook.
         **keywords: The flags of `ladder sweep`, with `_` for `-`. `params` and `let` are dicts,
@@ -57,7 +58,7 @@ def replay(
     that choose rows. `params` may be a row of a sweep, as in `rows.iloc[0]`.
     """
     check_names("replay", keywords)
-    settings = Settings.of(keywords).at_row()
+    settings = Settings.of(keywords).at_row().for_call("replay")
     return _runs.replay(Prices.load(data, settings), settings, report)
 
 

@@ -32,14 +32,17 @@ class SharedBars(WorkerPlugin):
 
     def __init__(self, bars: _engine.Bars) -> None:
         self.version = _engine.VERSION
-        self.parts: Any = [(name, own.columns(), own.times()) for name, own in [("", bars), *bars.others()]]
+        self.is_universe = bool(bars.symbols())
+        lists = bars.symbols() or [("", bars)], bars.others()
+        self.parts: Any = [[(name, own.columns(), own.times()) for name, own in some] for some in lists]
         self.is_over = False
 
     def setup(self, worker: object) -> None:
         if self.version != _engine.VERSION:
             return  # Its first task says so.
-        ((_, own), *others), self.parts = [(name, rebuilt(*part)) for name, *part in self.parts], None
-        self.bars = own.with_others(others)
+        own, others = ([(name, rebuilt(*part)) for name, *part in some] for some in self.parts)
+        bars = _engine.Bars.of_symbols(own) if self.is_universe else own[0][1]
+        self.bars, self.parts = bars.with_others(others), None
 
     def teardown(self, worker: object) -> None:
         self.is_over = True
@@ -85,7 +88,7 @@ def sweep(
     # A report needs every row, and a ranked one has the metric that ranks.
     flags = [(name, text) for name, text in flags if name != "top" or not surveyed]
     threads = max(sum(client.nthreads().values()), 1)
-    count = task_count(total, threads, len(bars), options.get("engine"))
+    count = task_count(total, threads, len(bars) * max(len(bars.symbols()), 1), options.get("engine"))
     # Dask runs a task on each of a worker's threads already.
     options = {"threads": 1} | options
     slices = study.slices(count, _engine.Options(**options))

@@ -8,7 +8,10 @@ from ladder._flags import InspectFlags, ReplayFlags, SweepFlags, ValidateFlags
 
 Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Any
-"""A pandas or Polars frame, a dict of arrays, one series or array of closes, or a path."""
+"""A pandas or Polars frame, a dict of arrays, one series or array of closes, or a path.
+
+A portfolio or a pool also takes a folder, a list of paths, or a dict with one of those for each symbol.
+"""
 Values: TypeAlias = str | float | Iterable[str | float]
 Point: TypeAlias = Mapping[str, Any]
 

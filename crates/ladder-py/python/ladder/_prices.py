@@ -2,8 +2,10 @@
 
 import datetime as dt
 import os
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -27,7 +29,7 @@ LOST_CLOCK = (
 @dataclass(frozen=True)
 class Prices:
     bars: _engine.Bars
-    path: str | None
+    paths: tuple[str, ...]
     zone: str | None
     """The zone that a keyword names."""
     frame_zones: tuple[str | None, ...] = ()
@@ -36,7 +38,12 @@ class Prices:
     @staticmethod
     def load(data: Data, settings: Settings) -> "Prices":
         """With the bars of the other symbols."""
-        prices = Prices.read(data, FRAME_NAME, settings.texts, settings)
+        if settings.needs_a_universe and is_by_symbol(data):
+            prices = Prices.of_symbols(data, settings)
+        elif is_by_symbol(data) or (is_paths(data) and not settings.needs_a_universe):
+            raise InputError("several symbols need `positions`, `weight` or `pool`")
+        else:
+            prices = Prices.read(data, FRAME_NAME, settings.texts, settings)
         others = []
         for name, other in settings.others.items():
             try:
@@ -49,26 +56,33 @@ class Prices:
         return prices
 
     @staticmethod
+    def of_symbols(data: Mapping[Any, Data], settings: Settings) -> "Prices":
+        texts = settings.for_call("read").texts
+        each = {str(name): Prices.read(own, str(name), texts, settings) for name, own in data.items()}
+        bars = _engine.Bars.of_symbols([(name, own.bars) for name, own in each.items()])
+        return replace(each[min(each)], bars=bars, paths=())
+
+    @staticmethod
     def read(data: Data, frame_name: str, texts: "_engine.Texts", settings: Settings) -> "Prices":
         zone = settings.flags.get("tz") or settings.flags.get("file-tz")
         how = texts, settings.options
         with Bar(settings, "reading", unit=None) as bar:
-            if isinstance(data, str | os.PathLike):
-                path = os.path.expanduser(data)
-                return Prices(_engine.Bars.of_file(path, *how, bar), path, zone)
+            if isinstance(data, str | os.PathLike) or is_paths(data):
+                paths = tuple(map(os.path.expanduser, data if is_paths(data) else [data]))
+                return Prices(_engine.Bars.of_files(paths, *how, bar), paths, zone)
             columns = columns_of(data)
             bars = _engine.Bars.of_frame(frame_name, columns, *how, bar)
         zones = tuple(one.zone for one in columns if one.kind in ("date", *TIME_UNITS))
-        return Prices(bars, None, zone, zones)
+        return Prices(bars, (), zone, zones)
 
     @property
     def name(self) -> str:
-        return self.path or FRAME_NAME
+        return f"{len(self.paths)} files" if len(self.paths) > 1 else "".join(self.paths) or FRAME_NAME
 
     @property
     def code(self) -> str:
         """What stands for the data in a call."""
-        return "data" if self.path is None else repr(self.path)
+        return repr(self.paths[0] if len(self.paths) == 1 else list(self.paths)) if self.paths else "data"
 
     @cached_property
     def index(self) -> pd.Index:
@@ -113,3 +127,14 @@ class Prices:
         frame = pd.DataFrame(columns, index=self.index, copy=False)
         frame.attrs["notes"] = self.bars.notes + notes
         return frame
+
+
+def is_paths(data: Data) -> bool:
+    is_list = isinstance(data, list | tuple) and len(data) > 0
+    return is_list and all(isinstance(one, str | os.PathLike) for one in data)
+
+
+def is_by_symbol(data: Data) -> bool:
+    """Whether it is a dict with a whole frame or a path for each symbol, and not one of columns."""
+    values = data.values() if isinstance(data, Mapping) else ()
+    return any(isinstance(one, str | os.PathLike | Mapping) or hasattr(one, "columns") for one in values)

@@ -33,7 +33,7 @@ def destination(
             raise InputError("`report=True` shows a report in a notebook: here, give it a path")
         return show
     path = os.path.expanduser(report)
-    read = (prices.path, settings.keywords.get("strategy"), *settings.paths.values())
+    read = (*prices.paths, settings.keywords.get("strategy"), *settings.paths.values())
     inputs = [os.path.expanduser(file) for file in read if file]
     _engine.write_page(path, inputs, None)
     return lambda page: _engine.write_page(path, inputs, page)

@@ -14,6 +14,10 @@ from ladder._report import inline
 from ladder._rows import Columns, figures, strategy_of
 
 
+def indexes(table: list[tuple[tuple[str, str], list[Any]]]) -> dict[str, pd.Index]:
+    return {name: pd.Index(cells, dtype=kind) for (name, kind), cells in table}
+
+
 class Result:
     def __init__(
         self, study: _engine.Study, prices: Prices, about: "_engine.About", notes: list[str]
@@ -72,11 +76,42 @@ class Replay(Result):
     @cached_property
     def trades(self) -> pd.DataFrame:
         """A row for each trade. Prices are after slippage, and bars count from 0 in time order."""
-        columns = {
-            name: pd.Index(cells, dtype=kind) for (name, kind), cells in self._found.trades()
-        }
+        columns = indexes(self._found.trades())
         times = {name: cells for name, cells in columns.items() if cells.dtype.kind == "M"}
         return pd.DataFrame(columns | {name: self._prices.on_clock(times[name]) for name in times})
+
+    @cached_property
+    def bars(self) -> pd.DataFrame:
+        """A row for each bar from `start` to `end`, which tells why it traded where it did.
+
+        It has the prices, the lets, each indicator that the rules call, the four conditions, the
+        `position` after the close, the `stop` and `target` through the bar, and `equity`. A portfolio
+        has `equity`, and each symbol's weight.
+        """
+        listed = self._found.bars()
+        columns = {name: np.frombuffer(cells).astype(kind) for (name, kind), cells in listed}
+        bars = columns.pop("bar")
+        return pd.DataFrame(columns, index=self._prices.index[bars])
+
+    @property
+    def weights(self) -> pd.DataFrame | None:
+        """Each symbol's share of a portfolio's equity at each close."""
+        return self.bars.drop(columns="equity") if self._prices.bars.symbols() else None
+
+    @cached_property
+    def symbols(self) -> pd.DataFrame | None:
+        """Each symbol of a portfolio: its closed `trades`, its `profit`, and its `share` of all."""
+        frame = pd.DataFrame(indexes(self._found.symbols())).set_index("symbol")
+        return frame if len(frame) else None
+
+    @property
+    def next(self) -> Any:
+        """What stands after the last close: `position`, `order`, `price`, `stop` and `target`.
+
+        It is a dict, and for a portfolio a list of one for each symbol with a position or an order.
+        """
+        listed = json.loads(self._found.next())
+        return listed if self._prices.bars.symbols() else listed[0]
 
     @cached_property
     def equity(self) -> "pd.Series[float]":

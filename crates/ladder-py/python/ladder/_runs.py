@@ -28,11 +28,13 @@ def sweep(
 ) -> pd.DataFrame:
     options, study = settings.options, compiled(prices, settings)
     points = study.most_points
-    if points > MOST_ROWS and not settings.flags.keys() & {"top", "where", "min-trades"}:
+    if points > MOST_ROWS and not settings.flags.keys() & {"top", "where", "min-trades", "keep"}:
         raise InputError(
             f"{points:,} rows are more than the limit of {MOST_ROWS:,} for a frame: "
             "keep the best with `top`, or let `ladder sweep --out` write them all"
         )
+    if client is not None and "checkpoint" in settings.flags:
+        raise InputError("`checkpoint` is for one machine, and Dask runs lost work again itself")
     deliver = _report.destination(report, prices, settings)
     ranked, surveyed = settings.is_ranked, deliver is not None
     with Bar(settings, "sweeping") as bar:
@@ -48,7 +50,7 @@ def sweep(
     rows = columns.frame(np.frombuffer(found.matrix()).reshape(-1, columns.width))
     run, notes = found.run()
     strategy = strategy_of(study.texts, "sweep")
-    if not ranked:
+    if not ranked and "score" not in study.metrics:
         # As a keyword it would sort the rows.
         del strategy["rank"]
     rows.attrs = {
@@ -101,4 +103,7 @@ def about(
     call: str, prices: Prices, settings: Settings, best: list[float] | None
 ) -> "_engine.About":
     again = None if best is None else settings.at_point(best).code("replay", prices.code)
-    return prices.name, settings.code(call, prices.code), again, prices.bars.notes
+    pieces = settings.replay_pieces(prices.code)
+    if "pool" in settings.flags:
+        again, pieces = None, []
+    return prices.name, settings.code(call, prices.code), again, prices.bars.notes, pieces

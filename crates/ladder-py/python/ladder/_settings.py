@@ -19,7 +19,8 @@ from ladder._zones import zone_name
 ENGINE_KEYWORDS = OnGpu.__annotations__.keys() - Progress.__annotations__.keys()
 FLAGS = {name.replace("-", "_"): name for name in _engine.keys()}  # noqa: SIM118
 KEYWORDS = {flag: name for name, flag in FLAGS.items()}
-METRICS = frozenset(_engine.metrics())
+METRICS = frozenset(_engine.metrics() + _engine.extra_metrics())
+UNIVERSE_FLAGS = ("positions", "weight", "pool")
 LISTS = ("metrics", "columns", "shard")
 
 
@@ -79,6 +80,10 @@ class Settings:
         return _engine.Options(**self.engine_keywords)
 
     @property
+    def needs_a_universe(self) -> bool:
+        return bool(self.flags.keys() & UNIVERSE_FLAGS)
+
+    @property
     def is_ranked(self) -> bool:
         """As for the command, a strategy file's `rank` alone leaves the rows in grid order."""
         return "top" in self.flags or "rank" in self.keywords
@@ -128,6 +133,12 @@ class Settings:
             listed += ", others={" + ", ".join(f"{n!r}: {code}" for n, code in shown.items()) + "}"
         return f"ladder.{call}({data}{listed})"
 
+    def replay_pieces(self, data: str) -> list[str]:
+        """The text around the parameters' values in a call that replays a point."""
+        head = replace(self, params={}).code("replay", data).removesuffix(")")
+        pieces = [f"', {name!r}: '" for name in self.params]
+        return [head + ", params={" + pieces[0][3:], *pieces[1:], "'})"] if pieces else []
+
 
 def check_names(call: str, keywords: Iterable[str]) -> None:
     known = OF_CALL[call]
@@ -149,6 +160,8 @@ def pairs(given: Mapping[str, Any], keyword: str) -> Iterable[tuple[str, Any]]:
 def text(what: str, value: object) -> str:
     if isinstance(value, str):
         return value
+    if isinstance(value, os.PathLike):
+        return os.path.expanduser(value)
     if isinstance(value, bool | np.bool_):
         return "true" if value else "false"
     if isinstance(value, numbers.Integral):

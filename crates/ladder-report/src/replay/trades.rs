@@ -50,8 +50,12 @@ impl Trades {
                 _ => Some(Packed::rounded(values.map(|value| value.number().unwrap_or(f64::NAN)))),
             }
         };
-        let all_columns = Trade::columns(study.bars());
-        let columns = all_columns.fields().iter().filter_map(|f| Some((f.name.clone(), pack(f)?)));
+        let all_columns = study.trade_columns();
+        let columns = all_columns
+            .fields()
+            .iter()
+            .filter(|f| !matches!(&*f.name, "mae" | "mfe" | "size"))
+            .filter_map(|f| Some((f.name.clone(), pack(f)?)));
         Self {
             number: Packed::rounded(kept.iter().map(|&at| (at + 1) as f64)),
             columns: columns.collect(),

@@ -91,8 +91,9 @@ fn cost(counts: &[usize], axes: usize, side: usize, metrics: usize) -> usize {
     let (pair_cells, views) = ((sum * sum - squares) / 2, axes * (axes + 1) / 2);
     // Where a map's cell is one point, its median is its best, and is not stored.
     let is_plain = counts.len() == 2 && counts.iter().all(|&count| count <= side);
-    let per_cell = 1 + 2 * metrics;
-    let per_pair_cell = if is_plain { 1 + metrics } else { per_cell };
+    // Each cell also holds its best point: that point's parameters, which are long numbers, and its figures.
+    let per_cell = 1 + 3 * metrics + 2 * counts.len();
+    let per_pair_cell = if is_plain { 1 + metrics + 2 * counts.len() } else { per_cell };
     pair_cells * per_pair_cell + sum * (per_cell + 2) + views * per_cell * LIST
 }
 

@@ -14,6 +14,17 @@ pub(super) struct View {
     pub(super) points: Vec<u64>,
     /// Each cell's highest score for each metric, or NaN.
     best: Vec<f64>,
+    /// Each cell's point that ranks first.
+    pub(super) leaders: Vec<Option<Leader>>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Leader {
+    index: u64,
+    /// Its score by the metric that ranks, which is −∞ for none.
+    score: f64,
+    /// Its parameters, and then its metrics.
+    pub(super) numbers: Vec<f64>,
 }
 
 /// Scores are metrics with the sign that makes higher better, and NaN for none.
@@ -45,7 +56,7 @@ impl Cells {
         let view = |x: usize, y: Option<usize>| {
             let cells = axes[x] * y.map_or(1, |y| axes[y]);
             let (points, best) = (vec![0; cells], vec![f64::NAN; cells * metrics]);
-            View { x, y, columns: axes[x], points, best }
+            View { x, y, columns: axes[x], points, best, leaders: vec![None; cells] }
         };
         let views = (0..axes.len())
             .flat_map(|x| (x + 1..axes.len()).map(Some).chain([None]).map(move |y| view(x, y)));
@@ -56,6 +67,18 @@ impl Cells {
             luck: Vec::new(),
             most_kept,
             halvings: 0,
+        }
+    }
+
+    /// Lets the point of this `index` and `score` lead each of its cells in which none ranks before it.
+    pub(super) fn contest(&mut self, index: u64, bins: &[u16], score: f64, numbers: &[f64]) {
+        let score = score.max(f64::NEG_INFINITY);
+        for view in &mut self.views {
+            let cell = view.cell(|axis| bins[axis]);
+            if view.leaders[cell].as_ref().is_none_or(|own| (own.score, index) < (score, own.index))
+            {
+                view.leaders[cell] = Some(Leader { index, score, numbers: numbers.into() });
+            }
         }
     }
 

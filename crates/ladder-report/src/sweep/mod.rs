@@ -94,10 +94,17 @@ impl Sweeps {
         run: &Run,
     ) -> Result<(), Error> {
         let section = Section::new(about, study, survey, run, self.shares())?;
-        let shown = study.ranked_metrics();
+        let (shown, hold) = (study.ranked_metrics(), study.buy_and_hold());
+        let mut held = vec![Metric::TotalReturn];
+        held.extend(
+            Some(study.rank()).filter(|&rank| rank.is_of_equity() && rank != Metric::TotalReturn),
+        );
         if self.added == 0 {
             self.rank = study.rank();
             self.headings = figures::headings(&["File"], study, &shown);
+            self.headings.extend(
+                held.iter().map(|&metric| format!("Buy and hold, {}", figures::noun(metric))),
+            );
             self.settings.clone_from(&section.head.settings);
         }
         self.settings.retain(|setting| section.head.settings.contains(setting));
@@ -106,7 +113,8 @@ impl Sweeps {
         best.iter_mut().for_each(|row| row.index = self.added as u64);
         let mut line = vec![Cell::word(&about.title)];
         line.extend(best.iter().flat_map(|row| Cell::row(study, row, &shown)));
-        line.resize_with(self.headings.len(), || Cell::word(DASH));
+        line.resize_with(self.headings.len().saturating_sub(held.len()), || Cell::word(DASH));
+        line.extend(held.iter().map(|&metric| Cell::metric(&hold, metric)));
         let at = self.place_of(best.as_ref());
         self.files.insert(at, File { best, line, section: Some(section) });
         self.files.truncate(MOST_LINES);
@@ -125,7 +133,11 @@ impl Sweeps {
 
     /// The page, unless nothing was added.
     pub fn page(mut self) -> Option<String> {
-        let lines = self.files.iter_mut().map(|file| std::mem::take(&mut file.line)).collect();
+        let line = |(at, file): (usize, &mut File)| {
+            file.line[0].link = file.section.as_ref().map(|_| at);
+            std::mem::take(&mut file.line)
+        };
+        let lines = self.files.iter_mut().enumerate().map(line).collect();
         let sections: Vec<_> = self.files.iter().filter_map(|file| file.section.as_ref()).collect();
         let section = *sections.first()?;
         if self.expected.max(self.added) == 1 {
@@ -153,8 +165,10 @@ impl Sweeps {
                 .map(|name| format!("{name} failed, and is left out"))
                 .collect(),
         };
-        let mut overview_caption =
-            format!("Each file's best row, by {}.", figures::noun(self.rank));
+        let mut overview_caption = format!(
+            "Each file's best row, by {}. A name leads to its charts.",
+            figures::noun(self.rank)
+        );
         if sections.len() < self.added {
             overview_caption += &format!(
                 " Of the {} files, the best {} are listed here, and the best {} have charts below.",

@@ -1,6 +1,6 @@
 //! One file's part of a sweep's page.
 
-use ladder::{Error, Metric, Row, Run, RunOptions, Study};
+use ladder::{Error, Key, Metric, Row, Run, RunOptions, Study};
 
 use super::survey::{Grid, Survey};
 use crate::About;
@@ -42,7 +42,8 @@ impl Section {
         let mut gathered = survey.finish();
         let (best, shown) = (gathered.best.clone().into_rows(), gathered.metrics.clone());
         let first = best.first().filter(|row| row.metrics.held_a_position());
-        let grid = Some(gathered.grid(study, run, first)).filter(|grid| !grid.axes.is_empty());
+        let grid = Some(gathered.grid(study, run, first, &about.replay_pieces))
+            .filter(|grid| !grid.axes.is_empty());
 
         let points = count(run.points, "point");
         let row = |(at, row)| [Cell::place(at)].into_iter().chain(Cell::row(study, row, &shown));
@@ -103,6 +104,7 @@ impl Winner {
 fn explanation(study: &Study, run: &Run, best: Option<&Row>, has_map: bool) -> Option<String> {
     let rank = study.rank();
     Some(match (best, study.min_trades()) {
+        (None, _) if run.points > 0 && study.settings().get(Key::Keep).is_some() => "No point met the condition of keep, so there is nothing to show.".into(),
         (None, Some(least)) if run.points > 0 => {
             format!("No point made the minimum of {least} closed trades, so there is nothing to show.")
         }

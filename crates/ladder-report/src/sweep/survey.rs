@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use ladder::{Key, Leaderboard, Metric, Row, Run, Study};
+use ladder::{Axis, Key, Leaderboard, Metric, Row, Run, Study, Unit};
 use serde::Serialize;
 
 use super::bins::{self, Bins, Labels};
@@ -26,6 +26,7 @@ pub(super) struct Gathered {
     /// Those asked for, and the one that ranks.
     pub(super) metrics: Vec<Metric>,
     pub(super) best: Leaderboard,
+    rank: Metric,
     axes: Vec<Bins>,
     left_out: Vec<String>,
     cells: Cells,
@@ -47,8 +48,19 @@ pub(super) struct Grid {
     winner: Option<Vec<u16>>,
     /// Medians are of one point in this many.
     sampling: u64,
+    params: Vec<Param>,
+    /// The text around the parameters' values in the command that replays a point.
+    replay: Vec<String>,
     #[serde(skip)]
     pub(super) notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Param {
+    name: String,
+    percent: bool,
+    /// Its value, if it has only one.
+    only: Option<f64>,
 }
 
 /// A [`View`], with a list for each metric.
@@ -60,6 +72,9 @@ struct Map {
     best: Vec<Packed>,
     /// Empty where a cell is one point.
     median: Vec<Packed>,
+    /// Of each cell's first point: each parameter that has several values, and each metric unless a cell is one point.
+    params: Vec<Option<Packed>>,
+    figures: Vec<Packed>,
 }
 
 impl Survey {
@@ -76,6 +91,7 @@ impl Survey {
         Self(RefCell::new(Gathered {
             best: Leaderboard::new(study.rank(), Some((BEST_ROWS / shares).max(LEAST_BEST_ROWS))),
             cells: Cells::new(&counts, metrics.len(), MOST_KEPT_POINTS),
+            rank: study.rank(),
             metrics,
             axes,
             left_out,
@@ -90,7 +106,7 @@ impl Survey {
     /// # Panics
     /// If the row has fewer parameters than the study.
     pub fn add(&self, row: &Row) {
-        let Gathered { metrics, best, axes, cells, rows, idle, ruined, .. } =
+        let Gathered { metrics, rank, best, axes, cells, rows, idle, ruined, .. } =
             &mut *self.0.borrow_mut();
         // As in a ranking, a row that never held a position does not win by having no drawdown.
         let held = row.metrics.held_a_position();
@@ -109,6 +125,15 @@ impl Survey {
         let bins: Vec<u16> =
             axes.iter_mut().map(|axis| axis.place(row.params[axis.param])).collect();
         cells.add(row.index, &bins, &scores);
+        let figures = metrics.iter().map(|&metric| row.metrics.get(metric).unwrap_or(f64::NAN));
+        let numbers: Vec<f64> = row.params.iter().copied().chain(figures).collect();
+        let is_first = row.metrics.is_unbounded(*rank) && held;
+        cells.contest(
+            row.index,
+            &bins,
+            if is_first { f64::INFINITY } else { score(rank) },
+            &numbers,
+        );
         best.push(row.clone());
         *rows += 1;
         *idle += u64::from(!held);
@@ -130,8 +155,23 @@ fn sign(metric: Metric) -> f64 {
 }
 
 impl Gathered {
-    pub(super) fn grid(&mut self, study: &Study, run: &Run, winner: Option<&Row>) -> Grid {
-        let mut maps: Vec<Map> = self.cells.views.iter().map(Map::new).collect();
+    pub(super) fn grid(
+        &mut self,
+        study: &Study,
+        run: &Run,
+        winner: Option<&Row>,
+        replay: &[String],
+    ) -> Grid {
+        let param = |(axis, (_, typed)): (&Axis, (_, &str))| Param {
+            name: axis.name().into(),
+            percent: Unit::of_param(typed).is_percent(),
+            only: axis.value(0).filter(|_| axis.count() == 1),
+        };
+        let params: Vec<Param> =
+            study.axes().iter().zip(study.settings().params()).map(param).collect();
+        let figures = |view| if self.is_point_by_point(view) { 0 } else { self.metrics.len() };
+        let mut maps: Vec<Map> =
+            self.cells.views.iter().map(|view| Map::new(view, &params, figures(view))).collect();
         for (at, &metric) in self.metrics.iter().enumerate() {
             let value = |score: f64| sign(metric) * score + 0.0;
             let views = self.cells.views.iter().zip(self.cells.medians(at));
@@ -150,6 +190,8 @@ impl Gathered {
             rank: self.metrics.iter().position(|&metric| metric == study.rank()).unwrap_or(0),
             views: maps,
             sampling: 1 << self.cells.halvings,
+            params,
+            replay: replay.into(),
             notes: self.notes(study, run),
         }
     }
@@ -184,9 +226,11 @@ impl Gathered {
             notes.push(format!("Only some of the grid was run: {}.", flags.join("; ")));
         }
         if run.points > self.rows {
-            let cause = study.min_trades().map_or("no row".into(), |least| {
-                format!("fewer trades than the minimum of {least}")
-            });
+            let cause = match (study.settings().get(Key::Keep), study.min_trades()) {
+                (Some(keep), _) => format!("figures that do not meet {keep}"),
+                (None, Some(least)) => format!("fewer trades than the minimum of {least}"),
+                (None, None) => "no row".into(),
+            };
             notes.push(format!(
                 "Left out: {} with {cause}.",
                 count(run.points - self.rows, "point")
@@ -209,8 +253,18 @@ impl Gathered {
 }
 
 impl Map {
-    fn new(view: &View) -> Self {
+    fn new(view: &View, params: &[Param], figures: usize) -> Self {
         let points = Packed::rounded(view.points.iter().map(|&points| points as f64));
-        Self { x: view.x, y: view.y, points, best: Vec::new(), median: Vec::new() }
+        let numbers = |at: usize| {
+            view.leaders.iter().map(move |own| own.as_ref().map_or(f64::NAN, |own| own.numbers[at]))
+        };
+        let figures =
+            (params.len()..params.len() + figures).map(|at| Packed::rounded(numbers(at))).collect();
+        let params = params
+            .iter()
+            .enumerate()
+            .map(|(at, own)| own.only.is_none().then(|| Packed::exact(numbers(at))))
+            .collect();
+        Self { x: view.x, y: view.y, points, best: Vec::new(), median: Vec::new(), params, figures }
     }
 }

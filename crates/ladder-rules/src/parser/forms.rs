@@ -8,13 +8,14 @@ use crate::functions::{Form, Function};
 use crate::graph::{Clock, Id, Node, View};
 use crate::lexer::Token;
 use crate::ops::Compare;
+use crate::others::NO_PORTFOLIO;
 use crate::scope::{Scope, Type, Value};
 
 impl Parser<'_> {
     /// The rest of a call, after its `(`.
     #[inline(never)]
     pub(super) fn form(&mut self, form: Form, function: &Function, start: usize) -> Parsed {
-        if form != Form::AtEntry {
+        if !matches!(form, Form::AtEntry | Form::Is) {
             self.scope
                 .require_times(function.name(), &self.place.at(self.tokens[start].1.clone()))?;
         }
@@ -23,12 +24,24 @@ impl Parser<'_> {
                 .close(symbol)
                 .map_err(|error| error.with_help(format!("it is `{}`", function.signature)))
         };
+        let calls = self.scope.calls.borrow().len();
         let (view, x) = match form {
             Form::Starts | Form::Ends => {
                 let period = self.period()?;
                 let field = if form == Form::Starts { Clock::Starts } else { Clock::Ends };
                 expect(self, ")")?;
                 let number = self.add(Node::Clock(field(period)), Type::Number, start, &[]);
+                return Ok(self.is_positive(number, start));
+            }
+            Form::Is => {
+                let at = self.symbol(true)?;
+                expect(self, ")")?;
+                let number = self.add(
+                    Node::Is(self.scope.others[at].place.unwrap_or(0)),
+                    Type::Number,
+                    start,
+                    &[],
+                );
                 return Ok(self.is_positive(number, start));
             }
             Form::AtEntry => (None, self.nested(Self::or)?),
@@ -38,13 +51,17 @@ impl Parser<'_> {
                 (Some(View::Coarser(period)), self.nested(Self::or)?)
             }
             Form::Of => {
-                let at = self.symbol()?;
+                let at = self.symbol(false)?;
                 expect(self, ",")?;
                 (Some(View::Other(at)), self.within(at)?)
             }
         };
         expect(self, ")")?;
         self.refuse_position(&x, &format!("`{}`", function.name()))?;
+        if view.is_some() {
+            self.scope.calls.borrow_mut().truncate(calls);
+            self.refuse_across(&x, function.name())?;
+        }
         // A condition goes through as a number, so that the engines need only one kind.
         let id =
             if x.kind == Type::Condition { self.graph.as_number(x.id, &x.place) } else { x.id };
@@ -66,17 +83,40 @@ impl Parser<'_> {
         Ok(period)
     }
 
-    /// The place among the others of the symbol that is named next.
-    fn symbol(&mut self) -> Result<usize, RuleError> {
-        let Token::Name(name) = self.tokens[self.next].0 else {
-            return Err(self.unexpected("the name of a --with file"));
+    /// The place among the others of the symbol that is named next, which may have to be one that `is_traded`.
+    fn symbol(&mut self, is_traded: bool) -> Result<usize, RuleError> {
+        let (Token::Name(name) | Token::Quoted(name)) = self.tokens[self.next].0 else {
+            return Err(self
+                .unexpected("a symbol's name")
+                .with_help("one such as 7203 or BTC-USD goes in quotes"));
         };
         self.next += 1;
-        let mut names = self.scope.others.iter().map(|other| other.name.as_str());
-        let error = self.since(self.next - 1).error(format!("no file is named `{name}`"));
-        let error =
-            error.with_help(format!("add `--with {name}=FILE`")).suggest(name, names.clone());
-        names.position(|known| known == name).ok_or(error)
+        let (others, place) = (self.scope.others, self.since(self.next - 1));
+        let mut known =
+            others.iter().enumerate().filter(|(_, other)| !is_traded || other.place.is_some());
+        let error = match others.iter().any(|other| other.place.is_some()) {
+            true => place.error(format!("no symbol is named `{name}`")).with_help(
+                "a symbol is named as its file is, and one such as BTC-USD goes in quotes",
+            ),
+            false if is_traded => {
+                place.error("`is` tells a portfolio's symbols apart").with_help(NO_PORTFOLIO)
+            }
+            false => place
+                .error(format!("no file is named `{name}`"))
+                .with_help(format!("add `--with {name}=FILE`")),
+        };
+        let error = error.suggest(name, known.clone().map(|(_, other)| other.name.as_str()));
+        known.find(|(_, other)| other.is_named(name)).map(|(at, _)| at).ok_or(error)
+    }
+
+    /// Other bars are one symbol's alone.
+    fn refuse_across(&self, x: &Value, inside: &str) -> Result<(), RuleError> {
+        let is_across = |&id: &Id| matches!(self.graph.nodes()[id], Node::Across(..) | Node::Is(_));
+        self.graph.needed_by([x.id]).into_iter().find(is_across).map_or(Ok(()), |_| {
+            Err(x.place.error(format!("a function across symbols cannot stand inside `{inside}`")).with_help(
+                "put it outside, as in `rank(on(1mo, roc(close, 12)))` or `sum_all(if(is(SPY), rank(close), 0))`",
+            ))
+        })
     }
 
     /// An expression whose columns are those of the other symbol `at`.

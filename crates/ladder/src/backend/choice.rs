@@ -1,11 +1,12 @@
-//! Which engine takes a piece of work: the GPU, then the CPU, then the reference.
+//! Which engine takes a piece of work: the GPU if it can, and otherwise the CPU or the reference.
 
-use super::cpu::Cpu;
-use super::reference::Reference;
+use super::pool::{self, Pooled};
+use super::portfolio::OfPortfolio;
 use super::{Backend, Inputs, Work, gpu};
 use crate::device::Device;
 use crate::error::Error;
 use crate::options::{Engine, RunOptions};
+use crate::traded::Traded;
 
 /// This machine's devices, the likely fastest first. There are none without the `gpu` feature.
 pub fn devices() -> Vec<Device> {
@@ -19,26 +20,18 @@ pub(crate) fn choose<'a>(
     work: Work,
     options: &RunOptions,
 ) -> Result<(Box<dyn Backend + 'a>, Vec<String>), Error> {
-    let (tries_gpu, tries_cpu) = match options.engine {
-        Engine::Auto | Engine::Gpu => (true, true),
-        Engine::Cpu => (false, true),
-        Engine::Reference => (false, false),
-    };
-    let mut reasons = Vec::new();
-    let notes = |reasons: Vec<String>, engine| {
-        reasons.iter().map(|why| format!("this ran on {engine}: {why}")).collect()
-    };
-    if tries_gpu {
+    let mut notes = Vec::new();
+    if matches!(options.engine, Engine::Auto | Engine::Gpu) {
         match gpu::offer(inputs, work, options)? {
-            Ok(gpu) => return Ok((gpu, Vec::new())),
-            Err(why) => reasons.extend(why),
+            Ok(gpu) => return Ok((gpu, notes)),
+            Err(why) => notes.extend(why.map(|why| format!("this ran on the CPU: {why}"))),
         }
     }
-    if tries_cpu {
-        match Cpu::supports(inputs, work) {
-            Ok(()) => return Ok((Box::new(Cpu(inputs)), notes(reasons, "the CPU"))),
-            Err(why) => reasons.push(why),
-        }
-    }
-    Ok((Box::new(Reference(inputs)), notes(reasons, "the reference engine")))
+    let engine = if options.engine == Engine::Reference { Engine::Reference } else { Engine::Cpu };
+    let backend: Box<dyn Backend> = match inputs.traded {
+        Traded::One => pool::of_one(inputs, engine),
+        Traded::Portfolio(_) => Box::new(OfPortfolio { inputs, engine }),
+        Traded::Pool(_) => Box::new(Pooled::new(inputs, engine)),
+    };
+    Ok((backend, notes))
 }

@@ -2,16 +2,14 @@
 
 use ladder_core::{Metric, Metrics};
 use ladder_m6_simd::{BATCH_POINTS, M6};
-use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
-use ladder_rules::{Graph, Market, Point, RuleError};
+use ladder_rules::{Market, RuleError};
 
-use super::{Backend, Inputs, Step, Summary, Work};
-use crate::error::Error;
+use super::{Backend, Inputs, Reading};
+use crate::history::History;
 use crate::options::Engine;
-use crate::points::{Batch, BatchSize};
-use crate::row::Row;
-use crate::schedule::{Stop, Worker};
+use crate::points::BatchSize;
+use crate::schedule::Stop;
 
 /// The points of the widest vector, and of the most vectors that run side by side.
 const LANE_POINTS: usize = 8;
@@ -32,10 +30,6 @@ impl Cpu<'_> {
 }
 
 impl Backend for Cpu<'_> {
-    fn supports(_: Inputs, _: Work) -> Result<(), String> {
-        Ok(())
-    }
-
     fn engine(&self) -> Engine {
         Engine::Cpu
     }
@@ -52,47 +46,45 @@ impl Backend for Cpu<'_> {
         }
     }
 
-    fn evaluate(
+    fn score(
         &self,
-        batch: &Batch,
-        metrics: &[Metric],
-        worker: Worker<Step<Row>>,
-    ) -> Result<(), Error> {
-        let (values, mut found) = (batch.all_values(), Vec::with_capacity(batch.indices.len()));
-        let outcome = self.m6(self.0.market).evaluate(&values, metrics, worker.stop, &mut found);
-        (worker.send)(Step::rows(batch, values, found));
-        Ok(outcome?)
-    }
-
-    fn evaluate_on(
-        &self,
-        markets: &[&Market],
         points: &[Vec<f64>],
         metrics: &[Metric],
         stop: Stop,
-        found: &mut Vec<Vec<Metrics>>,
+        found: &mut Vec<Metrics>,
     ) -> Result<(), RuleError> {
-        self.m6(self.0.market).evaluate_on(markets, points, metrics, stop, found)
+        self.m6(self.0.market).evaluate(points, metrics, stop, found)
     }
 
-    fn evaluate_split(
+    fn score_on(
+        &self,
+        others: &[Inputs],
+        points: &[Vec<f64>],
+        metrics: &[Metric],
+        stop: Stop,
+    ) -> Result<Vec<Vec<Metrics>>, RuleError> {
+        let (markets, mut found) =
+            (Vec::from_iter(others.iter().map(|other| other.market)), Vec::new());
+        self.m6(self.0.market).evaluate_on(&markets, points, metrics, stop, &mut found)?;
+        Ok((0..others.len()).map(|at| found.iter().map(|point| point[at]).collect()).collect())
+    }
+
+    fn score_split(
         &self,
         points: &[Vec<f64>],
         split: &Split,
         stop: Stop,
-        keep: &dyn Fn(Pieces) -> Summary,
-        kept: &mut Vec<Summary>,
+        found: &mut Vec<Pieces>,
     ) -> Result<(), RuleError> {
-        self.m6(self.0.market).evaluate_split(points, split, stop, keep, kept)
+        self.m6(self.0.market).evaluate_split(points, split, stop, |pieces| pieces, found)
     }
 
-    fn backtest(
-        &self,
-        market: &Market,
-        graph: &Graph,
-        point: &Point,
+    fn history<'s>(
+        &'s self,
+        market: &Market<'s>,
+        point: Reading,
         _: Stop,
-    ) -> Result<Backtest, RuleError> {
-        self.m6(market).backtest(graph, point)
+    ) -> Result<History<'s>, RuleError> {
+        self.0.history(market, point, |graph, point| self.m6(market).backtest(graph, point))
     }
 }

@@ -4,27 +4,69 @@ pub(crate) mod choice;
 mod cpu;
 #[cfg_attr(not(feature = "gpu"), path = "no_gpu.rs")]
 mod gpu;
+mod pool;
+mod portfolio;
 mod reference;
 
-use ladder_core::ranking::Standing;
 use ladder_core::{Metric, Metrics};
 use ladder_m6_simd::Cache;
 use ladder_reference::Backtest;
+use ladder_reference::costs::Costs;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Graph, Market, Point, RuleError, Strategy};
 
 use crate::error::Error;
+use crate::history::{History, Kind};
 use crate::options::{Engine, Run};
 use crate::points::{Batch, BatchSize, Points};
 use crate::row::Row;
 use crate::schedule::{Stop, Worker};
+use crate::traded::Traded;
 
 /// The strategy that an engine runs, and the bars that it runs on.
 #[derive(Clone, Copy)]
 pub(crate) struct Inputs<'a> {
     pub(crate) strategy: &'a Strategy,
     pub(crate) market: &'a Market<'a>,
+    pub(crate) traded: &'a Traded<'a>,
     pub(crate) cache: Option<&'a Cache>,
+}
+
+/// One point, and whether its rules are read a bar late.
+#[derive(Clone, Copy)]
+pub(crate) struct Reading<'a> {
+    pub(crate) values: &'a [f64],
+    pub(crate) is_late: bool,
+}
+
+impl Inputs<'_> {
+    /// What `run` makes of the point, once it is bound. A fault names it.
+    pub(crate) fn bound<T>(
+        self,
+        Reading { values, is_late }: Reading,
+        run: impl FnOnce(&Graph, &Point) -> Result<T, RuleError>,
+    ) -> Result<T, RuleError> {
+        let mut graph = Graph::default();
+        let point = self.strategy.bind(values, &mut graph)?;
+        let point = if is_late { point.delayed(&mut graph) } else { point };
+        run(&graph, &point).map_err(|error| self.strategy.grid().at_point(error, values))
+    }
+
+    /// The history of one symbol's `backtest`.
+    fn history<'m>(
+        self,
+        market: &Market<'m>,
+        point: Reading,
+        backtest: impl FnOnce(&Graph, &Point) -> Result<Backtest, RuleError>,
+    ) -> Result<History<'m>, RuleError> {
+        self.bound(point, |graph, point| {
+            let Backtest { positions, metrics } = backtest(graph, point)?;
+            Ok(History {
+                metrics,
+                kind: Kind::One(market.clone(), Costs::new(market, graph, point)?, positions),
+            })
+        })
+    }
 }
 
 /// What is asked of an engine.
@@ -76,24 +118,11 @@ impl Step<Row> {
     }
 }
 
-/// The little that a validation keeps of one point's [`Pieces`].
-pub(crate) struct Summary {
-    /// On the whole range and then on each part, and none where the row lacks `min-trades`.
-    pub(crate) standings: Vec<Option<Standing>>,
-    pub(crate) sharpe: Option<f64>,
-    pub(crate) blocks: Vec<[f64; 2]>,
-}
-
 /// An engine, ready to run one strategy on one market.
 ///
 /// Work on a batch ends at the first point that fails, or soon after the worker is told to stop.
 /// The results of the points before that stand.
 pub(crate) trait Backend: Sync {
-    /// Fails, with the reason in a user's words, for work that it cannot do.
-    fn supports(inputs: Inputs, work: Work) -> Result<(), String>
-    where
-        Self: Sized;
-
     /// Which one it is.
     fn engine(&self) -> Engine;
 
@@ -105,41 +134,65 @@ pub(crate) trait Backend: Sync {
         batch: &Batch,
         metrics: &[Metric],
         worker: Worker<Step<Row>>,
-    ) -> Result<(), Error>;
+    ) -> Result<(), Error> {
+        let (values, mut found) = (batch.all_values(), Vec::with_capacity(batch.indices.len()));
+        let outcome = self.score(&values, metrics, worker.stop, &mut found);
+        (worker.send)(Step::rows(batch, values, found));
+        Ok(outcome?)
+    }
 
-    /// Appends to `found` at least these `metrics` of each point on each of `markets`, which differ from its own
-    /// only in their prices.
-    fn evaluate_on(
+    /// Appends to `found` these `metrics` of each point.
+    fn score(
         &self,
-        markets: &[&Market],
         points: &[Vec<f64>],
         metrics: &[Metric],
         stop: Stop,
-        found: &mut Vec<Vec<Metrics>>,
+        found: &mut Vec<Metrics>,
     ) -> Result<(), RuleError>;
 
-    /// Appends to `kept` what `keep` makes of each point on the ranges of `split`.
-    fn evaluate_split(
+    /// The same for each of `others`, which differ from its own inputs only in their prices. Each gets a list.
+    fn score_on(
+        &self,
+        others: &[Inputs],
+        points: &[Vec<f64>],
+        metrics: &[Metric],
+        stop: Stop,
+    ) -> Result<Vec<Vec<Metrics>>, RuleError>;
+
+    /// Appends to `found` what each point did on the ranges of `split`.
+    fn score_split(
         &self,
         points: &[Vec<f64>],
         split: &Split,
         stop: Stop,
-        keep: &dyn Fn(Pieces) -> Summary,
-        kept: &mut Vec<Summary>,
+        found: &mut Vec<Pieces>,
     ) -> Result<(), RuleError>;
 
-    /// The positions and all the metrics of `point`, on any range of its own market's bars. They mean
-    /// nothing once `stop` says so.
-    fn backtest(
-        &self,
-        market: &Market,
-        graph: &Graph,
-        point: &Point,
+    /// All that `point` did, on any range of its own market's bars. That means nothing once `stop` says so.
+    fn history<'s>(
+        &'s self,
+        market: &Market<'s>,
+        point: Reading,
         stop: Stop,
-    ) -> Result<Backtest, RuleError>;
+    ) -> Result<History<'s>, RuleError>;
 
     /// Adds what only it knows of how `run` went.
     fn complete(&self, _run: &mut Run) {}
+}
+
+/// [`Backend::score_on`], by the engine that `make` gives for each.
+fn score_each<'a, B: Backend>(
+    others: &[Inputs<'a>],
+    make: impl Fn(Inputs<'a>) -> B,
+    points: &[Vec<f64>],
+    metrics: &[Metric],
+    stop: Stop,
+) -> Result<Vec<Vec<Metrics>>, RuleError> {
+    let one = |&inputs| {
+        let mut found = Vec::new();
+        make(inputs).score(points, metrics, stop, &mut found).map(|()| found)
+    };
+    others.iter().map(one).collect()
 }
 
 /// An engine that takes the work, or else why not, if the user should hear of that.

@@ -21,7 +21,6 @@ mod walk_forward;
 use std::time::Instant;
 
 use ladder_core::ranking::{Class, Standing};
-use ladder_reference::money;
 use ladder_rules::{Command, Folds, Key, Spec};
 
 pub use self::result::{
@@ -128,11 +127,11 @@ fn check(
         return Ok(());
     };
     found.plateau = plateau::of(runner, &scores, winner.index, tracker)?;
-    let returns = money::curve(market, &winner.costs, &winner.positions).returns;
+    let returns = winner.history.books(None).curve.returns;
     found.deflated_sharpe =
         deflated::of(&winner.metrics, &returns, &sharpes, found.run.points, market.bars_per_year);
-    found.delay = Some(runner.delayed(winner.index)?.metrics);
-    found.break_even_fee = costs::break_even_fee(market, winner);
+    found.delay = Some(runner.on(market, winner.index, true)?.metrics);
+    found.break_even_fee = costs::break_even_fee(&winner.history);
     let standing = Standing::of(runner.study.rank(), &winner.metrics);
     if standing.class == Class::Solvent {
         found.shuffle = shuffle::of(runner, standing, shuffles, tracker)?;

@@ -2,8 +2,8 @@
 
 use std::ops::{ControlFlow, Range};
 
+use ladder_core::Metric;
 use ladder_core::ranking::{Class, Standing};
-use ladder_core::{Metric, Metrics};
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Folds, Market};
 
@@ -11,13 +11,24 @@ use super::deflated::Spread;
 use super::overfitting::{BLOCKS, Blocks};
 use super::tracker::Tracker;
 use super::trial::Runner;
-use crate::backend::{Step, Summary};
+use crate::backend::Step;
 use crate::points::{Batch, Points};
 use crate::schedule::Worker;
 use crate::{Error, Run, Study, sweep};
 
 /// Each point keeps its block sums, its index and its score, which makes 544 MB of this many.
 const MAX_POINTS: u64 = 2_000_000;
+
+/// The most ranges × points whose metrics are held at a time.
+const MOST_PIECES: usize = 1 << 15;
+
+/// The little that is kept of one point's [`Pieces`].
+struct Summary {
+    /// On the whole range and then on each part, and none where the row is dropped.
+    standings: Vec<Option<Standing>>,
+    sharpe: Option<f64>,
+    blocks: Vec<[f64; 2]>,
+}
 
 /// The best point of a range so far.
 #[derive(Clone, Copy)]
@@ -58,7 +69,7 @@ impl Survey {
         };
         let run = runner
             .study
-            .over_grid(&tracker.options, |points| survey.run(runner, points, tracker))?;
+            .over_grid(&tracker.options, 0, |points| survey.run(runner, points, tracker))?;
         survey.bound_scores();
         Ok((survey, run))
     }
@@ -80,30 +91,45 @@ impl Survey {
             .filter(|_| market.range.len() >= BLOCKS)
             .map(|block| Folds::block_start(&market.range, block, BLOCKS as u64))
             .collect();
-        let wanted = [study.rank(), Metric::Trades, Metric::Ruined];
+        let objective = study.strategy.objective();
+        let wanted = objective.needs(&[study.rank(), Metric::Ruined]);
         let split = Split { parts: &parts, wanted: &wanted, block_ends: &block_ends };
-        let min_trades = Some(study.min_trades().unwrap_or(0) as f64);
-        let standing = |metrics: &Metrics| {
-            (metrics.get(Metric::Trades) >= min_trades).then(|| Standing::of(study.rank(), metrics))
-        };
-        let keep = |Pieces { whole, parts, blocks }| Summary {
-            standings: [whole].iter().chain(&parts).map(standing).collect(),
+        let keep = |(values, Pieces { whole, parts, blocks }): (&Vec<f64>, Pieces)| Summary {
+            standings: [whole]
+                .iter()
+                .chain(&parts)
+                .map(|metrics| objective.standing(values, metrics))
+                .collect(),
             sharpe: whole.get(Metric::Sharpe),
             blocks,
         };
         let evaluate = |batch: &Batch, worker: Worker<_>| {
             let (values, mut kept) = (batch.all_values(), Vec::new());
-            let outcome = backend.evaluate_split(&values, &split, worker.stop, &keep, &mut kept);
+            let outcome = values
+                .chunks(MOST_PIECES / (1 + parts.len()))
+                .take_while(|_| !(worker.stop)())
+                .try_for_each(|values| {
+                    let mut found = Vec::new();
+                    let outcome = backend.score_split(values, &split, worker.stop, &mut found);
+                    kept.extend(values.iter().zip(found).map(keep));
+                    outcome
+                });
             let results = batch.indices.clone().into_iter().zip(kept);
             (worker.send)(Step::Results(Box::new(results.enumerate())));
             Ok(outcome?)
         };
 
         let surveyed = |progress| tracker.surveyed(progress);
-        sweep::run(backend, points, &tracker.reporting_to(&surveyed), evaluate, |(index, seen)| {
-            self.add(index, seen);
-            ControlFlow::Continue(())
-        })
+        sweep::run(
+            backend,
+            points,
+            &tracker.reporting_to(&surveyed),
+            evaluate,
+            |(index, seen), _| {
+                self.add(index, seen);
+                ControlFlow::Continue(())
+            },
+        )
     }
 
     pub(super) fn winner(&self) -> Option<u64> {

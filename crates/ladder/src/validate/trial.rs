@@ -1,11 +1,10 @@
 //! Runs of points on ranges other than the study's own.
 
-use ladder_core::{Metrics, Position};
-use ladder_reference::Backtest;
-use ladder_reference::costs::Costs;
-use ladder_rules::{Graph, Market, Point, RuleError};
+use ladder_core::Metrics;
+use ladder_rules::{Market, RuleError};
 
-use crate::backend::Backend;
+use crate::backend::{Backend, Reading};
+use crate::history::History;
 use crate::{Row, Study};
 
 /// A study, and the engine that validates it.
@@ -18,46 +17,40 @@ pub(super) struct Runner<'a> {
 }
 
 /// All that one point of the grid did on one range.
-pub(super) struct Trial {
+pub(super) struct Trial<'a> {
     pub(super) index: u64,
     pub(super) params: Vec<f64>,
-    pub(super) costs: Costs,
-    pub(super) positions: Vec<Position>,
+    /// With its score.
     pub(super) metrics: Metrics,
+    pub(super) history: History<'a>,
 }
 
-impl Trial {
+impl Trial<'_> {
     pub(super) fn row(&self) -> Row {
         Row { index: self.index, params: self.params.clone(), metrics: self.metrics }
     }
 }
 
-impl Runner<'_> {
-    pub(super) fn on_whole(self, index: u64) -> Result<Trial, RuleError> {
-        self.on(&self.study.market, index)
+impl<'a> Runner<'a> {
+    pub(super) fn on_whole(self, index: u64) -> Result<Trial<'a>, RuleError> {
+        self.on(&self.study.market, index, false)
     }
 
-    pub(super) fn on(self, market: &Market, index: u64) -> Result<Trial, RuleError> {
-        self.changed(market, index, |point, _| point)
-    }
-
-    /// On the whole range, with every rule read one bar later.
-    pub(super) fn delayed(self, index: u64) -> Result<Trial, RuleError> {
-        self.changed(&self.study.market, index, |point, graph| point.delayed(graph))
-    }
-
-    fn changed(
+    /// If it `is_late`, every rule is read one bar later.
+    pub(super) fn on(
         self,
-        market: &Market,
+        market: &Market<'a>,
         index: u64,
-        change: impl Fn(Point, &mut Graph) -> Point,
-    ) -> Result<Trial, RuleError> {
-        let (strategy, mut graph) = (&self.study.strategy, Graph::default());
-        let params = strategy.grid().values(index);
-        let point = change(strategy.bind(&params, &mut graph)?, &mut graph);
-        let backtest = self.backend.backtest(market, &graph, &point, self.stop);
-        let Backtest { positions, metrics } =
-            backtest.map_err(|error| strategy.grid().at_point(error, &params))?;
-        Ok(Trial { index, params, costs: Costs::new(market, &graph, &point)?, positions, metrics })
+        is_late: bool,
+    ) -> Result<Trial<'a>, RuleError> {
+        let params = self.study.strategy.grid().values(index);
+        let history =
+            self.backend.history(market, Reading { values: &params, is_late }, self.stop)?;
+        Ok(Trial {
+            index,
+            metrics: self.study.strategy.objective().scored(&params, history.metrics),
+            params,
+            history,
+        })
     }
 }

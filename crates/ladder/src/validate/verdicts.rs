@@ -23,7 +23,7 @@ struct Judge<'a> {
     found: &'a Validation,
     study: &'a Study<'a>,
     spec: &'a Spec,
-    winner: Option<&'a Trial>,
+    winner: Option<&'a Trial<'a>>,
     /// Buy and hold over the range.
     held: Metrics,
 }
@@ -226,7 +226,7 @@ impl Judge<'_> {
                 false => (Bad, "The winner makes no money even without a fee.".into()),
             });
         };
-        let fee = winner.costs.usual_fee(&winner.positions);
+        let fee = winner.history.usual_fee();
         let (usual, against) = match fee > 0.0 {
             true => (fee, format!("This run paid {}.", small_percent(fee))),
             false if fee < 0.0 => {
@@ -242,8 +242,11 @@ impl Judge<'_> {
     }
 
     /// The winner, if it ever traded.
-    fn winner(&self) -> Result<&Trial, &'static str> {
-        let winner = self.winner.ok_or("No point has --min-trades, so there is no winner.")?;
+    fn winner(&self) -> Result<&Trial<'_>, &'static str> {
+        let winner = self.winner.ok_or(match self.spec.keep {
+            Some(_) => "No point meets --keep, so there is no winner.",
+            None => "No point has --min-trades, so there is no winner.",
+        })?;
         let idle = "The winner never traded, so there is nothing to check.";
         winner.metrics.held_a_position().then_some(winner).ok_or(idle)
     }

@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use ladder_reference::money::{self, Curve};
+use ladder_core::Metric;
+use ladder_reference::books::Books;
 use ladder_rules::RuleError;
 
 use super::survey::Leader;
 use super::tracker::{Halt, Tracker};
 use super::trial::{Runner, Trial};
 use super::{Fold, FoldChoice, WalkForward};
+use crate::history;
 
 /// None without folds. `leaders` has one for each.
 pub(super) fn of(
@@ -26,43 +28,39 @@ pub(super) fn of(
         |one| played.push(one),
     )?;
 
-    let (mut folds, mut tests, mut curve) = (Vec::new(), Vec::new(), Curve::default());
+    let (study, mut folds, mut books) = (runner.study, Vec::new(), Books::default());
     for one in played {
-        let (fold, test, own) = one?;
+        let (fold, own) = one?;
         folds.push(fold);
-        tests.extend(test);
-        curve.append(&own);
+        books.append(&own);
     }
-    let costed = tests.iter().flat_map(|test| test.positions.iter().map(|p| (&test.costs, p)));
+    let (_, held) = history::buy_and_hold(
+        &study.traded,
+        &study.market.on(first_test.start..study.range().end, false),
+    );
+    let metrics =
+        |books: &Books| books.metrics(Metric::ALL, study.bars_per_year(), held.total_return());
     Ok(Some(WalkForward {
         folds,
-        out_of_sample: money::metrics_of(&curve, runner.study.bars_per_year(), costed),
+        out_of_sample: metrics(&books),
         first_bar: first_test.start,
-        buy_and_hold: runner.study.buy_and_hold_on(first_test.start..runner.study.range().end),
-        equity: curve.log_equity.into_iter().map(|level| level.exp().min(f64::MAX)).collect(),
+        buy_and_hold: metrics(&held),
+        equity: books.curve.log_equity.into_iter().map(|level| level.exp().min(f64::MAX)).collect(),
     }))
 }
 
-/// One fold, with the trial and the curve of its test block.
+/// One fold, with the books of its test block.
 fn play(
     runner: Runner,
     [train, test]: &[Range<usize>; 2],
     leader: Option<Leader>,
-) -> Result<(Fold, Option<Trial>, Curve), RuleError> {
-    let mut fold = Fold { train: train.clone(), test: test.clone(), choice: None };
-    let whole = &runner.study.market;
-    let tested = whole.on(test.clone(), true);
-    let Some(Leader { index, .. }) = leader else {
-        return Ok((fold, None, money::curve(&tested, &Default::default(), &[])));
-    };
-    let in_sample = runner.on(&whole.on(train.clone(), whole.close_at_end), index)?.metrics;
-    let trial = runner.on(&tested, index)?;
-    let curve = money::curve(&tested, &trial.costs, &trial.positions);
-    fold.choice = Some(FoldChoice {
-        index,
-        params: trial.params.clone(),
-        in_sample,
-        out_of_sample: trial.metrics,
-    });
-    Ok((fold, Some(trial), curve))
+) -> Result<(Fold, Books), RuleError> {
+    let (mut fold, whole) =
+        (Fold { train: train.clone(), test: test.clone(), choice: None }, &runner.study.market);
+    let Some(Leader { index, .. }) = leader else { return Ok((fold, history::idle(test.len()))) };
+    let in_sample = runner.on(&whole.on(train.clone(), whole.close_at_end), index, false)?.metrics;
+    let Trial { params, metrics, history, .. } =
+        runner.on(&whole.on(test.clone(), true), index, false)?;
+    fold.choice = Some(FoldChoice { index, params, in_sample, out_of_sample: metrics });
+    Ok((fold, history.books(None)))
 }

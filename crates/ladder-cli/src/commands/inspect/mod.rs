@@ -6,13 +6,14 @@ mod report;
 mod survey;
 
 use clap::{Args, ValueHint};
-use ladder::Key;
+use ladder::{Key, Reader};
 
 use self::report::Report;
 use crate::failure::Failure;
 use crate::flags::InspectFlags;
 use crate::input::{self, DataFile};
 use crate::output::destination::{Format, OutputFlags};
+use crate::progress::Loading;
 use crate::terminal;
 
 const EXAMPLES: &str = "\
@@ -40,7 +41,10 @@ impl Inspect {
         let settings = &self.reading.0.flags;
         input::check_all(std::slice::from_ref(&self.data))?;
         let file = self.output.file(&["csv", "parquet"], [self.data.on_disk()])?;
-        let loaded = self.data.read(settings, None)?;
+        let bar = Loading::new();
+        let loaded =
+            self.data.read(Reader::new(settings).on_progress(&|progress| bar.show(progress)))?;
+        drop(bar);
         let zone = settings.get(Key::Tz).and_then(|name| ladder_core::clock::zone(name.trim()));
         // The table has the notes in it.
         if self.output.stdout_format() != Some(Format::Table) {

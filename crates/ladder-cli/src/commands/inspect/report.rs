@@ -64,7 +64,7 @@ impl<'a> Report<'a> {
     pub(super) fn json(&self, out: &mut dyn Write) -> io::Result<()> {
         let Self { path, loaded, survey, .. } = self;
         let (bars, seconds) = (&loaded.bars, |ns: u64| ns as f64 / SECOND_NS as f64);
-        let mut data = json::data(path, loaded, bars.bars_per_year());
+        let mut data = json::data(path, bars, &loaded.notes, bars.bars_per_year());
         let findings = loaded.layout.iter();
         data["layout"] =
             findings.map(|(topic, found)| json!({"topic": topic, "finding": found})).collect();

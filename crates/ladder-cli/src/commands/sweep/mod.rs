@@ -8,13 +8,13 @@ use std::io::IsTerminal;
 use std::ops::ControlFlow;
 
 use clap::{Args, ValueHint};
-use ladder::{Key, Leaderboard, Loaded, Row, Run, RunOptions, Settings, Study};
-use ladder_report::{About, Sweeps};
+use ladder::{Key, Leaderboard, Row, Run, RunOptions, Settings, Study};
+use ladder_report::Sweeps;
 
 use self::rows::Rows;
 use crate::failure::Failure;
 use crate::flags::{EngineFlags, GpuFlags, SweepFlags};
-use crate::input::{self, DataFile};
+use crate::input::{DataFile, Input, Prices};
 use crate::interrupt::Deferred;
 use crate::output::destination::{Format, OutputFlags};
 use crate::output::report::{ReportFile, ReportFlag};
@@ -31,12 +31,15 @@ Examples:
   ladder sweep prices.csv --long 'rsi(close, n) < 30' --exit-long 'rsi(close, n) > 60' \\
     --stop-loss stop --param n=2..20 --param stop=1%..3%:1% --top 5
 
-  ladder sweep prices.csv --preset macd --metrics all --out rows.csv --report sweep.html";
+  ladder sweep prices.csv --preset macd --metrics all --out rows.csv --report sweep.html
+
+  ladder sweep etfs/ --weight 'if(rank(roc(close, n)) <= k, 1 / k, 0)' --rebalance 'ends(1mo)' \\
+    --param n=21..252:21 --param k=1..4";
 
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Sweep {
-    /// Price files, swept one by one, or - for standard input
+    /// Price files or folders, or - for standard input. They are swept one by one, unless they are a portfolio or pooled
     #[arg(value_name = "FILE", required = true, value_hint = ValueHint::FilePath)]
     data: Vec<DataFile>,
     #[command(flatten)]
@@ -54,18 +57,19 @@ pub(crate) struct Sweep {
 impl Sweep {
     pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let settings = self.strategy.0.settings()?;
-        input::check_all(&self.data)?;
-        let inputs =
-            self.data.iter().map(DataFile::on_disk).chain(self.strategy.0.inputs(&settings));
+        let all = Input::all(&self.data, &settings)?;
+        let has_several = all.len() > 1;
+        let inputs = all.iter().flat_map(Input::on_disk).chain(self.strategy.0.inputs(&settings));
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
-        let report = report.map(|file| (file, Sweeps::new(self.data.len())));
+        let report = report.map(|file| (file, Sweeps::new(all.len())));
         let file = self.output.file(OutputFlags::ENDINGS, inputs)?;
         let format = self.output.stdout_format();
         let stdout = format.filter(|&f| f != Format::Table).map(|f| (f, self.output.stdout()));
-        let written = Rows::new(stdout.into_iter().chain(file), self.has_several());
+        let written = Rows::new(stdout.into_iter().chain(file), has_several);
         let mut files = Files {
             sweep: &self,
             settings: &settings,
+            has_several,
             written,
             report,
             interrupt: Deferred::begin(),
@@ -75,10 +79,11 @@ impl Sweep {
         // Without `--format`, a run to a file shows its tables only if it is interrupted.
         let (mut tables, mut screen) = (String::new(), self.output.stdout());
         let mut total: Option<Run> = None;
-        for file in &self.data {
+        for (place, file) in (0..).zip(&all) {
             let swept = file.read_unless_pressed(&settings, self.engine.threads, &files.interrupt);
-            let swept =
-                swept.and_then(|loaded| loaded.map(|loaded| files.file(file, &loaded)).transpose());
+            let swept = swept.and_then(|loaded| {
+                loaded.map(|loaded| files.file(file, &loaded, place)).transpose()
+            });
             let (table, run) = match swept {
                 Ok(Some(swept)) => swept,
                 Ok(None) => {
@@ -89,7 +94,7 @@ impl Sweep {
                     );
                     break;
                 }
-                Err(Failure::Input(why)) if self.has_several() => {
+                Err(Failure::Input(why)) if has_several => {
                     files.pass_over(file, why);
                     continue;
                 }
@@ -111,7 +116,7 @@ impl Sweep {
             }
         }
         let names: Vec<_> = files.failed.iter().map(|(name, _)| name.as_str()).collect();
-        let (count, all) = (names.len(), self.data.len());
+        let (count, all) = (names.len(), all.len());
         let failure = (count > 0).then(|| {
             Failure::Input(format!("{count} of the {all} files failed: {}", names.join(", ")))
         });
@@ -130,18 +135,23 @@ impl Sweep {
                 let _ = screen.all(|out| out.write_all(tables.as_bytes()));
             }
             self.output.tell_interrupted(&total, "the rows are partial");
+            if let Ok((count, Some(path))) = &rows {
+                terminal::wrote(&format!("the {} so far", terminal::count(*count, "row")), path);
+            }
+            terminal::note(match settings.get(Key::Checkpoint) {
+                Some(_) => "the same command goes on from the checkpoint",
+                None => {
+                    "with --checkpoint FILE, the same command would go on from where it stopped"
+                }
+            });
             return write_report().and(Err(Failure::Interrupted));
         }
-        let rows = rows?;
+        let (rows, _) = rows?;
         if self.output.has_table() {
             terminal::say(&table::timing(&total));
         }
         self.output.tell_written(&terminal::count(rows, "row"));
         write_report().and(failure.map_or(Ok(()), Err))
-    }
-
-    fn has_several(&self) -> bool {
-        self.data.len() > 1
     }
 }
 
@@ -149,6 +159,7 @@ impl Sweep {
 struct Files<'a> {
     sweep: &'a Sweep,
     settings: &'a Settings,
+    has_several: bool,
     written: Rows,
     report: Option<(ReportFile, Sweeps)>,
     interrupt: Deferred,
@@ -158,7 +169,7 @@ struct Files<'a> {
 
 impl Files<'_> {
     /// Tells of a file that failed. A fault in the rules is told once, and not for each file.
-    fn pass_over(&mut self, file: &DataFile, why: String) {
+    fn pass_over(&mut self, file: &Input, why: String) {
         if self.failed.last().is_none_or(|(_, last)| *last != why) {
             Failure::Input(why.clone()).in_file(&file.name()).report();
         }
@@ -167,12 +178,17 @@ impl Files<'_> {
     }
 
     /// Sweeps one file into the output. Returns its table, which is empty if none is wanted.
-    fn file(&mut self, file: &DataFile, loaded: &Loaded) -> Result<(String, Run), Failure> {
+    fn file(
+        &mut self,
+        file: &Input,
+        loaded: &Prices,
+        place: u32,
+    ) -> Result<(String, Run), Failure> {
         let (sweep, settings) = (self.sweep, self.settings);
-        let source = if sweep.has_several() { file.name() + ": " } else { String::new() };
+        let source = if self.has_several { file.name() + ": " } else { String::new() };
         let note = |note: &String| terminal::note(&format!("{source}{note}"));
-        loaded.notes.iter().for_each(note);
-        let study = Study::new(&loaded.bars, settings)?;
+        loaded.notes().iter().for_each(note);
+        let study = Study::of(loaded.data(), settings)?.with_checkpoint_section(place);
         study.notes().iter().for_each(note);
         self.written.begin_file(&file.name(), loaded, &study);
 
@@ -189,7 +205,8 @@ impl Files<'_> {
                 leaders.borrow_mut().push(row.clone());
             }
         };
-        let options = sweep.gpu.over(sweep.engine.options());
+        let tell = |text: &str| note(&text.into());
+        let options = sweep.gpu.over(sweep.engine.options()).on_note(&tell);
         let options =
             if needs_leaders || survey.is_some() { options.on_row(&watch) } else { options };
         let (mut best, mut run) = match is_ranked {
@@ -203,19 +220,21 @@ impl Files<'_> {
         run.notes.iter().for_each(note);
 
         let first = best.first().cloned().or_else(|| survey.as_ref()?.best());
-        let replay = first.map(|row| replay_command::of((typed, settings), file, &study, &row));
+        let command =
+            first.as_ref().map(|row| replay_command::new((typed, settings), file, &study, row));
+        let replay = command.as_ref().zip(first.as_ref());
         if let Some(((report, sweeps), survey)) = self.report.as_mut().zip(survey) {
-            let about = replay.iter().fold(report.about(file, loaded), About::replay_command);
+            let about = report.about(file, loaded, replay);
             sweeps.add(&about, &study, survey, &run)?;
         }
         let table = has_table.then(|| {
             summary::table(
                 &file.name(),
-                sweep.has_several(),
+                self.has_several,
                 &study,
                 &best,
                 &run,
-                replay.as_deref(),
+                replay.map(|(command, row)| command.of(row)).as_deref(),
             )
         });
         Ok((table.unwrap_or_default(), run))
@@ -232,9 +251,7 @@ impl Files<'_> {
         let options = options.cancel_on(self.interrupt.flag());
         let (rows, run) = study.best(top, &options.on_progress(&show))?;
         drop(bar);
-        if run.partial {
-            self.written.abandon_file();
-        }
+        self.written.note_standings(study, &rows);
         let outcome = rows.iter().try_for_each(|row| self.written.write(row));
         self.flush_after(outcome)?;
         Ok((rows, run))

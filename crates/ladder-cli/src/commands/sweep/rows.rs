@@ -1,15 +1,18 @@
 //! A sweep's rows as they come, on standard output, in a file, or both.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use ladder::{Columns, Loaded, Metric, Row, Run, Study, Unit};
+use ladder::{Columns, Key, Metric, Row, Run, Study, Unit};
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
+use crate::input::Prices;
 use crate::output::destination::Format;
 use crate::output::json;
 use crate::output::records::Records;
+use crate::output::shard::Shard;
 use crate::output::sink::Sink;
 
 const FLUSH_PERIOD: Duration = Duration::from_millis(50);
@@ -30,6 +33,7 @@ struct Sources {
     columns: Columns<'static, Row>,
     data: Vec<Value>,
     strategy: Value,
+    shard: Option<Shard>,
 }
 
 /// The file's `path` where there are several, then the parameters, then the `metrics`.
@@ -60,10 +64,15 @@ impl Rows {
         self.sinks.is_empty()
     }
 
-    pub(super) fn begin_file(&mut self, path: &str, loaded: &Loaded, study: &Study) {
+    pub(super) fn begin_file(&mut self, path: &str, prices: &Prices, study: &Study) {
         let sources = &mut self.sources;
         sources.columns = columns(sources.are_several.then(|| path.into()), study, study.metrics());
-        sources.data.push(json::data(path, loaded, study.bars_per_year()));
+        sources.data.extend(json::all_data(path, prices, study));
+        if study.settings().get(Key::Shard).is_some()
+            && self.sinks.iter().any(|(format, ..)| *format == Format::Json)
+        {
+            sources.shard.get_or_insert_default().digests.extend(study.digests());
+        }
         let strategy = json!(study.settings());
         match sources.strategy.as_object_mut() {
             // A default such as the fill can differ from file to file.
@@ -92,27 +101,41 @@ impl Rows {
         if self.flushed.elapsed() < FLUSH_PERIOD { Ok(()) } else { self.flush() }
     }
 
-    pub(super) fn abandon_file(&mut self) {
-        self.sinks.retain(|(_, sink, _)| !sink.is_file());
+    /// Notes where each of the ranked `rows` that come next stands.
+    pub(super) fn note_standings(&mut self, study: &Study, rows: &[Row]) {
+        if let Some(shard) = &mut self.sources.shard {
+            shard.add_standings(study.rank(), rows);
+        }
     }
 
-    /// Returns the number of rows. A partial run never replaces a file.
+    /// Returns the number of rows. A partial run never replaces a file: its rows take another name, which it returns too.
     /// JSON lists the name of each file that `failed`, and why.
-    pub(super) fn finish(mut self, run: &Run, failed: &[(String, String)]) -> Result<u64, Failure> {
-        if run.partial {
-            self.abandon_file();
-        }
-        for (format, sink, records) in self.sinks {
-            sink.all(|out| {
+    pub(super) fn finish(
+        mut self,
+        run: &Run,
+        failed: &[(String, String)],
+    ) -> Result<(u64, Option<PathBuf>), Failure> {
+        let mut kept = None;
+        self.sinks.retain(|(_, sink, _)| !(run.partial && sink.is_file() && self.count == 0));
+        for (format, mut sink, records) in self.sinks {
+            let written = sink.write(|out| {
                 records.map_or_else(|| self.sources.open(format, out), Ok)?.close(out)?;
                 if format == Format::Json {
                     self.sources.close_json(out, run, failed)
                 } else {
                     Ok(())
                 }
-            })?;
+            });
+            match run.partial {
+                // Ctrl-C ends a pipe's reader too, and the file is still wanted.
+                true => {
+                    kept =
+                        kept.or(written.and_then(|()| sink.finish_as_partial()).unwrap_or_default())
+                }
+                false => written.and_then(|()| sink.finish())?,
+            }
         }
-        Ok(self.count)
+        Ok((self.count, kept))
     }
 }
 
@@ -140,6 +163,7 @@ impl Sources {
                 failed.iter().map(|(path, why)| json!({"path": path, "error": why})).collect();
             json::members(out, &json!({"failed": failed}))?;
         }
+        self.shard.iter().try_for_each(|shard| json::members(out, &json!({"shard": shard})))?;
         out.write_all(json::CLOSING.as_bytes())
     }
 

@@ -1,6 +1,6 @@
 //! A sweep's best rows, for people to read.
 
-use ladder::{Metric, Row, Run, RunOptions, Study, Unit};
+use ladder::{Key, Metric, Row, Run, RunOptions, Study, Unit};
 
 use super::rows;
 use crate::output::table;
@@ -27,13 +27,20 @@ pub(super) fn table(
     let mut columns = rows::columns(is_one_of_several.then(|| path.into()), study, &metrics);
     let omits_open_trade =
         metrics.contains(&Metric::WinRate) || metrics.contains(&Metric::ProfitFactor);
-    if omits_open_trade && best.len() <= MOST_REPLAYED_ROWS && !run.partial {
+    if omits_open_trade
+        && best.len() <= MOST_REPLAYED_ROWS
+        && !run.partial
+        && study.symbols().is_empty()
+    {
         let open = |row: &Row| study.replay(&row.params, &RunOptions::new()).ok()?.open_return();
         columns = columns.with_number("open_trade", Unit::Fraction, open);
     }
     let columns = table::marking_ruin(columns, best);
     text += &match study.min_trades() {
         _ if !best.is_empty() => table::of(&columns, best, |_| false),
+        _ if run.points > 0 && study.settings().get(Key::Keep).is_some() => {
+            "no row meets --keep\n".into()
+        }
         Some(least) if run.points > 0 => format!("no row meets --min-trades {least}\n"),
         _ => "no rows\n".into(),
     };

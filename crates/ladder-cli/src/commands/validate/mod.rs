@@ -6,12 +6,11 @@ use std::io::{self, Write};
 
 use clap::{Args, ValueHint};
 use ladder::{Fold, Study, Validation};
-use ladder_report::About;
 use serde_json::{Value, json};
 
 use crate::failure::Failure;
 use crate::flags::{EngineFlags, ValidateFlags};
-use crate::input::{self, DataFile};
+use crate::input::{DataFile, Input};
 use crate::interrupt::Deferred;
 use crate::output::destination::{Format, OutputFlags};
 use crate::output::records::Records;
@@ -27,9 +26,9 @@ Examples:
 #[derive(Args, Debug)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Validate {
-    /// A price file, or - for standard input
-    #[arg(value_name = "FILE", value_hint = ValueHint::FilePath)]
-    data: DataFile,
+    /// A price file, or - for standard input. A portfolio or a pool takes several, or a folder
+    #[arg(value_name = "FILE", required = true, value_hint = ValueHint::FilePath)]
+    data: Vec<DataFile>,
     #[command(flatten)]
     strategy: ValidateFlags,
     #[command(flatten)]
@@ -43,15 +42,15 @@ pub(crate) struct Validate {
 impl Validate {
     pub(super) fn run(mut self, command: &str) -> Result<(), Failure> {
         let (typed, settings) = (&self.strategy.0, self.strategy.0.settings()?);
-        input::check_all(std::slice::from_ref(&self.data))?;
-        let inputs = typed.inputs(&settings).chain([self.data.on_disk()]);
+        let input = Input::only(&self.data, &settings, "--pool, --positions or --weight")?;
+        let inputs = typed.inputs(&settings).chain(input.on_disk());
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(OutputFlags::ENDINGS, inputs)?;
         let interrupt = Deferred::begin();
-        let loaded = self.data.read_unless_pressed(&settings, self.engine.threads, &interrupt)?;
+        let loaded = input.read_unless_pressed(&settings, self.engine.threads, &interrupt)?;
         let loaded = loaded.ok_or(Failure::Interrupted)?;
-        loaded.notes.iter().for_each(|note| terminal::note(note));
-        let study = Study::new(&loaded.bars, &settings)?;
+        loaded.notes().iter().for_each(|note| terminal::note(note));
+        let study = Study::of(loaded.data(), &settings)?;
         study.notes().iter().for_each(|note| terminal::note(note));
 
         let bar = progress::Bar::new(true);
@@ -62,24 +61,23 @@ impl Validate {
         drop(bar);
         validation.run.notes.iter().for_each(|note| terminal::note(note));
 
-        let (run, name) = (&validation.run, self.data.name());
+        let (run, name) = (&validation.run, input.name());
         let winner = validation.winner.as_ref();
-        let replay =
-            winner.map(|row| replay_command::of((typed, &settings), &self.data, &study, row));
+        let command =
+            winner.map(|row| replay_command::new((typed, &settings), &input, &study, row));
+        let replay = command.as_ref().zip(winner).map(|(command, row)| command.of(row));
         let folds = validation.walk_forward.as_ref().map_or(&[][..], |walk| &walk.folds);
         let write = |format, out: &mut dyn Write| match format {
             Format::Table => {
                 out.write_all(summary::table(&name, &study, &validation, &replay).as_bytes())
             }
-            Format::Json => {
-                write_json(out, json::data(&name, &loaded, study.bars_per_year()), &validation)
-            }
+            Format::Json => write_json(out, json::all_data(&name, &loaded, &study), &validation),
             _ => {
                 Records::all(format, out, &Fold::columns(study.settings(), study.metrics()), folds)
             }
         };
         let write_report = |file: ReportFile| {
-            let about = replay.iter().fold(file.about(&self.data, &loaded), About::replay_command);
+            let about = file.about(&input, &loaded, command.as_ref().zip(winner));
             file.write(&ladder_report::validation(&about, &study, &validation), run.partial)
         };
         if run.partial {
@@ -98,9 +96,9 @@ impl Validate {
     }
 }
 
-fn write_json(out: &mut dyn Write, data: Value, validation: &Validation) -> io::Result<()> {
+fn write_json(out: &mut dyn Write, data: Vec<Value>, validation: &Validation) -> io::Result<()> {
     out.write_all(json::OPENING.as_bytes())?;
-    json::members(out, &json!({"data": [data], "strategy": validation.settings}))?;
+    json::members(out, &json!({"data": data, "strategy": validation.settings}))?;
     let mut members = json!(validation);
     if let Some(members) = members.as_object_mut() {
         // Keys keep their places from one release to the next.

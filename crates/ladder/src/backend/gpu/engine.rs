@@ -8,20 +8,21 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use ladder_core::{Metric, Metrics};
 use ladder_gpu::GpuError;
 use ladder_m7_gpu::{BatchOutcome, Device, M7, Outcome, PointQueue, Wanted};
-use ladder_reference::Backtest;
 use ladder_reference::split::{Pieces, Split};
-use ladder_rules::{Graph, Market, Point, RuleError};
+use ladder_rules::{Market, RuleError};
 
 use super::adapter;
 use crate::backend::cpu::Cpu;
-use crate::backend::{Backend, Inputs, Step, Summary, Work};
+use crate::backend::{Backend, Inputs, Reading, Step, Work};
 use crate::device::GpuRun;
 use crate::error::Error;
+use crate::history::History;
 use crate::options::{Engine, Progress, Run, RunOptions};
 use crate::points::{Batch, BatchSize, Points};
 use crate::row::Row;
 use crate::schedule::{Stop, Worker};
 use crate::sweep;
+use crate::traded::Traded;
 
 /// Rows are sent on after about this many of the CPU's batches for each thread, or this many rows.
 const SENT_BATCHES_PER_THREAD: usize = 4;
@@ -184,7 +185,7 @@ impl<'a> Gpu<'a> {
         };
         let options =
             RunOptions::new().threads(self.threads).cancel_on(&cancel).on_progress(&watch);
-        let run = sweep::rows(&self.cpu, points, metrics, &options, |row| {
+        let run = sweep::rows(&self.cpu, points, metrics, &options, |row, _| {
             rows.push(row);
             ControlFlow::Continue(())
         });
@@ -192,15 +193,19 @@ impl<'a> Gpu<'a> {
     }
 }
 
-impl Backend for Gpu<'_> {
-    fn supports(inputs: Inputs, work: Work) -> Result<(), String> {
-        match work {
-            Work::Sweep(..) => ladder_m7_gpu::supports(inputs.market, inputs.strategy),
-            Work::Validation => Err("a GPU takes sweeps, and not validations".into()),
-            Work::Replay => Err("a GPU takes sweeps, and not replays".into()),
+/// Fails, with the reason in a user's words, for work that a GPU cannot do.
+pub(super) fn supports(inputs: Inputs, work: Work) -> Result<(), String> {
+    match (work, inputs.traded) {
+        (_, Traded::Portfolio(_) | Traded::Pool(_)) => {
+            Err("a GPU takes one symbol, and no portfolio or pool".into())
         }
+        (Work::Sweep(..), Traded::One) => ladder_m7_gpu::supports(inputs.market, inputs.strategy),
+        (Work::Validation, Traded::One) => Err("a GPU takes sweeps, and not validations".into()),
+        (Work::Replay, Traded::One) => Err("a GPU takes sweeps, and not replays".into()),
     }
+}
 
+impl Backend for Gpu<'_> {
     fn engine(&self) -> Engine {
         Engine::Gpu
     }
@@ -228,36 +233,43 @@ impl Backend for Gpu<'_> {
         Ok(())
     }
 
-    fn evaluate_on(
+    fn score(
         &self,
-        markets: &[&Market],
         points: &[Vec<f64>],
         metrics: &[Metric],
         stop: Stop,
-        found: &mut Vec<Vec<Metrics>>,
+        found: &mut Vec<Metrics>,
     ) -> Result<(), RuleError> {
-        self.cpu.evaluate_on(markets, points, metrics, stop, found)
+        self.cpu.score(points, metrics, stop, found)
     }
 
-    fn evaluate_split(
+    fn score_on(
+        &self,
+        others: &[Inputs],
+        points: &[Vec<f64>],
+        metrics: &[Metric],
+        stop: Stop,
+    ) -> Result<Vec<Vec<Metrics>>, RuleError> {
+        self.cpu.score_on(others, points, metrics, stop)
+    }
+
+    fn score_split(
         &self,
         points: &[Vec<f64>],
         split: &Split,
         stop: Stop,
-        keep: &dyn Fn(Pieces) -> Summary,
-        kept: &mut Vec<Summary>,
+        found: &mut Vec<Pieces>,
     ) -> Result<(), RuleError> {
-        self.cpu.evaluate_split(points, split, stop, keep, kept)
+        self.cpu.score_split(points, split, stop, found)
     }
 
-    fn backtest(
-        &self,
-        market: &Market,
-        graph: &Graph,
-        point: &Point,
+    fn history<'s>(
+        &'s self,
+        market: &Market<'s>,
+        point: Reading,
         stop: Stop,
-    ) -> Result<Backtest, RuleError> {
-        self.cpu.backtest(market, graph, point, stop)
+    ) -> Result<History<'s>, RuleError> {
+        self.cpu.history(market, point, stop)
     }
 
     fn complete(&self, run: &mut Run) {

@@ -8,7 +8,7 @@ use ladder_m7_gpu::Wanted;
 
 pub(super) use self::adapter::devices;
 use self::engine::Gpu;
-use super::{Backend, Inputs, Offer, Rows, Work};
+use super::{Inputs, Offer, Rows, Work};
 use crate::error::Error;
 use crate::options::{Engine, RunOptions};
 
@@ -28,7 +28,7 @@ pub(super) fn offer<'a>(
     let (is_auto, is_asked) = (options.engine == Engine::Auto, options.asks_for_a_gpu());
     let declined = |why: String| Ok(Err(is_asked.then_some(why)));
     let Work::Sweep(points, rows) = work else {
-        return Ok(Err(Gpu::supports(inputs, work).err().filter(|_| is_asked)));
+        return Ok(Err(engine::supports(inputs, work).err().filter(|_| is_asked)));
     };
     let (wanted, threads) = (wanted(rows, options.f32_metrics), options.thread_count());
     let keeps_most = rows.best.is_some_and(|(top, _)| top as u64 > points.remaining() / 2);
@@ -38,7 +38,7 @@ pub(super) fn offer<'a>(
         !is_auto || !rescores_all && is_wide(points.remaining()) && is_wide(points.likely_kept());
     // The check reads every price, which a small sweep should not pay for unasked.
     if (is_worth_it || is_asked)
-        && let Err(why) = Gpu::supports(inputs, work)
+        && let Err(why) = engine::supports(inputs, work)
     {
         return declined(why);
     } else if !is_worth_it {

@@ -42,7 +42,7 @@ fn sweep_with_a_loss(engine: Engine) -> Option<(RowList, RowList, Result<Run, Er
     let wanted = Wanted::Every { metrics: metrics.into(), in_f32: false };
     let gpu = Gpu::new(&device, study.inputs(), wanted, 0, &options).unwrap();
     let points = Points::of_grid(study.strategy.grid(), ladder_rules::Subset::Range(0..200));
-    let run = sweep::rows(&gpu, points, &metrics, &options, |row| {
+    let run = sweep::rows(&gpu, points, &metrics, &options, |row, _| {
         if row.index == 60 {
             device.gpu().destroy();
         }

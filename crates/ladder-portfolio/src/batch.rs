@@ -1,0 +1,68 @@
+//! What all the work on one batch of points has in common.
+
+use std::cell::Cell;
+
+use ladder_rules::{Graph, Id, Node, Point, Portfolio};
+
+/// What one batch's series and accounts may take. A batch that needs more is halved, down to a single point.
+const BUDGET_BYTES: usize = 512 << 20;
+
+/// Why a batch ended early.
+pub(crate) enum Halt {
+    Stopped,
+    /// It needs too much memory, or a value came near overflowing, and only the reference can say whether it does.
+    Declined,
+}
+
+pub(crate) struct Batch<'a> {
+    pub(crate) portfolio: &'a Portfolio<'a>,
+    pub(crate) graph: &'a Graph,
+    stop: &'a dyn Fn() -> bool,
+    spare_bytes: Cell<usize>,
+}
+
+impl<'a> Batch<'a> {
+    pub(crate) fn new(
+        portfolio: &'a Portfolio,
+        graph: &'a Graph,
+        points: usize,
+        stop: &'a dyn Fn() -> bool,
+    ) -> Self {
+        Self {
+            portfolio,
+            graph,
+            stop,
+            spare_bytes: if points == 1 { usize::MAX } else { BUDGET_BYTES }.into(),
+        }
+    }
+
+    pub(crate) fn go_on(&self) -> Result<(), Halt> {
+        if (self.stop)() { Err(Halt::Stopped) } else { Ok(()) }
+    }
+
+    /// Counts so many f64 against the budget.
+    pub(crate) fn reserve(&self, values: usize) -> Result<(), Halt> {
+        self.spare_bytes.set(
+            self.spare_bytes.get().checked_sub(values.saturating_mul(8)).ok_or(Halt::Declined)?,
+        );
+        Ok(())
+    }
+}
+
+/// The series of `point` that may take a number for each symbol and time. Points that have the same belong together.
+pub(crate) fn costly_series(graph: &Graph, point: &Point) -> Vec<Id> {
+    let mut ids = graph.needed_by(point.roots());
+    ids.retain(|&id| {
+        matches!(graph.nodes()[id], Node::Across(..) | Node::Window(..) | Node::Recursive(..))
+    });
+    ids.sort_by_key(|&id| !matches!(graph.nodes()[id], Node::Across(..)));
+    ids
+}
+
+/// Each of `ids` once, in order.
+pub(crate) fn distinct<T: Ord>(ids: impl IntoIterator<Item = T>) -> Vec<T> {
+    let mut ids = Vec::from_iter(ids);
+    ids.sort_unstable();
+    ids.dedup();
+    ids
+}

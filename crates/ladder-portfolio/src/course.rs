@@ -1,0 +1,251 @@
+//! One trade, from the decision that takes a slot to its end. Exits are always taken, so no other symbol has a say in it.
+
+use ladder_core::{Fill, Position, Reason, Side};
+use ladder_reference::positions::{Order, Trader};
+use ladder_reference::series::Values;
+use ladder_reference::stops::{Bar, Levels};
+use ladder_rules::{Amount, Market, Point, RuleError};
+
+use crate::batch::Halt;
+use crate::signals::{OfSymbol, SIDES, Signals, bit};
+
+pub(crate) struct Course {
+    /// None if the entry never filled.
+    pub(crate) position: Option<Position>,
+    /// The bar at whose decision the slot is free again, if that is within the range.
+    pub(crate) frees_at: Option<usize>,
+}
+
+pub(crate) trait Follow {
+    /// None unless the rules enter `side` at `bar`. Each symbol is asked from the bar at which its slot came free on.
+    fn follow(&mut self, symbol: usize, bar: usize, side: Side) -> Result<Option<Course>, Halt>;
+}
+
+/// The general way, which takes the reference's steps on the bars of the trade alone.
+pub(crate) struct BarByBar<'a> {
+    symbols: &'a [OfSymbol<'a>],
+    point: &'a Point,
+    calendar: &'a Market<'a>,
+    /// Each with the decision that ended its last position, which may reverse it.
+    traders: Vec<Option<Box<Leaving<'a>>>>,
+}
+
+type Leaving<'a> = (Trader<'a, OfSymbol<'a>>, Option<(usize, Order)>);
+
+impl<'a> BarByBar<'a> {
+    pub(crate) fn new(symbols: &'a [OfSymbol<'a>], point: &'a Point, calendar: &'a Market) -> Self {
+        Self { symbols, point, calendar, traders: symbols.iter().map(|_| None).collect() }
+    }
+
+    fn course(
+        &mut self,
+        symbol: usize,
+        mut bar: usize,
+        side: Side,
+    ) -> Result<Option<Course>, RuleError> {
+        let values = &self.symbols[symbol];
+        let listing = &values.0.portfolio.listings[symbol];
+        let (trader, left) = &mut **self.traders[symbol]
+            .get_or_insert_with(|| (Trader::new(&listing.market, self.point, values), None).into());
+        let mut order = left
+            .filter(|&(at, _)| at == bar)
+            .map_or_else(|| trader.decide(bar), |(_, order)| Ok(order))?;
+        if order.entries[side as usize].is_none() {
+            return Ok(None);
+        }
+        let (end, mut frees_at) = (listing.bars_before(self.calendar.range.end), None);
+        loop {
+            trader.place(bar, order)?;
+            if bar + 1 == end || (frees_at.is_some() && !trader.is_holding()) {
+                break;
+            }
+            bar += 1;
+            trader.reach(bar)?;
+            if !trader.is_holding() {
+                frees_at = frees_at.or(Some(bar));
+                break;
+            }
+            order = trader.decide(bar)?;
+            if !trader.will_remain(&order, bar) {
+                (*left, frees_at) = (Some((bar, order)), Some(bar));
+                order.entries = [None; 2];
+            }
+        }
+        trader.finish(bar, self.calendar.close_at_end);
+        Ok(Some(Course { position: trader.positions.pop(), frees_at }))
+    }
+}
+
+impl Follow for BarByBar<'_> {
+    fn follow(&mut self, symbol: usize, bar: usize, side: Side) -> Result<Option<Course>, Halt> {
+        self.course(symbol, bar, side).map_err(|_| Halt::Declined)
+    }
+}
+
+/// The shortcut for market entries with stops that are fractions. It finds the rules' exit 64 bars at a time.
+pub(crate) struct ByBits<'a> {
+    signals: &'a Signals<'a>,
+    point: &'a Point,
+    calendar: &'a Market<'a>,
+    bits: [[&'a [u64]; 2]; 2],
+    symbols: Vec<Symbol<'a>>,
+}
+
+struct Symbol<'a> {
+    /// The open, high, low and close that stops see, and the prices of fills, up to the end of the range.
+    prices: [&'a [f64]; 4],
+    fills: &'a [f64],
+    delisted_at: Option<usize>,
+    /// The decision that ended the last position, at which that side is not wanted.
+    left: Option<(usize, Side)>,
+}
+
+impl<'a> ByBits<'a> {
+    pub(crate) fn new(signals: &'a Signals, point: &'a Point, calendar: &'a Market) -> Self {
+        let symbols = signals.portfolio.listings.iter().map(|listing| {
+            let (market, [open, high, low]) = (&listing.market, listing.market.stop_prices());
+            let fills = &market.fill_prices()[..listing.bars_before(calendar.range.end)];
+            Symbol {
+                prices: [open, high, low, market.bars.close()],
+                fills,
+                delisted_at: market.delisted_at,
+                left: None,
+            }
+        });
+        Self {
+            signals,
+            point,
+            calendar,
+            bits: SIDES.map(|side| signals.bits(point, side)),
+            symbols: symbols.collect(),
+        }
+    }
+
+    /// The first of the `spots` at which the rules end a position of `side`, or else their end.
+    #[inline]
+    fn leaves_at(&self, side: Side, spots: std::ops::Range<usize>) -> usize {
+        let ([enter, exit], [other_enter, other_exit]) =
+            (self.bits[side as usize], self.bits[1 - side as usize]);
+        let (mut word, mut mask) = (spots.start / 64, u64::MAX << (spots.start % 64));
+        while 64 * word < spots.end {
+            match (exit[word] | (other_enter[word] & !other_exit[word] & !enter[word])) & mask {
+                0 => (word, mask) = (word + 1, u64::MAX),
+                bits => return spots.end.min(64 * word + bits.trailing_zeros() as usize),
+            }
+        }
+        spots.end
+    }
+}
+
+impl Follow for ByBits<'_> {
+    #[inline]
+    fn follow(&mut self, symbol: usize, bar: usize, side: Side) -> Result<Option<Course>, Halt> {
+        let (own, first_spot, values) =
+            (&self.symbols[symbol], self.signals.spots[symbol], OfSymbol(self.signals, symbol));
+        let wanted = |side: Side| {
+            let [enter, exit] = self.bits[side as usize];
+            bit(enter, first_spot + bar)
+                && !bit(exit, first_spot + bar)
+                && own.left != Some((bar, side))
+        };
+        let amount = |amount: Option<Amount>| {
+            amount.map_or(Some(None), |amount| {
+                values.read(amount, bar).filter(|&value| value > 0.0).map(Some)
+            })
+        };
+        let [Some(stop_loss), Some(take_profit), Some(trail), Some(Some(size))] =
+            self.point.side(side).amounts().map(amount)
+        else {
+            return Ok(None);
+        };
+        let awaits_costs = self.point.varying.is_some()
+            && self.point.awaited(side).any(|id| values.at(id, bar).is_none());
+        if !wanted(side)
+            || wanted(SIDES[1 - side as usize])
+            || own.delisted_at == Some(bar)
+            || awaits_costs
+        {
+            return Ok(None);
+        }
+        let (delay, at_open, end) = (
+            self.calendar.fill.delay_bars(),
+            self.calendar.fill == Fill::NextOpen,
+            own.fills.len(),
+        );
+        let entry_bar = bar + delay;
+        if entry_bar == end || (!at_open && own.delisted_at == Some(entry_bar)) {
+            return Ok(Some(Course {
+                position: None,
+                frees_at: Some(entry_bar).filter(|&bar| bar < end),
+            }));
+        }
+        let by_rules = self.leaves_at(side, first_spot + bar + 1..first_spot + end) - first_spot;
+        let decided = self.point.max_bars.map_or(by_rules, |most| by_rules.min(bar + most));
+        let (entry_price, ordered) = (own.fills[entry_bar], decided + delay);
+        let (mut exit, mut frees_at) = match own.fills.get(ordered) {
+            Some(&price) => (
+                (
+                    ordered,
+                    price,
+                    if decided == by_rules { Reason::Signal } else { Reason::Time },
+                    false,
+                ),
+                decided,
+            ),
+            None if own.delisted_at == Some(end - 1) => {
+                ((end - 1, own.prices[3][end - 1], Reason::Delisted, false), end - 1)
+            }
+            None => (
+                (
+                    end - 1,
+                    own.prices[3][end - 1],
+                    if self.calendar.close_at_end { Reason::End } else { Reason::Open },
+                    false,
+                ),
+                decided,
+            ),
+        };
+        let mut left = Some((decided, side));
+        if stop_loss.or(take_profit).or(trail).is_some() {
+            let (d, late) = (side.sign(), usize::from(!at_open));
+            let levels_at = |best| {
+                Levels::new(
+                    side,
+                    [d * entry_price, best],
+                    [stop_loss, take_profit, trail],
+                    [None; 2],
+                )
+            };
+            let (mut best, mut levels) = (d * entry_price, levels_at(d * entry_price));
+            for bar in entry_bar + late..end.min(ordered + late) {
+                let seen = Bar::new(side, own.prices.map(|prices| prices[bar]));
+                if let Some((price, reason, ambiguous)) = levels.exit(seen, None) {
+                    (exit, frees_at, left) = (
+                        (bar, d * price, reason, ambiguous),
+                        bar.min(decided),
+                        left.filter(|_| decided < bar),
+                    );
+                    break;
+                } else if trail.is_some() && seen.best > best {
+                    (best, levels) = (seen.best, levels_at(seen.best));
+                }
+            }
+        }
+        self.symbols[symbol].left = left;
+        let (exit_bar, exit_price, reason, ambiguous) = exit;
+        let position = Position {
+            side,
+            entry_bar,
+            entry_price,
+            exit_bar,
+            exit_price,
+            size,
+            reason,
+            ambiguous,
+        };
+        Ok(Some(Course {
+            position: Some(position),
+            frees_at: Some(frees_at).filter(|&bar| bar < end),
+        }))
+    }
+}

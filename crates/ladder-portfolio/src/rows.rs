@@ -1,0 +1,103 @@
+//! The steps on a row, which has a value for each symbol at one time. NaN stands for one that has not started.
+
+use ladder_core::ties;
+use ladder_reference::portfolio::series::UNRANKED;
+use ladder_rules::{Across, Binary, Compare, Node};
+
+/// In place of the latest bar of a symbol that is not listed.
+pub(crate) const UNLISTED: u32 = u32::MAX;
+
+/// Fills `out` with `node`, which reads nothing but its `operands`, the last of which may be repeated. Returns whether every value is finite or NaN.
+pub(crate) fn bar_by_bar(node: Node, operands: [&[f64]; 3], out: &mut [f64]) -> bool {
+    // A loop for each of the usual operators, so that each is vectorised with its operator known.
+    macro_rules! one_of {
+        ($($kind:ident::$op:ident),*) => {
+            match node {
+                $(Node::$kind($kind::$op, _) => apply(operands, out, |a, b, _| f64::from($kind::$op.apply(a, b))),)*
+                Node::Not(_) => apply(operands, out, |a, _, _| 1.0 - a),
+                Node::And(_) => apply(operands, out, |a, b, _| a * b),
+                Node::Or(_) => apply(operands, out, |a, b, _| a + b - a * b),
+                Node::If(_) => apply(operands, out, |a, b, c| if a != 0.0 { b } else { c }),
+                Node::Unary(op, _) => apply(operands, out, |a, _, _| op.apply(a)),
+                Node::Binary(op, _) => apply(operands, out, |a, b, _| op.apply(a, b)),
+                node => unreachable!("{node:?} reads more than one time"),
+            }
+        };
+    }
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            one_of!(
+                Compare::Less,
+                Compare::Equal,
+                Binary::Add,
+                Binary::Subtract,
+                Binary::Multiply,
+                Binary::Divide
+            )
+        },
+    )
+}
+
+#[inline(always)]
+fn apply([a, b, c]: [&[f64]; 3], out: &mut [f64], op: impl Fn(f64, f64, f64) -> f64) -> bool {
+    let mut has_overflowed = false;
+    for (((out, &a), &b), &c) in out.iter_mut().zip(a).zip(b).zip(c) {
+        let value = op(a, b, c);
+        *out = if a.is_nan() | b.is_nan() | c.is_nan() { f64::NAN } else { value };
+        has_overflowed |= out.abs() == f64::INFINITY;
+    }
+    !has_overflowed
+}
+
+/// The same for a function across the symbols, given each one's latest bar. `keys` is room to work in.
+pub(crate) fn across(
+    kind: Across,
+    [x, among]: [&[f64]; 2],
+    bars: &[u32],
+    keys: &mut Vec<u64>,
+    out: &mut [f64],
+) -> bool {
+    let has_started =
+        |symbol: usize| (bars[symbol] != UNLISTED) & !x[symbol].is_nan() & !among[symbol].is_nan();
+    if kind != Across::Rank {
+        let (sum, count) = (0..out.len())
+            .filter(|&at| has_started(at))
+            .fold((0.0, 0.0_f64), |(sum, count), at| (sum + x[at], count + 1.0));
+        out.fill(if kind == Across::Mean { sum / count.max(1.0) } else { sum });
+        return sum.is_finite();
+    }
+    keys.resize(out.len(), 0);
+    let mut count = 0;
+    for (symbol, out) in out.iter_mut().enumerate() {
+        *out = if has_started(symbol) { UNRANKED } else { f64::NAN };
+        keys[count] = ties::descending_key(x[symbol]) | symbol as u64;
+        count += usize::from(has_started(symbol) & (among[symbol] != 0.0));
+    }
+    keys[..count].sort_unstable();
+    for (&key, rank) in keys[..count].iter().zip(1..) {
+        out[(key % (1 << ties::KEY_SPARE_BITS)) as usize] = f64::from(rank);
+    }
+    true
+}
+
+/// Lists the values of `row` that have started and are not 0, of the symbols that are listed.
+pub(crate) fn targets(row: &[f64], bars: &[u32], out: &mut Vec<(usize, f64)>) {
+    out.clear();
+    pulp::Arch::new().dispatch(
+        #[inline(always)]
+        || {
+            for (chunk, values) in row.chunks(64).enumerate() {
+                let mut wanted = values
+                    .iter()
+                    .enumerate()
+                    .fold(0, |bits, (at, value)| bits | u64::from(value.abs() > 0.0) << at);
+                while wanted != 0 {
+                    let symbol = 64 * chunk + wanted.trailing_zeros() as usize;
+                    out.extend((bars[symbol] != UNLISTED).then_some((symbol, row[symbol])));
+                    wanted &= wanted - 1;
+                }
+            }
+        },
+    )
+}
