@@ -1,4 +1,4 @@
-//! `cargo xtask equiv --deep`: M6 or M7 against the reference, on generated strategies and prices.
+//! `cargo xtask equiv --deep`: an engine against the reference, on generated strategies and prices.
 
 use std::num::NonZeroUsize;
 use std::ops::Range;
@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Result, anyhow};
 use ladder::Metric;
 use ladder_cases::device::Coverage;
-use ladder_cases::{Case, agreement, device};
+use ladder_cases::{Case, agreement, device, portfolios};
 use ladder_gpu::Gpu;
 use ladder_m6_simd::Level;
 use ladder_m7_gpu::Device;
@@ -39,14 +39,26 @@ pub(crate) struct DeepReport {
     pub(crate) faults: Vec<String>,
 }
 
-pub(crate) fn run(rungs: &[Rung], seeds: Range<u64>, threads: NonZeroUsize) -> Result<DeepReport> {
+pub(crate) fn run(
+    rungs: &[Rung],
+    of_portfolios: bool,
+    seeds: Range<u64>,
+    threads: NonZeroUsize,
+) -> Result<DeepReport> {
     let (rung, ran_on, (found, faults)) = match rungs {
+        [] if of_portfolios => {
+            let compare = |_, case: &portfolios::Case| {
+                Ok(Coverage { positions: portfolios::compare(case)?, ..Coverage::default() })
+            };
+            let ran_on = format!("portfolios, with {}", Level::best().name());
+            (Rung::M6, vec![ran_on], each_case(&seeds, threads, portfolios::case, compare))
+        }
         [] | [Rung::M6] => {
             let compare = |_, case: &Case| {
                 Ok(Coverage { positions: agreement::compare(case)?, ..Coverage::default() })
             };
             let levels = Level::available().into_iter().map(|level| level.name().into());
-            (Rung::M6, levels.collect(), each_case(&seeds, threads, compare))
+            (Rung::M6, levels.collect(), each_case(&seeds, threads, ladder_cases::case, compare))
         }
         [Rung::M7] => {
             let device = Device::new(Gpu::new()?)?;
@@ -58,7 +70,7 @@ pub(crate) fn run(rungs: &[Rung], seeds: Range<u64>, threads: NonZeroUsize) -> R
             (
                 Rung::M7,
                 vec![Adapter::of(device.gpu()).to_string()],
-                each_case(&seeds, threads, compare),
+                each_case(&seeds, threads, ladder_cases::case, compare),
             )
         }
         _ => return Err(anyhow!("--deep takes one rung, m6 or m7").context(BadInput)),
@@ -76,10 +88,11 @@ pub(crate) fn run(rungs: &[Rung], seeds: Range<u64>, threads: NonZeroUsize) -> R
     })
 }
 
-fn each_case(
+fn each_case<C: std::fmt::Display>(
     seeds: &Range<u64>,
     threads: NonZeroUsize,
-    compare: impl Fn(u64, &Case) -> Result<Coverage, String> + Sync,
+    case_of: fn(u64) -> C,
+    compare: impl Fn(u64, &C) -> Result<Coverage, String> + Sync,
 ) -> (Coverage, Vec<String>) {
     let (next, found, progress) =
         (AtomicU64::new(0), Mutex::new(Coverage::default()), Progress::default());
@@ -91,7 +104,7 @@ fn each_case(
             if done % CASES_PER_PROGRESS_LINE == 0 {
                 progress.step(format!("deep: {} of {} cases", count(done), count(total)));
             }
-            let case = ladder_cases::case(seeds.start + done);
+            let case = case_of(seeds.start + done);
             let outcome = catch_unwind(AssertUnwindSafe(|| compare(seeds.start + done, &case)))
                 .unwrap_or_else(|_| Err(format!("a panic\n{case}")));
             outcome.map(|more| *found.lock().unwrap_or_else(PoisonError::into_inner) += more).err()

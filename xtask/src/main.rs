@@ -9,6 +9,7 @@ mod load;
 mod m7;
 mod machine;
 mod peers;
+mod portfolio;
 mod preset;
 mod programs;
 mod python;
@@ -46,6 +47,9 @@ enum Command {
         #[arg(long, value_name = "CASES", num_args = 0..=1, default_missing_value = "100000",
               value_parser = clap::value_parser!(u64).range(1..), conflicts_with_all = ["data", "bars", "lengths"])]
         deep: Option<u64>,
+        /// With --deep, hold the engine for portfolios against the reference, on generated universes
+        #[arg(long, requires = "deep", conflicts_with = "rungs")]
+        portfolios: bool,
     },
     /// Runs the gate, then times the rungs that pass and prints the ladder
     Bench {
@@ -80,6 +84,21 @@ enum Command {
         /// The threads of both
         #[arg(long, value_name = "N", default_value = "1")]
         threads: NonZeroUsize,
+        /// Also write the results here
+        #[arg(long, value_name = "FILE")]
+        json: Option<PathBuf>,
+    },
+    /// Times portfolios beside their peers, and what pools, objectives and checkpoints cost
+    Portfolio {
+        /// The symbols of the universe
+        #[arg(long, value_name = "N", default_value_t = 500, value_parser = clap::value_parser!(u16).range(20..=10_000))]
+        symbols: u16,
+        /// The bars of each
+        #[arg(long, value_name = "N", default_value_t = 5_000, value_parser = clap::value_parser!(u16).range(500..=10_000))]
+        bars: u16,
+        /// Leave out vectorbt and bt
+        #[arg(long)]
+        baseline_only: bool,
         /// Also write the results here
         #[arg(long, value_name = "FILE")]
         json: Option<PathBuf>,
@@ -135,11 +154,15 @@ fn main() -> ExitCode {
 /// Whether every check passed.
 fn run(command: Command) -> Result<bool> {
     match command {
-        Command::Equiv { ladder: args, deep: Some(cases) } => {
+        Command::Equiv { ladder: args, deep: Some(cases), portfolios } => {
             args.check_json()?;
             let first = args.workload.seed.unwrap_or(0);
-            let report =
-                deep::run(&args.rungs, first..first.saturating_add(cases), args.threads())?;
+            let report = deep::run(
+                &args.rungs,
+                portfolios,
+                first..first.saturating_add(cases),
+                args.threads(),
+            )?;
             text::print(&report.to_string())?;
             save(args.json.as_deref(), &report)?;
             Ok(report.faults.is_empty())
@@ -179,6 +202,11 @@ fn run(command: Command) -> Result<bool> {
         Command::Validate { bars, threads, json } => {
             let report = validate::run(bars as usize, threads)?;
             text::print(&validate::tables(&report))?;
+            save(json.as_deref(), &report).map(|()| true)
+        }
+        Command::Portfolio { symbols, bars, baseline_only, json } => {
+            let report = portfolio::run(symbols.into(), bars.into(), !baseline_only)?;
+            text::print(&portfolio::tables(&report))?;
             save(json.as_deref(), &report).map(|()| true)
         }
         Command::Python { bars, json } => {

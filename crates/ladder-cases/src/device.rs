@@ -16,6 +16,8 @@ use crate::Case;
 pub struct Coverage {
     /// The points that the reference ran.
     pub points: usize,
+    /// Those that end in ruin, which f32 cannot follow.
+    pub ruined: usize,
     /// Those whose trades the device settled, and their positions.
     pub settled: usize,
     /// See `settled`.
@@ -31,6 +33,7 @@ pub struct Coverage {
 impl AddAssign for Coverage {
     fn add_assign(&mut self, other: Self) {
         self.points += other.points;
+        self.ruined += other.ruined;
         self.settled += other.settled;
         self.positions += other.positions;
         self.f32_rows += other.f32_rows;
@@ -65,10 +68,9 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         sweep(if lists { m7.listing() } else { m7 }, &points)
             .map_err(|error| format!("{error}\n{case}"))
     };
-    // A rebate, or a sweep that M7 declines, is for the CPU. It is checked, and does not count against the device.
-    let is_taken = ladder_m7_gpu::supports(&market, &strategy).is_ok();
-    let is_for_the_device = |values: &[f64]| {
-        is_taken && strategy.bind(values, &mut Graph::default()).is_ok_and(|point| point.fee >= 0.0)
+    // A rebate is for the CPU, and so does not count against the device.
+    let pays_a_fee = |values: &[f64]| {
+        strategy.bind(values, &mut Graph::default()).is_ok_and(|point| point.fee >= 0.0)
     };
     let at_fault = |at: usize, fault: String| format!("M7 at {:?}: {fault}\n{case}", points[at]);
 
@@ -77,8 +79,9 @@ pub fn compare(device: &Device, case: &Case, metric: Metric) -> Result<Coverage,
         points: wants
             .iter()
             .zip(&points)
-            .filter(|(want, values)| want.is_some() && is_for_the_device(values))
+            .filter(|(want, values)| want.is_some() && pays_a_fee(values))
             .count(),
+        ruined: wants.iter().flatten().filter(|want| want.metrics.is_ruined()).count(),
         batches: every.batches,
         ..Coverage::default()
     };

@@ -36,7 +36,11 @@ fn generated_strategies_give_the_references_trades_and_bounded_metrics() {
     for (seed, &metric) in (0..800).zip(Metric::ALL[..=Metric::Ruined as usize].iter().cycle()) {
         all += compare(device, &case(seed), metric).unwrap_or_else(|fault| panic!("{fault}"));
     }
-    assert!(all.settled > all.points * 9 / 10 && all.positions > 25_000, "{all:?}");
+    assert!(
+        all.settled > (all.points - all.ruined) * 19 / 20 && all.ruined < all.points / 10,
+        "{all:?}"
+    );
+    assert!(all.positions > 25_000, "{all:?}");
     assert!(all.f32_rows > all.points / 2 && all.dropped > all.points / 5, "{all:?}");
 }
 

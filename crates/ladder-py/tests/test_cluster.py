@@ -147,3 +147,24 @@ def test_a_worker_of_another_release_that_joins_late_is_named(client, monkeypatc
             ladder.sweep(example(), **GRID, client=client)
     finally:
         client.run(call_it, ladder.__version__)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {"weight": "if(rank(roc(close, n)) == 1, 1, 0)"},
+        {"long": "rsi(close, n) < 40", "max_bars": 3, "positions": 2, "score": "-close", "top": 3},
+        {"long": "rsi(close, n) < 40", "max_bars": 3, "pool": "worst", "rank": "sharpe / n"},
+    ],
+)
+def test_a_universe_gives_the_rows_of_one_machine(client, keywords):
+    bars = example()
+    data = {"A": bars, "B": bars[::-1].set_axis(bars.index), "C": bars[300:1500]}
+    keywords |= {"params": {"n": range(2, 30)}}
+    assert_same(ladder.sweep(data, **keywords, client=client), ladder.sweep(data, **keywords))
+
+
+def test_another_symbol_reaches_the_workers(client):
+    rules = {"long": "of(b, close > sma(close, n))", "max_bars": 3, "params": {"n": range(2, 30)}}
+    rules["others"] = {"b": example()[100:]}
+    assert_same(ladder.sweep(EXAMPLE, **rules, client=client), ladder.sweep(EXAMPLE, **rules))

@@ -7,9 +7,11 @@ function typedText({ percent }, value) {
 }
 
 /** What to show of the first point in the cell `at` of `view`, whose bins `title` names. */
-function chosenPoint({ params, measures, rank, replay }, view, at, title) {
+function chosenPoint({ axes, params, measures, rank, replay }, view, at, title) {
   if (view.points[at] === 0) return [html("h3", {}, title), html("p", { class: "note" }, "No row here.")];
-  const values = params.map((param, place) => typedText(param, param.only ?? view.params[place][at]));
+  const across = axes[view.x].lowest;
+  const onAxis = ({ name }) => (name === axes[view.x].name ? across[at % across.length] : axes[view.y].lowest[Math.floor(at / across.length)]);
+  const values = params.map((param, place) => typedText(param, param.only ?? view.params[place]?.[at] ?? onAxis(param)));
   const figures = view.figures.length ? view.figures : view.best;
   const tile = (measure, place) =>
     html("div", {}, html("dt", {}, measure.label), html("dd", {}, measureText(measure, figures[place][at])));

@@ -81,6 +81,13 @@ impl Study<'_> {
                 rank.name()
             ));
         }
+        let is_of_few = |row: &Row| {
+            let counts = row.metrics.get(Metric::Trades).zip(row.metrics.get(Metric::Symbols));
+            counts.is_some_and(|(trades, symbols)| trades < symbols)
+        };
+        if rows.first().is_some_and(is_of_few) {
+            run.notes.push("the best row has fewer trades than symbols, and a symbol that never traded has no ratio to pool: --min-trades or --keep 'profitable > 50%' drops such rows".into());
+        }
         run.notes.extend(self.open_loss_note(rows.first().filter(|_| !run.partial), options));
         Ok((rows, run))
     }

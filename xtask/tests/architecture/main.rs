@@ -30,6 +30,7 @@ const MAY_USE: &[(&str, &[&str])] = &[
             "ladder-rules",
             "ladder-reference",
             "ladder-m6-simd",
+            "ladder-portfolio",
             "ladder-gpu",
             "ladder-m7-gpu",
         ],
@@ -38,12 +39,20 @@ const MAY_USE: &[(&str, &[&str])] = &[
         "ladder-m7-gpu",
         &["ladder-core", "ladder-gpu", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
     ),
+    ("ladder-portfolio", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd"]),
     ("ladder-report", &["ladder"]),
     ("ladder-cli", &["ladder", "ladder-core", "ladder-report"]),
     ("ladder-py", &["ladder", "ladder-cli", "ladder-report"]),
     (
         "ladder-cases",
-        &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd", "ladder-m7-gpu"],
+        &[
+            "ladder-core",
+            "ladder-rules",
+            "ladder-reference",
+            "ladder-m6-simd",
+            "ladder-portfolio",
+            "ladder-m7-gpu",
+        ],
     ),
 ];
 

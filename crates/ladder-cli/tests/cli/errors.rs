@@ -10,6 +10,7 @@ fn each_refusal_names_its_cause_and_place() {
     folder.write("typo.toml", "long = 'true'\nstop_loss = '2%'\n");
     folder.write("huge.toml", &"#".repeat((1 << 20) + 1));
     std::fs::write(folder.path("binary.toml"), [0xff, 0xfe]).unwrap();
+    std::fs::create_dir(folder.path("empty")).unwrap();
     let sweep = "ladder sweep data/example.csv";
     let scripts = [
         format!("{sweep} --long 'close > smaa(close, 9)' --max-bars 3"),
@@ -28,7 +29,7 @@ fn each_refusal_names_its_cause_and_place() {
         format!("{SMA} --where 'fast > 99' --format json"),
         format!("{SMA} --where 'fast > 99' --format csv"),
         format!("{SMA} absent.csv --format csv"),
-        format!("{SMA} data"),
+        format!("{SMA} empty"),
         format!("{SMA} - -"),
         format!("{SMA} --out rows.xlsx"),
         format!("{SMA} --out absent/rows.csv"),

@@ -18,9 +18,9 @@ fn csv_and_json_hold_the_same_trades() {
         --param n=4 --engine reference";
     assert_eq!(
         folder.ok(&format!("{replay} --format csv --out a.json")),
-        "side,entry_bar,entry_time,entry_price,exit_bar,exit_time,exit_price,return,reason\n\
-         long,0,2024-01-01T00:00:00Z,4.0,1,2024-01-02T00:00:00Z,5.0,0.25,signal\n\
-         short,1,2024-01-02T00:00:00Z,5.0,2,2024-01-03T00:00:00Z,10.0,-1.0,open\n"
+        "side,entry_bar,entry_time,entry_price,exit_bar,exit_time,exit_price,return,reason,mae,mfe\n\
+         long,0,2024-01-01T00:00:00Z,4.0,1,2024-01-02T00:00:00Z,5.0,0.25,signal,0.0,0.25\n\
+         short,1,2024-01-02T00:00:00Z,5.0,2,2024-01-03T00:00:00Z,10.0,-1.0,open,-1.0,0.0\n"
     );
     let json: serde_json::Value = serde_json::from_str(&folder.read("a.json")).unwrap();
     assert_eq!(json["metrics"]["ruined"], true);

@@ -88,6 +88,8 @@ fn ctrl_c_while_streaming_to_a_file_prints_the_best_rows_and_keeps_the_earlier_f
     assert!(table.contains("\npartial: the best 20 of the first "), "{table}");
     assert_eq!(table_cells(&table).len(), 1 + 20);
     assert_eq!((&*folder.read("rows.csv"), folder.temporary_files().len()), ("earlier", 0));
+    let kept = folder.read("rows.partial.csv");
+    assert!(kept.starts_with("a,b,c,trades,") && kept.lines().count() > 20 && kept.ends_with('\n'));
 }
 
 #[test]

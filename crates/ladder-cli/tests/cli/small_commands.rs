@@ -86,6 +86,7 @@ fn completions_know_the_strategy_flags() {
 #[test]
 fn the_examples_in_each_help_run() {
     let folder = Folder::new();
+    folder.ok("ladder synth --symbols 5 --bars 600 --interval 1d --out etfs");
     for command in ["", "sweep", "replay", "validate", "synth", "presets", "completions"] {
         let help = folder.ok(&format!("ladder {command} --help"));
         let examples =

@@ -101,3 +101,23 @@ pub(crate) fn table_cells(table: &str) -> Vec<Vec<&str>> {
     let block = table.split("\n\n").nth(1).unwrap();
     block.lines().map(|line| line.split_whitespace().collect()).collect()
 }
+
+/// Twelve symbols' daily bars, in the folder `stocks`.
+pub(crate) const STOCKS: &str =
+    "ladder synth --symbols 12 --bars 700 --interval 1d --volatility 1.5% --out stocks";
+
+#[track_caller]
+pub(crate) fn assert_near(got: &Value, wanted: f64) {
+    assert!(
+        got.as_f64().is_some_and(|got| (got - wanted).abs() <= 1e-9 * wanted.abs().max(1.0)),
+        "{got} is not {wanted}"
+    );
+}
+
+/// These keys of each object of `list`, as words, with a comma between objects.
+pub(crate) fn listed(list: &Value, keys: &[&str]) -> String {
+    let words = |own: &Value| {
+        Vec::from_iter(keys.iter().map(|&key| own[key].to_string().replace('"', ""))).join(" ")
+    };
+    Vec::from_iter(list.as_array().unwrap().iter().map(words)).join(", ")
+}

@@ -34,7 +34,9 @@ class SharedBars(WorkerPlugin):
         self.version = _engine.VERSION
         self.is_universe = bool(bars.symbols())
         lists = bars.symbols() or [("", bars)], bars.others()
-        self.parts: Any = [[(name, own.columns(), own.times()) for name, own in some] for some in lists]
+        self.parts: Any = [
+            [(name, own.columns(), own.times()) for name, own in some] for some in lists
+        ]
         self.is_over = False
 
     def setup(self, worker: object) -> None:
@@ -88,7 +90,9 @@ def sweep(
     # A report needs every row, and a ranked one has the metric that ranks.
     flags = [(name, text) for name, text in flags if name != "top" or not surveyed]
     threads = max(sum(client.nthreads().values()), 1)
-    count = task_count(total, threads, len(bars) * max(len(bars.symbols()), 1), options.get("engine"))
+    count = task_count(
+        total, threads, len(bars) * max(len(bars.symbols()), 1), options.get("engine")
+    )
     # Dask runs a task on each of a worker's threads already.
     options = {"threads": 1} | options
     slices = study.slices(count, _engine.Options(**options))

@@ -45,6 +45,20 @@ class ReplayFlags(TypedDict, total=False):
     end: str | int | dt.date | None
     bars_per_year: str | float | None
     where: str | bool | None
+    stop_price: str | float | None
+    target_price: str | float | None
+    ratchet: str | bool | None
+    entry_limit: str | float | None
+    entry_stop: str | float | None
+    no_reverse: str | bool | None
+    cooldown: str | float | None
+    carry: str | float | None
+    positions: str | float | None
+    score: str | float | None
+    weight: str | float | None
+    rebalance: str | bool | None
+    leverage: str | float | None
+    benchmark: str | None
 
 
 class SweepFlags(TypedDict, total=False):
@@ -55,6 +69,9 @@ class SweepFlags(TypedDict, total=False):
     top: str | float | None
     min_trades: str | float | None
     metrics: str | Iterable[str] | None
+    keep: str | bool | None
+    pool: str | None
+    checkpoint: str | None
 
 
 class ValidateFlags(TypedDict, total=False):

@@ -58,7 +58,9 @@ class Prices:
     @staticmethod
     def of_symbols(data: Mapping[Any, Data], settings: Settings) -> "Prices":
         texts = settings.for_call("read").texts
-        each = {str(name): Prices.read(own, str(name), texts, settings) for name, own in data.items()}
+        each = {
+            str(name): Prices.read(own, str(name), texts, settings) for name, own in data.items()
+        }
         bars = _engine.Bars.of_symbols([(name, own.bars) for name, own in each.items()])
         return replace(each[min(each)], bars=bars, paths=())
 
@@ -77,12 +79,18 @@ class Prices:
 
     @property
     def name(self) -> str:
-        return f"{len(self.paths)} files" if len(self.paths) > 1 else "".join(self.paths) or FRAME_NAME
+        return (
+            f"{len(self.paths)} files" if len(self.paths) > 1 else "".join(self.paths) or FRAME_NAME
+        )
 
     @property
     def code(self) -> str:
         """What stands for the data in a call."""
-        return repr(self.paths[0] if len(self.paths) == 1 else list(self.paths)) if self.paths else "data"
+        return (
+            repr(self.paths[0] if len(self.paths) == 1 else list(self.paths))
+            if self.paths
+            else "data"
+        )
 
     @cached_property
     def index(self) -> pd.Index:
@@ -137,4 +145,6 @@ def is_paths(data: Data) -> bool:
 def is_by_symbol(data: Data) -> bool:
     """Whether it is a dict with a whole frame or a path for each symbol, and not one of columns."""
     values = data.values() if isinstance(data, Mapping) else ()
-    return any(isinstance(one, str | os.PathLike | Mapping) or hasattr(one, "columns") for one in values)
+    return any(
+        isinstance(one, str | os.PathLike | Mapping) or hasattr(one, "columns") for one in values
+    )

@@ -127,9 +127,13 @@ class Settings:
     def code(self, call: str, data: str) -> str:
         """A call that repeats these settings."""
         keywords = self.as_keywords(call).items()
-        listed = "".join(f", {key}={value!r}" for key, value in keywords if value and key != "others")
+        listed = "".join(
+            f", {key}={value!r}" for key, value in keywords if value and key != "others"
+        )
         if self.others:
-            shown = {name: name for name in self.others} | {n: repr(p) for n, p in self.paths.items()}
+            shown = {name: name for name in self.others} | {
+                n: repr(p) for n, p in self.paths.items()
+            }
             listed += ", others={" + ", ".join(f"{n!r}: {code}" for n, code in shown.items()) + "}"
         return f"ladder.{call}({data}{listed})"
 

@@ -122,7 +122,12 @@ class Study:
                 given[name] |= {**keywords[name]}
         settings = Settings.of(given)
         read = [
-            (one.for_call("read").flags, one.needs_a_universe, one.paths, {n: id(data) for n, data in one.others.items() if n not in one.paths})
+            (
+                one.for_call("read").flags,
+                one.needs_a_universe,
+                one.paths,
+                {n: id(data) for n, data in one.others.items() if n not in one.paths},
+            )
             for one in (own, settings)
         ]
         return self._prices if read[0] == read[1] else Prices.load(self._data, settings), settings

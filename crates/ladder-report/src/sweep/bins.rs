@@ -93,7 +93,7 @@ fn cost(counts: &[usize], axes: usize, side: usize, metrics: usize) -> usize {
     let is_plain = counts.len() == 2 && counts.iter().all(|&count| count <= side);
     // Each cell also holds its best point: that point's parameters, which are long numbers, and its figures.
     let per_cell = 1 + 3 * metrics + 2 * counts.len();
-    let per_pair_cell = if is_plain { 1 + metrics + 2 * counts.len() } else { per_cell };
+    let per_pair_cell = if is_plain { 1 + metrics } else { per_cell };
     pair_cells * per_pair_cell + sum * (per_cell + 2) + views * per_cell * LIST
 }
 

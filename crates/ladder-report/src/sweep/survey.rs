@@ -72,7 +72,8 @@ struct Map {
     best: Vec<Packed>,
     /// Empty where a cell is one point.
     median: Vec<Packed>,
-    /// Of each cell's first point: each parameter that has several values, and each metric unless a cell is one point.
+    /// Of each cell's first point: each parameter that has several values, and each metric. Where a cell is one point,
+    /// its axes and `best` have those.
     params: Vec<Option<Packed>>,
     figures: Vec<Packed>,
 }
@@ -169,9 +170,14 @@ impl Gathered {
         };
         let params: Vec<Param> =
             study.axes().iter().zip(study.settings().params()).map(param).collect();
-        let figures = |view| if self.is_point_by_point(view) { 0 } else { self.metrics.len() };
-        let mut maps: Vec<Map> =
-            self.cells.views.iter().map(|view| Map::new(view, &params, figures(view))).collect();
+        let map = |view| {
+            let is_plain = self.is_point_by_point(view);
+            let is_on_axis = |at| is_plain && self.axes.iter().any(|axis| axis.param == at);
+            let is_stored = |(at, param): (usize, &Param)| param.only.is_none() && !is_on_axis(at);
+            let stored = Vec::from_iter(params.iter().enumerate().map(is_stored));
+            Map::new(view, &stored, if is_plain { 0 } else { self.metrics.len() })
+        };
+        let mut maps: Vec<Map> = self.cells.views.iter().map(map).collect();
         for (at, &metric) in self.metrics.iter().enumerate() {
             let value = |score: f64| sign(metric) * score + 0.0;
             let views = self.cells.views.iter().zip(self.cells.medians(at));
@@ -253,7 +259,8 @@ impl Gathered {
 }
 
 impl Map {
-    fn new(view: &View, params: &[Param], figures: usize) -> Self {
+    /// `params` says which of them to store.
+    fn new(view: &View, params: &[bool], figures: usize) -> Self {
         let points = Packed::rounded(view.points.iter().map(|&points| points as f64));
         let numbers = |at: usize| {
             view.leaders.iter().map(move |own| own.as_ref().map_or(f64::NAN, |own| own.numbers[at]))
@@ -263,7 +270,7 @@ impl Map {
         let params = params
             .iter()
             .enumerate()
-            .map(|(at, own)| own.only.is_none().then(|| Packed::exact(numbers(at))))
+            .map(|(at, is_stored)| is_stored.then(|| Packed::exact(numbers(at))))
             .collect();
         Self { x: view.x, y: view.y, points, best: Vec::new(), median: Vec::new(), params, figures }
     }

@@ -109,11 +109,42 @@ def order_cases(file):
 
     over, under = "'highest(high, 20)'", "'lowest(low, 20)'"
     return [
-        orders(file, f"--long true --entry-stop {over} --exit-long {down}", True, lambda p: {"stop": top(p, 20)}, falls),
-        orders(file, f"--short true --entry-stop {under} --exit-short {up}", False, lambda p: {"stop": bottom(p, 20)}, rises),
-        orders(file, f"--long true --entry-limit {under} --exit-long {up}", True, lambda p: {"limit": bottom(p, 20)}, rises),
-        orders(file, f"--short true --entry-limit {over} --exit-short {down}", False, lambda p: {"limit": top(p, 20)}, falls),
-        orders(file, f"--long true --entry-stop {over} --stop-price {under}", True, lambda p: {"stop": top(p, 20)}, lambda p: p["Close"] < 0, lambda p: bottom(p, 20)),
+        orders(
+            file,
+            f"--long true --entry-stop {over} --exit-long {down}",
+            True,
+            lambda p: {"stop": top(p, 20)},
+            falls,
+        ),
+        orders(
+            file,
+            f"--short true --entry-stop {under} --exit-short {up}",
+            False,
+            lambda p: {"stop": bottom(p, 20)},
+            rises,
+        ),
+        orders(
+            file,
+            f"--long true --entry-limit {under} --exit-long {up}",
+            True,
+            lambda p: {"limit": bottom(p, 20)},
+            rises,
+        ),
+        orders(
+            file,
+            f"--short true --entry-limit {over} --exit-short {down}",
+            False,
+            lambda p: {"limit": top(p, 20)},
+            falls,
+        ),
+        orders(
+            file,
+            f"--long true --entry-stop {over} --stop-price {under}",
+            True,
+            lambda p: {"stop": top(p, 20)},
+            lambda p: p["Close"] < 0,
+            lambda p: bottom(p, 20),
+        ),
     ]
 
 

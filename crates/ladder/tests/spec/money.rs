@@ -95,7 +95,20 @@ fn undefined_figures_are_null() {
         let metrics = replay(&closes(bars), line).metrics;
         Metric::ALL.iter().copied().filter(|&metric| metrics.get(metric).is_none()).collect()
     };
-    assert_eq!(missing(&[5.0], HOLD), [Cagr, Sharpe, Sortino, Calmar, WinRate, ProfitFactor]);
+    assert_eq!(
+        missing(&[5.0], HOLD),
+        [
+            Cagr,
+            Sharpe,
+            Sortino,
+            Calmar,
+            WinRate,
+            ProfitFactor,
+            Metric::AvgTrade,
+            Metric::AvgBars,
+            Metric::Volatility
+        ]
+    );
     let winner = format!("{HOLD} --close-at-end true --bars-per-year 1e9");
     assert_eq!(missing(&[1.0, 2.0], &winner), [Cagr, Sortino, Calmar, ProfitFactor]);
 }

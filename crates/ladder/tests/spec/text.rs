@@ -52,7 +52,11 @@ fn token_soup_in_any_setting_never_panics() {
             0 => base.clone().with_let(&text, soup(&mut dice, 2)),
             1 => base.clone().with_param(&text, 1),
             2 => base.clone().with_param("n", text).with(Key::Size, "n"),
-            _ => base.clone().with(dice.pick(Key::ALL), text),
+            _ => match dice.pick(Key::ALL) {
+                // A path is the system's to read, and the run would make that file.
+                Key::Checkpoint => continue,
+                key => base.clone().with(key, text),
+            },
         };
         ran += usize::from(runs(&timed, &settings));
     }
