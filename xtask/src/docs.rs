@@ -21,6 +21,7 @@ pub(crate) fn run(check: bool) -> Result<bool> {
         ("README.md", "suite", suite::tables::headline(&[&suite, &real])),
         ("docs/benchmarks.md", "suite", suite::tables::suite(&suite)),
         ("docs/benchmarks.md", "suite-real", suite::tables::suite(&real)),
+        ("docs/benchmarks.md", "portfolio", crate::portfolio::tables(&load("portfolio")?)),
         ("docs/benchmarks.md", "load", crate::load::tables(&load("load")?)),
         ("docs/benchmarks.md", "validate", crate::validate::tables(&load("validate")?)),
         ("docs/benchmarks.md", "python", crate::python::tables(&load("python")?)),

@@ -77,7 +77,7 @@ def test_a_replays_bars_are_the_commands(tmp_path):
         "replay", EXAMPLE, "--long", rules["long"], "--trail", "0.3%", "--bars-out", out
     )
     found = ladder.replay(example(), **rules)
-    written = pd.read_csv(out, float_precision="round_trip").drop(columns=["bar", "time"])
+    written = pd.read_csv(out).drop(columns=["bar", "time"])
     assert_same(found.bars.reset_index(drop=True), written)
     assert found.next == printed["next"] and found.weights is None
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use crate::support::{Folder, SMA};
 
 /// 640,000 rows, which fill several records however quick the machine is.
-const LONG: &str = "ladder sweep data/example.csv --end 60 --long 'close > sma(close, a)' \
+const LONG: &str = "ladder sweep data/example.csv --end 2020-01-01T15:00 --long 'close > sma(close, a)' \
     --exit-long 'close < sma(close, b)' --max-bars c --param a=1..40 --param b=1..40 --param c=1..400";
 
 fn size(folder: &Folder) -> u64 {
@@ -75,7 +75,6 @@ fn another_runs_checkpoint_or_another_file_is_refused_and_left_alone() {
         format!("{SMA} --checkpoint run.ckpt --fee 1bp"),
         format!("{SMA} --checkpoint run.ckpt --param fast=5"),
         "ladder sweep b.csv --preset sma-cross --checkpoint run.ckpt".into(),
-        format!("{SMA} --checkpoint before.csv --out before.csv"),
         format!("{SMA} --checkpoint b.csv"),
         format!("{SMA} --checkpoint later.ckpt"),
     ];

@@ -112,11 +112,11 @@ fn next_is_what_one_more_bar_would_try_to_fill() {
     let folder = Folder::new();
     folder.write("a.csv", CANDLES);
     for (more, wanted) in [
-        ("--end 0", "flat null null null null"),
+        ("--end 2024-01-01", "flat null null null null"),
         ("", "flat long null null null"),
         ("--entry-limit 'close - 1'", "flat long 15.0 null null"),
-        ("--end 2", "long null null 8.5 20.0"),
-        ("--end 2 --exit-long 'close > 13'", "long close null 8.5 20.0"),
+        ("--end 2024-01-03", "long null null 8.5 20.0"),
+        ("--end 2024-01-03 --exit-long 'close > 13'", "long close null 8.5 20.0"),
     ] {
         let found = folder.json(&format!("{RULES} {more}"));
         assert_eq!(

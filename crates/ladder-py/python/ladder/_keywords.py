@@ -10,7 +10,7 @@ Path: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = Any
 """A pandas or Polars frame, a dict of arrays, one series or array of closes, or a path.
 
-A portfolio or a pool also takes a folder, a list of paths, or a dict with one of those for each symbol.
+A portfolio or a pool also takes a folder, a list of paths, or a dict of those by symbol.
 """
 Values: TypeAlias = str | float | Iterable[str | float]
 Point: TypeAlias = Mapping[str, Any]

@@ -85,8 +85,8 @@ class Replay(Result):
         """A row for each bar from `start` to `end`, which tells why it traded where it did.
 
         It has the prices, the lets, each indicator that the rules call, the four conditions, the
-        `position` after the close, the `stop` and `target` through the bar, and `equity`. A portfolio
-        has `equity`, and each symbol's weight.
+        `position` after the close, the `stop` and `target` through the bar, and `equity`.
+        A portfolio has `equity`, and each symbol's weight.
         """
         listed = self._found.bars()
         columns = {name: np.frombuffer(cells).astype(kind) for (name, kind), cells in listed}

@@ -109,7 +109,7 @@ class Study:
         return self._settings.code("Study", f"<{len(self._prices.bars)} bars>")
 
     def _with(self, keywords: Mapping[str, Any]) -> tuple[Prices, Settings]:
-        """Parameters, lets and other symbols are replaced one by one, as a flag replaces one of a file's.
+        """Parameters, lets and other symbols are replaced one by one, as flags replace a file's.
 
         A strategy file that reads the data in another way has it read again.
         """

@@ -68,7 +68,7 @@ def test_a_losing_trade_is_marked_among_candles_indicators_and_stops(report, lad
         assert price.locator(mark).first.get_attribute("d"), mark
     values = hover(price, 0.5, 0.5)[1]
     assert {"Open", "High", "Low", "Stop", "sma(close, 30)", "rsi(close, 5)"} <= set(values)
-    assert float(values["Target"].replace(",", "")) == pytest.approx(1.005 * lost["entry_price"])
+    assert values["Target"] == f"{1.005 * lost['entry_price']:,.1f}"
 
 
 def test_each_label_of_the_time_axis_is_its_bars_date(report, tmp_path):

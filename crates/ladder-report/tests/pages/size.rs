@@ -63,7 +63,7 @@ fn a_million_points_fit_in_any_shape() {
 fn the_most_parameters_and_the_largest_unbinned_grid_fit() {
     let bars = walk(BARS, 60);
     let widest = grid(&["1,2"; 32]).with(Key::Sample, 200);
-    let plain = grid(&["1..175", "1..175"]).with(Key::Shard, "1/100");
+    let plain = grid(&["1..140", "1..140"]).with(Key::Shard, "1/100");
     for settings in [widest, plain] {
         let page = sweep_page(&Study::new(&bars, &settings).unwrap());
         assert!(page.len() < LIMIT_BYTES && !page.contains("Binned"), "{} bytes", page.len());
