@@ -18,8 +18,9 @@ fn agreed(bars: Bars, settings: Settings) -> usize {
 #[test]
 fn generated_strategies_give_the_references_trades_and_metrics() {
     // In the last two, a reversal is stopped out on the bar of its entry as the old position's time runs out.
-    let positions =
-        (0..600).chain([18_574, 60_942]).map(|seed| compare(&case(seed)).unwrap_or_else(|fault| panic!("{fault}")));
+    let positions = (0..600)
+        .chain([18_574, 60_942])
+        .map(|seed| compare(&case(seed)).unwrap_or_else(|fault| panic!("{fault}")));
     assert!(positions.sum::<usize>() > 30_000);
 }
 

@@ -6,7 +6,6 @@ use ladder_reference::series::Values;
 use ladder_reference::stops::{Bar, Levels};
 use ladder_rules::{Amount, Market, Point, RuleError};
 
-use crate::batch::Halt;
 use crate::signals::{OfSymbol, SIDES, Signals, bit};
 
 pub(crate) struct Course {
@@ -14,11 +13,8 @@ pub(crate) struct Course {
     pub(crate) position: Option<Position>,
     /// The bar at whose decision the slot is free again, if that is within the range.
     pub(crate) frees_at: Option<usize>,
-}
-
-pub(crate) trait Follow {
-    /// None unless the rules enter `side` at `bar`. Each symbol is asked from the bar at which its slot came free on.
-    fn follow(&mut self, symbol: usize, bar: usize, side: Side) -> Result<Option<Course>, Halt>;
+    /// For the shortcut: that decision ended it, and so does not want the same side.
+    pub(crate) is_left_by_rules: bool,
 }
 
 /// The general way, which takes the reference's steps on the bars of the trade alone.
@@ -37,7 +33,8 @@ impl<'a> BarByBar<'a> {
         Self { symbols, point, calendar, traders: symbols.iter().map(|_| None).collect() }
     }
 
-    fn course(
+    /// None unless the rules enter `side` at `bar`. Each symbol is asked from the bar at which its slot came free on.
+    pub(crate) fn follow(
         &mut self,
         symbol: usize,
         mut bar: usize,
@@ -72,13 +69,7 @@ impl<'a> BarByBar<'a> {
             }
         }
         trader.finish(bar, self.calendar.close_at_end);
-        Ok(Some(Course { position: trader.positions.pop(), frees_at }))
-    }
-}
-
-impl Follow for BarByBar<'_> {
-    fn follow(&mut self, symbol: usize, bar: usize, side: Side) -> Result<Option<Course>, Halt> {
-        self.course(symbol, bar, side).map_err(|_| Halt::Declined)
+        Ok(Some(Course { position: trader.positions.pop(), frees_at, is_left_by_rules: false }))
     }
 }
 
@@ -96,8 +87,6 @@ struct Symbol<'a> {
     prices: [&'a [f64]; 4],
     fills: &'a [f64],
     delisted_at: Option<usize>,
-    /// The decision that ended the last position, at which that side is not wanted.
-    left: Option<(usize, Side)>,
 }
 
 impl<'a> ByBits<'a> {
@@ -109,7 +98,6 @@ impl<'a> ByBits<'a> {
                 prices: [open, high, low, market.bars.close()],
                 fills,
                 delisted_at: market.delisted_at,
-                left: None,
             }
         });
         Self {
@@ -135,37 +123,34 @@ impl<'a> ByBits<'a> {
         }
         spots.end
     }
-}
 
-impl Follow for ByBits<'_> {
+    /// Whether the conditions call for `side` at `spot`.
     #[inline]
-    fn follow(&mut self, symbol: usize, bar: usize, side: Side) -> Result<Option<Course>, Halt> {
+    pub(crate) fn is_wanted(&self, side: Side, spot: usize) -> bool {
+        let [enter, exit] = self.bits[side as usize];
+        bit(enter, spot) && !bit(exit, spot)
+    }
+
+    /// The trade of an entry whose condition holds at `bar`, with a size of 1. None where it is skipped whatever is held.
+    #[inline(never)]
+    pub(crate) fn follow(&self, symbol: usize, bar: usize, side: Side) -> Option<Course> {
         let (own, first_spot, values) =
             (&self.symbols[symbol], self.signals.spots[symbol], OfSymbol(self.signals, symbol));
-        let wanted = |side: Side| {
-            let [enter, exit] = self.bits[side as usize];
-            bit(enter, first_spot + bar)
-                && !bit(exit, first_spot + bar)
-                && own.left != Some((bar, side))
-        };
         let amount = |amount: Option<Amount>| {
             amount.map_or(Some(None), |amount| {
                 values.read(amount, bar).filter(|&value| value > 0.0).map(Some)
             })
         };
-        let [Some(stop_loss), Some(take_profit), Some(trail), Some(Some(size))] =
-            self.point.side(side).amounts().map(amount)
-        else {
-            return Ok(None);
-        };
+        let rules = self.point.side(side);
+        let (stop_loss, take_profit, trail) =
+            (amount(rules.stop_loss)?, amount(rules.take_profit)?, amount(rules.trail)?);
         let awaits_costs = self.point.varying.is_some()
             && self.point.awaited(side).any(|id| values.at(id, bar).is_none());
-        if !wanted(side)
-            || wanted(SIDES[1 - side as usize])
+        if bit(self.bits[side as usize][1], first_spot + bar)
             || own.delisted_at == Some(bar)
             || awaits_costs
         {
-            return Ok(None);
+            return None;
         }
         let (delay, at_open, end) = (
             self.calendar.fill.delay_bars(),
@@ -174,10 +159,8 @@ impl Follow for ByBits<'_> {
         );
         let entry_bar = bar + delay;
         if entry_bar == end || (!at_open && own.delisted_at == Some(entry_bar)) {
-            return Ok(Some(Course {
-                position: None,
-                frees_at: Some(entry_bar).filter(|&bar| bar < end),
-            }));
+            let frees_at = Some(entry_bar).filter(|&bar| bar < end);
+            return Some(Course { position: None, frees_at, is_left_by_rules: false });
         }
         let by_rules = self.leaves_at(side, first_spot + bar + 1..first_spot + end) - first_spot;
         let decided = self.point.max_bars.map_or(by_rules, |most| by_rules.min(bar + most));
@@ -205,7 +188,7 @@ impl Follow for ByBits<'_> {
                 decided,
             ),
         };
-        let mut left = Some((decided, side));
+        let mut is_left_by_rules = true;
         if stop_loss.or(take_profit).or(trail).is_some() {
             let (d, late) = (side.sign(), usize::from(!at_open));
             let levels_at = |best| {
@@ -220,18 +203,14 @@ impl Follow for ByBits<'_> {
             for bar in entry_bar + late..end.min(ordered + late) {
                 let seen = Bar::new(side, own.prices.map(|prices| prices[bar]));
                 if let Some((price, reason, ambiguous)) = levels.exit(seen, None) {
-                    (exit, frees_at, left) = (
-                        (bar, d * price, reason, ambiguous),
-                        bar.min(decided),
-                        left.filter(|_| decided < bar),
-                    );
+                    (exit, frees_at, is_left_by_rules) =
+                        ((bar, d * price, reason, ambiguous), bar.min(decided), decided < bar);
                     break;
                 } else if trail.is_some() && seen.best > best {
                     (best, levels) = (seen.best, levels_at(seen.best));
                 }
             }
         }
-        self.symbols[symbol].left = left;
         let (exit_bar, exit_price, reason, ambiguous) = exit;
         let position = Position {
             side,
@@ -239,13 +218,11 @@ impl Follow for ByBits<'_> {
             entry_price,
             exit_bar,
             exit_price,
-            size,
+            size: 1.0,
             reason,
             ambiguous,
         };
-        Ok(Some(Course {
-            position: Some(position),
-            frees_at: Some(frees_at).filter(|&bar| bar < end),
-        }))
+        let frees_at = Some(frees_at).filter(|&bar| bar < end);
+        Some(Course { position: Some(position), frees_at, is_left_by_rules })
     }
 }

@@ -15,12 +15,13 @@ mod weights;
 
 use ladder_reference::books::Books;
 use ladder_reference::costs::Costs;
-use ladder_reference::portfolio::ledger::Terms;
+use ladder_reference::portfolio::ledger::{Ledger, Terms};
 use ladder_reference::portfolio::{Dealings, Evaluated};
 use ladder_rules::{Graph, Market, Method, Point, Portfolio, Rebinder, RuleError, Strategy};
 
 use crate::batch::{Batch, Halt};
 use crate::signals::Signals;
+use crate::slots::Slots;
 
 /// The most points worth handing over at a time.
 pub const BATCH_POINTS: usize = 1024;
@@ -110,12 +111,10 @@ impl Engine<'_> {
             let (batch, points) = (self.batch(graph, 1, stop)?, [point]);
             let (signals, mut rebalances) = (Signals::new(&batch, &points)?, Vec::new());
             let dealings = if is_of_slots(point) {
-                Dealings::Slots(slots::taken(
-                    &signals,
-                    point,
-                    calendar,
-                    self.tier == Tier::Fastest,
-                )?)
+                let terms = Terms::new(self.portfolio, calendar, point, signals.costs(point));
+                let mut slots = Slots::new(&signals, terms, self.tier == Tier::Fastest);
+                slots.run(point)?;
+                Dealings::Slots(slots.entries.iter().map(|&own| slots.legs.taken(own)).collect())
             } else {
                 weights::each_rebalance(
                     &batch,
@@ -160,13 +159,28 @@ impl Engine<'_> {
         if !is_of_slots(points[0]) {
             return weights::books(&batch, points, calendars, &terms, each);
         }
-        for (at, &point) in points.iter().enumerate() {
+        let (parts, mut order) = (
+            Vec::from_iter(points.iter().map(|point| slots::shared_part(point))),
+            Vec::from_iter(0..points.len()),
+        );
+        order.sort_by_cached_key(|&at| parts.iter().position(|own| *own == parts[at]));
+        let of_range = |&calendar| {
+            Slots::new(&signals, terms(points[0], calendar), self.tier == Tier::Fastest)
+        };
+        let mut all = Vec::from_iter(calendars.iter().map(of_range));
+        for at in order {
             batch.go_on()?;
-            let books = |&calendar| {
-                let taken = slots::taken(&signals, point, calendar, self.tier == Tier::Fastest)?;
-                Ok(Dealings::Slots(taken).books(terms(point, calendar), false).0)
-            };
-            each(at, &calendars.iter().map(books).collect::<Result<Vec<_>, Halt>>()?);
+            let mut books = Vec::new();
+            for (slots, &calendar) in all.iter_mut().zip(calendars) {
+                slots.run(points[at])?;
+                books.push(
+                    slots
+                        .legs
+                        .books(Ledger::new(terms(points[at], calendar), false), &slots.entries)
+                        .0,
+                );
+            }
+            each(at, &books);
         }
         Ok(())
     }

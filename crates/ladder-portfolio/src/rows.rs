@@ -9,34 +9,41 @@ pub(crate) const UNLISTED: u32 = u32::MAX;
 
 /// Fills `out` with `node`, which reads nothing but its `operands`, the last of which may be repeated. Returns whether every value is finite or NaN.
 pub(crate) fn bar_by_bar(node: Node, operands: [&[f64]; 3], out: &mut [f64]) -> bool {
-    // A loop for each of the usual operators, so that each is vectorised with its operator known.
-    macro_rules! one_of {
-        ($($kind:ident::$op:ident),*) => {
-            match node {
-                $(Node::$kind($kind::$op, _) => apply(operands, out, |a, b, _| f64::from($kind::$op.apply(a, b))),)*
-                Node::Not(_) => apply(operands, out, |a, _, _| 1.0 - a),
-                Node::And(_) => apply(operands, out, |a, b, _| a * b),
-                Node::Or(_) => apply(operands, out, |a, b, _| a + b - a * b),
-                Node::If(_) => apply(operands, out, |a, b, c| if a != 0.0 { b } else { c }),
-                Node::Unary(op, _) => apply(operands, out, |a, _, _| op.apply(a)),
-                Node::Binary(op, _) => apply(operands, out, |a, b, _| op.apply(a, b)),
-                node => unreachable!("{node:?} reads more than one time"),
-            }
-        };
+    pulp::Arch::new().dispatch(BarByBar(node, operands, out))
+}
+
+struct BarByBar<'a>(Node, [&'a [f64]; 3], &'a mut [f64]);
+
+impl pulp::WithSimd for BarByBar<'_> {
+    type Output = bool;
+
+    #[inline(always)]
+    fn with_simd<S: pulp::Simd>(self, _: S) -> bool {
+        let Self(node, operands, out) = self;
+        // A loop for each of the usual operators, so that each is vectorised with its operator known.
+        macro_rules! one_of {
+            ($($kind:ident::$op:ident),*) => {
+                match node {
+                    $(Node::$kind($kind::$op, _) => apply(operands, out, |a, b, _| f64::from($kind::$op.apply(a, b))),)*
+                    Node::Not(_) => apply(operands, out, |a, _, _| 1.0 - a),
+                    Node::And(_) => apply(operands, out, |a, b, _| a * b),
+                    Node::Or(_) => apply(operands, out, |a, b, _| a + b - a * b),
+                    Node::If(_) => apply(operands, out, |a, b, c| if a != 0.0 { b } else { c }),
+                    Node::Unary(op, _) => apply(operands, out, |a, _, _| op.apply(a)),
+                    Node::Binary(op, _) => apply(operands, out, |a, b, _| op.apply(a, b)),
+                    node => unreachable!("{node:?} reads more than one time"),
+                }
+            };
+        }
+        one_of!(
+            Compare::Less,
+            Compare::Equal,
+            Binary::Add,
+            Binary::Subtract,
+            Binary::Multiply,
+            Binary::Divide
+        )
     }
-    pulp::Arch::new().dispatch(
-        #[inline(always)]
-        || {
-            one_of!(
-                Compare::Less,
-                Compare::Equal,
-                Binary::Add,
-                Binary::Subtract,
-                Binary::Multiply,
-                Binary::Divide
-            )
-        },
-    )
 }
 
 #[inline(always)]
@@ -50,11 +57,13 @@ fn apply([a, b, c]: [&[f64]; 3], out: &mut [f64], op: impl Fn(f64, f64, f64) -> 
     !has_overflowed
 }
 
-/// The same for a function across the symbols, given each one's latest bar. `keys` is room to work in.
+/// The same for a function across the symbols, given each one's latest bar. Ranks past `most_rank` are left
+/// unranked, and `keys` is room to work in.
 pub(crate) fn across(
     kind: Across,
     [x, among]: [&[f64]; 2],
     bars: &[u32],
+    most_rank: usize,
     keys: &mut Vec<u64>,
     out: &mut [f64],
 ) -> bool {
@@ -74,6 +83,10 @@ pub(crate) fn across(
         keys[count] = ties::descending_key(x[symbol]) | symbol as u64;
         count += usize::from(has_started(symbol) & (among[symbol] != 0.0));
     }
+    if most_rank < count {
+        keys[..count].select_nth_unstable(most_rank);
+        count = most_rank;
+    }
     keys[..count].sort_unstable();
     for (&key, rank) in keys[..count].iter().zip(1..) {
         out[(key % (1 << ties::KEY_SPARE_BITS)) as usize] = f64::from(rank);
@@ -81,17 +94,16 @@ pub(crate) fn across(
     true
 }
 
-/// Lists the values of `row` that have started and are not 0, of the symbols that are listed.
-pub(crate) fn targets(row: &[f64], bars: &[u32], out: &mut Vec<(usize, f64)>) {
+/// Lists the values of `row` that have started, are not 0 and are at `most` so large, of the symbols that are listed.
+pub(crate) fn targets(row: &[f64], bars: &[u32], most: f64, out: &mut Vec<(usize, f64)>) {
     out.clear();
     pulp::Arch::new().dispatch(
         #[inline(always)]
         || {
             for (chunk, values) in row.chunks(64).enumerate() {
-                let mut wanted = values
-                    .iter()
-                    .enumerate()
-                    .fold(0, |bits, (at, value)| bits | u64::from(value.abs() > 0.0) << at);
+                let mut wanted = values.iter().enumerate().fold(0, |bits, (at, value)| {
+                    bits | u64::from((value.abs() > 0.0) & (*value <= most)) << at
+                });
                 while wanted != 0 {
                     let symbol = 64 * chunk + wanted.trailing_zeros() as usize;
                     out.extend((bars[symbol] != UNLISTED).then_some((symbol, row[symbol])));

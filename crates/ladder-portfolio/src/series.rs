@@ -62,7 +62,7 @@ pub(crate) fn on_bars(
     };
     batch.reserve(end * of_all.iter().map(symbols).sum::<usize>())?;
     let mut given: Vec<Vec<f64>> = of_all.iter().map(|id| vec![0.0; end * symbols(id)]).collect();
-    at_times(batch, &of_all, &Vec::from_iter(0..end), &mut |time, id, row, _| {
+    at_times(batch, &of_all, &|_| usize::MAX, &Vec::from_iter(0..end), &mut |time, id, row, _| {
         let own = &mut given[of_all.partition_point(|&other| other < id)];
         own[time..].iter_mut().step_by(end).zip(row).for_each(|(own, value)| *own = *value);
     })?;
@@ -187,10 +187,12 @@ fn is_condition(graph: &Graph, id: Id) -> bool {
     }
 }
 
-/// Shows `each` the row of each of `roots`, which are in order, at each of `times`.
+/// Shows `each` the row of each of `roots`, which are in order, at each of `times`. Of a root that is a rank,
+/// only the places up to its `most_rank` need be right.
 pub(crate) fn at_times(
     batch: &Batch,
     roots: &[Id],
+    most_rank: &dyn Fn(Id) -> usize,
     times: &[usize],
     each: EachRow,
 ) -> Result<(), Halt> {
@@ -240,6 +242,8 @@ pub(crate) fn at_times(
     let columns =
         Vec::from_iter((0..batch.portfolio.calendar.market.bars.columns().len()).map(column));
 
+    let mut is_read = vec![false; steps.len()];
+    order.iter().flat_map(|&id| graph.nodes()[id].operands()).for_each(|&id| is_read[id] = true);
     let (mut all, mut keys) = (vec![vec![0.0; listings.len()]; row_count], Vec::new());
     for (place, &time) in times.iter().enumerate() {
         batch.go_on()?;
@@ -274,7 +278,15 @@ pub(crate) fn at_times(
                 (Step::Derived, _) => {
                     let is_finite = match node {
                         Node::Across(kind, _) => {
-                            rows::across(kind, [0, 1].map(operand), &bars, &mut keys, &mut out)
+                            let most = if is_read[id] { usize::MAX } else { most_rank(id) };
+                            rows::across(
+                                kind,
+                                [0, 1].map(operand),
+                                &bars,
+                                most,
+                                &mut keys,
+                                &mut out,
+                            )
                         }
                         _ => rows::bar_by_bar(node, [0, 1, 2].map(operand), &mut out),
                     };

@@ -38,10 +38,10 @@ struct Condition {
 
 /// For one pair of scores, the entries that any point with those scores may want.
 pub(crate) struct Candidates {
-    scores: [Id; 2],
+    pub(crate) scores: [Id; 2],
     /// Where each time's start, and then the end.
     starts: Vec<usize>,
-    all: Vec<Candidate>,
+    pub(crate) all: Vec<Candidate>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -69,9 +69,10 @@ impl Candidate {
 }
 
 impl Candidates {
+    /// Where those of `time` start.
     #[inline]
-    pub(crate) fn at(&self, time: usize) -> &[Candidate] {
-        &self.all[self.starts[time]..self.starts[time + 1]]
+    pub(crate) fn start(&self, time: usize) -> usize {
+        self.starts[time]
     }
 
     fn sort(&mut self, end: usize) {

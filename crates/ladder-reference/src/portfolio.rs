@@ -4,6 +4,7 @@
 //! rebalance. The accounts of [`slots`] and [`weights`] then count the money of those.
 
 pub mod ledger;
+pub mod legs;
 pub mod series;
 pub mod slots;
 pub mod weights;
@@ -89,7 +90,12 @@ impl Dealings {
     pub fn books(&self, terms: Terms, has_details: bool) -> (Books, Details) {
         let ledger = Ledger::new(terms, has_details);
         match self {
-            Self::Slots(taken) => slots::books(ledger, taken),
+            Self::Slots(taken) => {
+                let mut legs = legs::Legs::new(terms);
+                let entries =
+                    Vec::from_iter(taken.iter().map(|&own| (legs.add(own), own.position.size)));
+                legs.books(ledger, &entries)
+            }
             Self::Weights(rebalances) => {
                 let mut account = Account::new(ledger);
                 rebalances.iter().for_each(|(time, targets)| account.rebalance(*time, targets));

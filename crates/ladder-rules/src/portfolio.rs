@@ -117,6 +117,11 @@ impl<'a> Listing<'a> {
         Self { name, market, times, listed, latest, closes, fills }
     }
 
+    /// Whether it has no bar at some time at which it is listed.
+    pub fn has_holes(&self) -> bool {
+        !self.latest.is_empty()
+    }
+
     /// The time of `bar`.
     #[inline]
     pub fn time(&self, bar: usize) -> usize {

@@ -146,8 +146,10 @@ fn a_validation_picks_the_sweeps_winner_and_its_folds_are_replays() {
     let times = folder.bars("stocks/S01.csv").times().unwrap().epoch_ns().to_vec();
     let (fold, rules) =
         (&found["walk_forward"]["folds"][1], ROTATION.split(" --param").next().unwrap());
-    let ([start, end], [n, k]) =
-        ([0, 1].map(|at| ladder::format_time(times[fold["test"][at].as_u64().unwrap() as usize])), ["n", "k"].map(|name| &fold["params"][name]));
+    let ([start, end], [n, k]) = (
+        [0, 1].map(|at| ladder::format_time(times[fold["test"][at].as_u64().unwrap() as usize])),
+        ["n", "k"].map(|name| &fold["params"][name]),
+    );
     let alone = folder.json(&format!("ladder replay stocks {rules} --fee 5bp --param n={n} --param k={k} --start {start} --end {end} --close-at-end"));
     assert_near(
         &fold["out_of_sample"]["total_return"],
@@ -173,8 +175,9 @@ fn each_refusal_names_its_cause_and_its_files() {
     folder.write("A.csv", &folder.read("u/A.csv"));
     folder.write("bare.csv", "close\n1\n2\n");
     // Each symbol has times of its own, so 8,000 symbols meet 16,000 bars.
-    let rows =
-        String::from_iter((0..16_000).map(|at| format!("S{},{},1\n", at / 2, 1_700_000_000 + 60 * at)));
+    let rows = String::from_iter(
+        (0..16_000).map(|at| format!("S{},{},1\n", at / 2, 1_700_000_000 + 60 * at)),
+    );
     folder.write("vast.csv", &format!("symbol,time,close\n{rows}"));
     let scripts = [
         "u bad.csv --weight 1",

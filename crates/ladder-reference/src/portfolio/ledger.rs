@@ -86,13 +86,16 @@ pub struct Ledger<'a> {
     ruined_at: Option<usize>,
     /// The end of the closes that are known to have a position.
     exposed_until: usize,
-    tally: Tally,
+    /// The closes with any position, and the positions at each, added up.
+    exposed: usize,
+    held: usize,
+    pub(super) tally: Tally,
     pub(super) details: Option<Details>,
 }
 
 impl Price {
     #[inline]
-    fn slipped(self, sign: f64) -> f64 {
+    pub(super) fn slipped(self, sign: f64) -> f64 {
         self.price * (1.0 + sign * self.cost.slippage)
     }
 
@@ -101,6 +104,13 @@ impl Price {
     pub(super) fn of(self, units: f64) -> f64 {
         let sign = 1.0_f64.copysign(units);
         units * (self.slipped(sign) * (1.0 + sign * self.cost.fee))
+    }
+
+    /// That of a trade from here to `exit`.
+    #[inline]
+    pub(super) fn pnl_pp(self, side: Side, exit: Self) -> f64 {
+        let fee = 0.5 * (self.cost.fee + exit.cost.fee);
+        trade_pnl_pp(side, self.slipped(side.sign()), exit.slipped(-side.sign()), fee)
     }
 
     /// The signed units that a `commitment` comes to, with the fee included.
@@ -156,6 +166,8 @@ impl<'a> Ledger<'a> {
             now: start,
             ruined_at: None,
             exposed_until: start,
+            exposed: 0,
+            held: 0,
             tally: Tally::default(),
             details: has_details.then(Details::default),
         }
@@ -195,12 +207,18 @@ impl<'a> Ledger<'a> {
         {
             *level += lot.units * close;
         }
-        self.tally.held += times.len() as f64;
-        self.tally.exposed += times.end.saturating_sub(self.exposed_until.max(times.start)) as f64;
-        self.exposed_until = self.exposed_until.max(times.end);
+        self.count_held(times.clone());
         if let Some(details) = &mut self.details {
             details.holdings.push((lot.symbol, times, lot.units));
         }
+    }
+
+    /// Counts a position at the closes of `times`, which come in the order of their starts.
+    #[inline]
+    pub(super) fn count_held(&mut self, times: Range<usize>) {
+        self.held += times.len();
+        self.exposed += times.end.saturating_sub(self.exposed_until.max(times.start));
+        self.exposed_until = self.exposed_until.max(times.end);
     }
 
     /// Charges `lot` its carry at the close of `time`, and returns that.
@@ -222,13 +240,7 @@ impl<'a> Ledger<'a> {
         let trade_return = if profit == 0.0 { 0.0 } else { profit / lot.equity };
         self.tally.add_entry(entry.cost.fee, lot.ambiguous);
         if reason != Reason::Open {
-            let pnl_pp = trade_pnl_pp(
-                lot.side,
-                prices[0],
-                prices[1],
-                0.5 * (entry.cost.fee + exit.cost.fee),
-            );
-            self.tally.add_exit(pnl_pp, trade_return, exit.time - entry.time);
+            self.tally.add_exit(entry.pnl_pp(lot.side, exit), trade_return, exit.time - entry.time);
             self.traded[exit.time - start] += lot.units.abs() * exit.price;
         }
         if let Some(details) = &mut self.details {
@@ -266,7 +278,19 @@ impl<'a> Ledger<'a> {
         self.now = end;
     }
 
-    pub(super) fn finish(self) -> (Books, Details) {
+    /// Settles one time, given its positions' `value` at the close and what it `traded`.
+    #[inline]
+    pub(super) fn close(&mut self, value: f64, traded: f64) {
+        let (at, level) = (self.now - self.start(), ties::difference(self.cash, -value));
+        (self.levels[at], self.traded[at]) = (level, traded);
+        if level <= 0.0 {
+            self.ruined_at.get_or_insert(self.now);
+        }
+        self.now += 1;
+    }
+
+    pub(super) fn finish(mut self) -> (Books, Details) {
+        (self.tally.held, self.tally.exposed) = (self.held as f64, self.exposed as f64);
         let (start, Self { levels, mut traded, ruined_at, tally, details, .. }) =
             (self.terms.calendar.range.start, self);
         let solvent = ruined_at.map_or(levels.len(), |time| time - start);
