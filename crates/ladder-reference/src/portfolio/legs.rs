@@ -138,10 +138,9 @@ impl<'a> Legs<'a> {
                     let (times, own) =
                         (leg.times as usize, &mut worths[time..][..leg.times as usize]);
                     if times <= MOST_KEPT_TIMES {
-                        for (sum, one) in
-                            own.iter_mut().zip(&self.worths[leg.first_worth as usize..][..times])
-                        {
-                            *sum = std::array::from_fn(|at| sum[at] + commitment * one[at]);
+                        let kept = self.worths[leg.first_worth as usize..][..times].as_flattened();
+                        for (sum, one) in own.as_flattened_mut().iter_mut().zip(kept) {
+                            *sum += commitment * one;
                         }
                     } else {
                         add_worth(self.terms, &self.taken[place as usize], leg, commitment, own);
