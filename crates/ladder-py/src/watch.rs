@@ -73,24 +73,29 @@ impl<T: Send + 'static> Background<T> {
                     return Err(RunError::new_err("a thread ended without its result"));
                 }
             }
-            let notes = std::mem::take(&mut *self.watch.notes());
-            if !notes.is_empty() {
-                py.import("ladder._errors")?.call_method1("tell", (notes,))?;
-            }
+            self.tell(py)?;
             if let Some(watcher) = watcher {
                 watcher.call1((self.watch.done.load(Relaxed), self.watch.total.load(Relaxed)))?;
             }
         }
     }
 
-    /// The same, but the first exception cancels the work and comes back beside what it has done.
+    fn tell(&self, py: Python) -> PyResult<()> {
+        let notes = std::mem::take(&mut *self.watch.notes());
+        if !notes.is_empty() {
+            py.import("ladder._errors")?.call_method1("tell", (notes,))?;
+        }
+        Ok(())
+    }
+
+    /// As `wait`, but the first exception cancels the work and comes back beside what it has done.
     pub(crate) fn wind_down(
         &mut self,
         py: Python,
         watcher: &Watcher,
     ) -> PyResult<(T, Option<PyErr>)> {
         match self.wait(py, watcher) {
-            Ok(result) => Ok((result, None)),
+            Ok(result) => self.tell(py).map(|()| (result, None)),
             Err(error) => {
                 self.watch.cancel.store(true, Relaxed);
                 Ok((self.wait(py, &None)?, Some(error)))

@@ -95,7 +95,7 @@ def test_no_rows_and_no_trades_keep_their_columns():
     rows = ladder.sweep(EXAMPLE, preset="sma-cross", min_trades=10_000)
     assert_same(rows, ladder.sweep(EXAMPLE, preset="sma-cross").iloc[:0])
     trades = ladder.replay(EXAMPLE, long="close < 0", exit_long=False).trades
-    assert trades.shape == (0, 9)
+    assert trades.shape == (0, 11)
 
 
 def test_a_validation_is_the_commands():
@@ -206,7 +206,9 @@ def test_a_note_is_a_warning_at_the_callers_line():
 def test_every_flag_is_a_keyword(call):
     flags = {word[2:] for word in command(call, "--help").stdout.split() if word[:2] == "--"}
     keywords = {flag.split("[")[0].rstrip(",.]").replace("-", "_") for flag in flags}
-    assert keywords - _keywords.OF_CALL[call] == {"param", "format", "out", "report", "help"}
+    # `with` is `others`, and the bars are a frame of the replay.
+    of_command = {"param", "with", "format", "out", "report", "help"}
+    assert keywords - _keywords.OF_CALL[call] - {"bars_out"} == of_command
 
 
 def test_every_public_name_has_a_docstring():

@@ -67,7 +67,7 @@ def test_a_pool_and_a_portfolio_validate(stocks):
         best = ladder.sweep(stocks, **rules, top=1).iloc[0]
         checked = ladder.validate(stocks, **rules, folds=3, shuffles=5)
         assert checked.winner["sharpe"] == pytest.approx(best["sharpe"])
-        assert "Verdict" in checked.to_html()
+        assert "5 symbols" in checked.to_html()
 
 
 def test_a_replays_bars_are_the_commands(tmp_path):
