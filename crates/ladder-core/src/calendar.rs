@@ -8,6 +8,8 @@ use crate::bars::Times;
 use crate::clock::{self, DAY_NS, SECOND_NS, instant};
 
 const HOUR_NS: i64 = 3_600 * SECOND_NS;
+/// The weeks that tell when a market is usually closed.
+const USUAL_WEEKS: i64 = 4;
 /// The days of the week, from Monday.
 pub const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 
@@ -142,12 +144,21 @@ impl Calendar {
         (0..all.len()).map(|bar| end(bar).min(*all.get(bar + 1).unwrap_or(&i64::MAX))).collect()
     }
 
-    /// Whether the last bar's end lies in a later period than its start.
+    /// Whether the bar after the last would lie in a later period. It is taken to come when the last one ends, or after the
+    /// pause that followed that time of the week in each of the last weeks, such as a night or a weekend.
     pub fn last_bar_ends(&self, times: &Times, period: Period) -> bool {
-        let last = times.epoch_ns().len() - 1;
-        let start =
-            |ns: i64| self.start(times, period, ns.checked_add(self.offset_ns(times, last))?);
-        start(self.ends(times)[last]) > start(times.epoch_ns()[last])
+        let (all, last) = (times.epoch_ns(), times.epoch_ns().len() - 1);
+        let local = |bar: usize| all[bar].saturating_add(self.offset_ns(times, bar));
+        let pause_ns = |weeks: i64| {
+            let then = local(last).saturating_sub(weeks * 7 * DAY_NS);
+            let before = (0..last).rev().find(|&bar| local(bar) <= then)?;
+            Some(local(before + 1) - then)
+        };
+        // One week alone might have had a holiday.
+        let pause_ns = pause_ns(2).and((1..=USUAL_WEEKS).filter_map(pause_ns).min());
+        let step_ns = (self.ends(times)[last] - all[last]).max(pause_ns.unwrap_or(0));
+        let start = |after_ns: i64| self.start(times, period, local(last).checked_add(after_ns)?);
+        start(step_ns) > start(0)
     }
 
     /// The start of the period that holds `local_ns`, on the same clock.

@@ -84,7 +84,7 @@ impl Replay {
 
     #[getter]
     fn notes(&self) -> Vec<String> {
-        Vec::from_iter(self.replay.open_loss_note(Metric::ALL))
+        self.replay.notes(Metric::ALL)
     }
 
     fn trades(&self, py: Python) -> PyResult<Table> {

@@ -13,6 +13,8 @@ use ladder_reference::portfolio::{self, Dealings};
 use ladder_rules::{Market, Portfolio};
 
 use crate::traded::{Member, Pool, Traded};
+use ladder_core::ties;
+use ladder_reference::portfolio::ledger::Deal;
 
 pub(crate) struct History<'a> {
     pub(crate) metrics: Metrics,
@@ -183,4 +185,28 @@ fn averaged<'a>(
         .into_iter()
         .for_each(|sum| *sum /= count.max(1.0));
     all
+}
+
+impl Dealt<'_> {
+    /// What to tell where `leverage` held its rules back, given its `deals`.
+    pub(crate) fn leverage_note(&self, deals: &[Deal]) -> Option<String> {
+        let (count, all, what) = match &self.dealings {
+            Dealings::Slots(_) => (
+                deals.iter().filter(|deal| deal.position.size == 0.0).count(),
+                deals.len(),
+                "trades found no room, and count with a return of 0",
+            ),
+            Dealings::Weights(all) => {
+                let grosses =
+                    all.iter().map(|(_, targets)| targets.iter().map(|own| own.1.abs()).sum());
+                (
+                    grosses.filter(|&gross| ties::less(self.leverage, gross)).count(),
+                    all.len(),
+                    "rebalances had their weights scaled down",
+                )
+            }
+        };
+        (count > 0)
+            .then(|| format!("{count} of {all} {what}, since --leverage is {}", self.leverage))
+    }
 }

@@ -22,6 +22,7 @@ pub struct Replay {
     pub trades: Vec<Trade>,
     /// What each symbol of a portfolio did.
     pub symbols: Vec<Contribution>,
+    leverage_note: Option<String>,
 }
 
 /// What one symbol of a portfolio did.
@@ -153,18 +154,16 @@ impl Study<'_> {
         self.with_history(params, options, |history| history.books(None).curve.log_equity)
     }
 
-    /// For the best row's point, what [`Replay::open_loss_note`] tells.
-    pub(crate) fn open_loss_note(
-        &self,
-        best: Option<&Row>,
-        options: &RunOptions,
-    ) -> Option<String> {
+    /// The [notes](Replay::notes) of the best row's point.
+    pub(crate) fn notes_of_best(&self, best: Option<&Row>, options: &RunOptions) -> Vec<String> {
         let shown = self.ranked_metrics();
-        let best =
-            best.filter(|_| Needs::any(&shown, &[Needs::TradeReturns]) && self.slice.is_none())?;
-        let note =
-            self.replay(&best.params, &options.unwatched_on_cpu()).ok()?.open_loss_note(&shown)?;
-        Some(format!("at the best point, {note}"))
+        let may_have_any =
+            Needs::any(&shown, &[Needs::TradeReturns]) || self.settings().is_portfolio();
+        let best = best.filter(|_| may_have_any && self.slice.is_none());
+        let replay =
+            best.and_then(|best| self.replay(&best.params, &options.unwatched_on_cpu()).ok());
+        let notes = replay.into_iter().flat_map(|replay| replay.notes(&shown));
+        notes.map(|note| format!("at the best point, {note}")).collect()
     }
 
     pub(crate) fn with_history<T>(
@@ -194,9 +193,14 @@ impl Replay {
             .reduce(|a, b| a + b)
     }
 
-    /// What to tell of that trade where it follows others and has lost 5% or more than any of them, and
+    /// What a user who is `shown` these metrics should hear of it.
+    pub fn notes(&self, shown: &[Metric]) -> Vec<String> {
+        self.open_loss_note(shown).into_iter().chain(self.leverage_note.clone()).collect()
+    }
+
+    /// What to tell of the open trade where it follows others and has lost 5% or more than any of them, and
     /// the `shown` metrics include one that leaves it out.
-    pub fn open_loss_note(&self, shown: &[Metric]) -> Option<String> {
+    fn open_loss_note(&self, shown: &[Metric]) -> Option<String> {
         let open = self
             .open_return()
             .filter(|&open| open < 0.0 && Needs::any(shown, &[Needs::TradeReturns]))?;
@@ -215,6 +219,7 @@ impl Replay {
             metrics: history.metrics,
             trades: Vec::new(),
             symbols: Vec::new(),
+            leverage_note: None,
         };
         match &history.kind {
             Kind::One(market, costs, positions) => {
@@ -231,6 +236,7 @@ impl Replay {
             Kind::Portfolio(dealt) => {
                 let (listings, deals) =
                     (&dealt.portfolio.listings, dealt.books(None, true).1.deals);
+                replay.leverage_note = dealt.leverage_note(&deals);
                 replay.symbols.extend(listings.iter().map(|own| Contribution {
                     symbol: own.name.into(),
                     trades: 0,

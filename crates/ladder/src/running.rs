@@ -88,7 +88,7 @@ impl Study<'_> {
         if rows.first().is_some_and(is_of_few) {
             run.notes.push("the best row has fewer trades than symbols, and a symbol that never traded has no ratio to pool: --min-trades or --keep 'profitable > 50%' drops such rows".into());
         }
-        run.notes.extend(self.open_loss_note(rows.first().filter(|_| !run.partial), options));
+        run.notes.extend(self.notes_of_best(rows.first().filter(|_| !run.partial), options));
         Ok((rows, run))
     }
 

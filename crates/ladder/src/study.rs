@@ -48,10 +48,13 @@ impl<'a> Study<'a> {
                 spec.add_symbols(universe);
                 let mut study = Self::checked(data, spec, &settings)
                     .map_err(|error| notes::lacking_column(error, universe))?;
-                study.traded = Traded::Portfolio(
-                    Portfolio::new(universe, &study.market, &study.spec, &study.strategy)?.into(),
+                let portfolio =
+                    Portfolio::new(universe, &study.market, &study.spec, &study.strategy)?;
+                study.notes.splice(
+                    0..0,
+                    notes::of_portfolio(universe, &study.spec, &portfolio, &study.market),
                 );
-                study.notes.splice(0..0, notes::of_portfolio(universe, &study.spec));
+                study.traded = Traded::Portfolio(portfolio.into());
                 study
             }
             (Data::Universe(universe), Some((how, _)), false) => {

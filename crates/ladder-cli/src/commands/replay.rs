@@ -47,16 +47,7 @@ impl Replay {
         let inputs = typed.inputs(&settings).chain(input.on_disk());
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let file = self.output.file(OutputFlags::ENDINGS, inputs.clone())?;
-        if let Some(path) = self.bars_out.as_deref().filter(|&path| {
-            self.output
-                .path()
-                .is_some_and(|out| std::path::absolute(out).ok() == std::path::absolute(path).ok())
-        }) {
-            return Err(Failure::Input(format!(
-                "--bars-out {}: this is the same file as --out",
-                path.display()
-            )));
-        }
+        self.output.check_apart("--bars-out", self.bars_out.as_deref())?;
         let bars_file = self
             .bars_out
             .as_ref()
@@ -71,7 +62,7 @@ impl Replay {
         study
             .notes()
             .iter()
-            .chain(&replay.open_loss_note(Metric::ALL))
+            .chain(&replay.notes(Metric::ALL))
             .for_each(|note| terminal::note(note));
 
         let next = study.next_orders(&replay.params, &self.engine.options())?;

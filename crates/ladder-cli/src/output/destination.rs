@@ -51,9 +51,19 @@ impl OutputFlags {
         Sink::stdout(self.out.is_some() || self.has_report)
     }
 
-    /// The path of `--out`.
-    pub(crate) fn path(&self) -> Option<&Path> {
-        self.out.as_deref()
+    /// Refuses the `path` of another `flag` that writes, if it is that of `--out`.
+    pub(crate) fn check_apart(&self, flag: &str, path: Option<&Path>) -> Result<(), Failure> {
+        match self.out.as_deref().zip(path) {
+            Some((out, path))
+                if std::path::absolute(out).ok() == std::path::absolute(path).ok() =>
+            {
+                Err(Failure::Input(format!(
+                    "{flag} {}: this is the same file as --out",
+                    path.display()
+                )))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The same, with `format` in place of a table where none is asked for.

@@ -26,7 +26,7 @@ impl ReplayCommand {
     }
 }
 
-/// `settings` are those that the `flags` gave. A pool's rows are replayed on its first symbol.
+/// `settings` are those that the `flags` gave. A pool's rows are replayed on its first symbol that has bars in the range.
 pub(crate) fn new(
     (flags, settings): (&Typed, &Settings),
     input: &Input,
@@ -39,7 +39,9 @@ pub(crate) fn new(
     let whole = study.settings().clone().for_command(Command::Replay);
     let whole =
         point.fold(whole, |whole, ((name, unit), &value)| whole.with_param(name, unit.show(value)));
-    let pooled = study.symbols().first().filter(|_| !whole.is_portfolio());
+    let alone = whole.clone().without(Key::Pool);
+    let mut symbols = study.symbols().iter().filter(|_| !whole.is_portfolio());
+    let pooled = symbols.find(|own| Study::new(&own.bars, &alone).is_ok());
     // Without `where`, a parameter that nothing else uses would be refused.
     let data = pooled.map_or(study.data(), |first| Data::Bars(&first.bars));
     let needs_where = whole.get(Key::Where).is_some()

@@ -81,4 +81,9 @@ fn another_runs_checkpoint_or_another_file_is_refused_and_left_alone() {
     let refusals = scripts.map(|script| format!("$ {script}\n{}", folder.refused(&script)));
     insta::assert_snapshot!(refusals.join("\n"));
     folder.ok("cmp run.ckpt before");
+    assert!(
+        folder
+            .refused(&format!("{SMA} --checkpoint z.csv --out z.csv"))
+            .contains("same file as --out")
+    );
 }

@@ -200,3 +200,50 @@ fn each_refusal_names_its_cause_and_its_files() {
         .map(|words| format!("$ {words}\n{}", folder.refused(&format!("ladder sweep {words}"))));
     insta::assert_snapshot!(refusals.join("\n"));
 }
+
+#[test]
+fn what_would_mislead_gets_a_note() {
+    let folder = abc();
+    // Weekly for three years, and then daily for a year.
+    let days = (0..156).map(|week| 7 * week).chain(1_092..1_457);
+    let rows = String::from_iter(days.map(|day| format!("{},1\n", 1_577_836_800 + 86_400 * day)));
+    folder.write("mixed.csv", &format!("time,close\n{rows}"));
+    for (words, note, cure) in [
+        ("u --weight 10%", "C: its bars end just before the others'", "--end 2024-01-02"),
+        (
+            "u --weight 10% --benchmark C",
+            "C is listed for 3 of the range's 5 bars",
+            "--end 2024-01-03",
+        ),
+        ("u --weight 50%", "3 of 5 rebalances had their weights scaled down", "--leverage 2"),
+        (
+            &format!("u {HOLD} --positions 3 --size 1"),
+            "2 of 3 trades found no room",
+            "--leverage 3",
+        ),
+        (
+            "mixed.csv --weight 1 --start 2023-01-01",
+            "the range has 365 bars a year",
+            "--bars-per-year 365",
+        ),
+    ] {
+        for command in ["sweep", "replay"] {
+            for (more, is_told) in [("", true), (cure, false)] {
+                let ran = folder.run(&format!("ladder {command} {words} {more}"));
+                assert_eq!(
+                    (ran.code, ran.stderr.contains(note)),
+                    (Some(0), is_told),
+                    "{words} {more}: {ran:?}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn a_pools_best_row_is_replayed_on_a_symbol_that_has_bars_in_the_range() {
+    let folder = universe(&[("A", &[10, 10]), ("B", &[10, 10, 10, 5, 6, 7])]);
+    let table = folder
+        .ok("ladder sweep u --long true --max-bars n --param n=1,2 --pool mean --start 2024-01-03");
+    assert!(folder.ok(table.lines().last().unwrap()).starts_with("u/B.csv"));
+}

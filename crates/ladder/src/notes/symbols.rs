@@ -1,16 +1,24 @@
 //! What the user should hear of a universe, without a line for each of its symbols.
 
-use ladder_core::{Aligned, Symbol, Universe};
-use ladder_rules::Spec;
+use ladder_core::{Aligned, Symbol, Times, Universe};
+use ladder_rules::{Listing, Market, Portfolio, Spec};
 
 use crate::error::Error;
 
 /// So many symbols that all last to the end were likely chosen for that.
 const SURVIVORS: usize = 20;
+/// A symbol that ends no more bars than this before the calendar may only be out of date.
+const STALE_BARS: usize = 5;
+const YEAR_NS: f64 = 365.25 * 86_400e9;
 /// The most symbols that are named for one kind of note.
 const MOST_NAMED: usize = 5;
 
-pub(crate) fn of_portfolio(universe: &Universe, spec: &Spec) -> Vec<String> {
+pub(crate) fn of_portfolio(
+    universe: &Universe,
+    spec: &Spec,
+    portfolio: &Portfolio,
+    market: &Market,
+) -> Vec<String> {
     let (symbols, calendar) = (universe.symbols(), universe.calendar());
     let read =
         symbols.iter().flat_map(|own| own.notes.iter().map(|note| (&*own.name, note.clone())));
@@ -35,6 +43,43 @@ pub(crate) fn of_portfolio(universe: &Universe, spec: &Spec) -> Vec<String> {
     }
     if spec.positions.is_some() && spec.score.is_none() && symbols.len() > 1 {
         notes.push("where more symbols would enter than there are free slots, the first by name do: --score ranks them".into());
+    }
+    notes.extend(of_range(spec, portfolio, market));
+    notes
+}
+
+/// Where the symbols do not cover the range as the user may think.
+fn of_range(spec: &Spec, portfolio: &Portfolio, market: &Market) -> Vec<String> {
+    let (range, listings) = (&market.range, &portfolio.listings);
+    let is_stale = |own: &&Listing| {
+        (1..=STALE_BARS).contains(&(market.bars.count() - own.listed.end))
+            && own.listed.end <= range.end
+    };
+    let stale = listings.iter().filter(is_stale).map(|own| {
+        (own.name, "its bars end just before the others', so it counts as delisted and is sold: its file may be out of date".into())
+    });
+    let mut notes = by_symbol(stale.collect(), listings.len());
+    if let Some(own) = portfolio.benchmark.map(|at| &listings[at]) {
+        let covered =
+            own.listed.end.min(range.end).saturating_sub(own.listed.start.max(range.start));
+        if covered < range.len() {
+            notes.push(format!(
+                "the benchmark {} is listed for {covered} of the range's {} bars, and is in cash for the rest: --start and --end can make them alike",
+                own.name,
+                range.len()
+            ));
+        }
+    }
+    // Markets that trade on different days make a calendar whose rate changes as they come and go.
+    let all = market.bars.times().filter(|_| spec.bars_per_year.is_none()).map(Times::epoch_ns);
+    let years =
+        all.map_or(0.0, |all| (all[range.end - 1] as f64 - all[range.start] as f64) / YEAR_NS);
+    let rate = (range.len() - 1) as f64 / years;
+    if years >= 0.25 && (rate / market.bars_per_year - 1.0).abs() > 0.1 {
+        notes.push(format!(
+            "the range has {rate:.0} bars a year and the whole calendar {:.0}, which yearly figures such as cagr and sharpe go by: --bars-per-year {rate:.0} corrects them",
+            market.bars_per_year
+        ));
     }
     notes
 }

@@ -95,7 +95,7 @@ impl Study<'_> {
                 validation
                     .run
                     .notes
-                    .extend(self.open_loss_note(validation.winner.as_ref(), options));
+                    .extend(self.notes_of_best(validation.winner.as_ref(), options));
             }
             Err(Halt::Failed(error)) if !options.cancelled()() => return Err(error),
             Err(_) => {

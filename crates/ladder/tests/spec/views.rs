@@ -21,6 +21,23 @@ fn of(bars: &Bars, other: &Bars, number: &str, line: &str) -> String {
 }
 
 #[test]
+fn the_last_bar_ends_its_period_before_a_usual_night_or_weekend() {
+    // May 2024 ends on a Friday, and its second Friday is left out as a holiday.
+    let is_last_an_end = |last: u32, has_weekends: bool, hours: &[&str], period: &str| {
+        let days = (1..=last).filter(|day| *day != 10 && (has_weekends || (day + 1) % 7 < 5));
+        let times =
+            days.flat_map(|day| hours.iter().map(move |hour| format!("2024-05-{day:02}{hour}")));
+        holds(&at(&Vec::from_iter(times).join(" ")), &format!("ends({period})")).ends_with('1')
+    };
+    assert!(is_last_an_end(24, false, &[""], "1w"));
+    assert!(!is_last_an_end(24, false, &[""], "1mo"));
+    assert!(!is_last_an_end(24, true, &[""], "1w"));
+    assert!(!is_last_an_end(16, false, &[""], "1w"));
+    assert!(is_last_an_end(23, false, &["T14:00", "T15:00", "T16:00"], "1d"));
+    assert!(!is_last_an_end(23, false, &["T14:00", "T15:00", "T16:00"], "1w"));
+}
+
+#[test]
 fn a_period_starts_and_ends_where_the_next_bar_is_in_another() {
     let days = at("2023-12-28 2023-12-29 2024-01-02 2024-01-03 2024-01-30 2024-01-31");
     assert_eq!(holds(&days, "starts(1mo)"), "001000");

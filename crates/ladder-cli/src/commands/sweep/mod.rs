@@ -62,6 +62,10 @@ impl Sweep {
         let inputs = all.iter().flat_map(Input::on_disk).chain(self.strategy.0.inputs(&settings));
         let report = self.report.file(command, &mut self.output, inputs.clone())?;
         let report = report.map(|file| (file, Sweeps::new(all.len())));
+        self.output.check_apart(
+            "--checkpoint",
+            settings.get(ladder::Key::Checkpoint).map(AsRef::as_ref),
+        )?;
         let file = self.output.file(OutputFlags::ENDINGS, inputs)?;
         let format = self.output.stdout_format();
         let stdout = format.filter(|&f| f != Format::Table).map(|f| (f, self.output.stdout()));
