@@ -68,7 +68,8 @@ def main(folder: Path) -> None:
         found = runs(opens, closes, points, month_ends, np.empty((0, 0)))
         return np.array([portfolio_loops.figures(*own, request["bars_per_year"]) for own in found])
 
-    is_right = np.isclose(baseline(), np.array(request["rows"], float), rtol=1e-8).all(axis=1)
+    wanted = np.nan_to_num(np.array(request["rows"], float))
+    is_right = np.isclose(baseline(), wanted, rtol=1e-8).all(axis=1)
     if not is_right.all():
         sys.exit(f"the baseline's rows are not Ladder's at {points[~is_right]}")
     peers = [timed("NumPy, TA-Lib and Numba", len(points), request["runs"], baseline)]

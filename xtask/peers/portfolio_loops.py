@@ -12,7 +12,7 @@ from request import FEE, Floats, Indices
 
 @njit(fastmath=True)
 def figures(trades: int, equity: Floats, year: float) -> tuple[float, float, float, float]:
-    """The trades, the total return, the Sharpe ratio and the deepest drawdown."""
+    """The trades, the total return, the Sharpe ratio or else 0, and the deepest drawdown."""
     total, squares, peak, lowest, bars = 0.0, 0.0, 1.0, 1.0, len(equity)
     for bar in range(1, bars):
         gain = equity[bar] / equity[bar - 1] - 1
@@ -23,7 +23,8 @@ def figures(trades: int, equity: Floats, year: float) -> tuple[float, float, flo
         if level < lowest * peak:
             lowest = level / peak
     spread = np.sqrt((squares - total * total / bars) / (bars - 1))
-    return trades, equity[-1] - 1, total / bars / spread * np.sqrt(year), 1 - lowest
+    sharpe = total / bars / spread * np.sqrt(year) if spread > 0 else 0.0
+    return trades, equity[-1] - 1, sharpe, 1 - lowest
 
 
 @njit
