@@ -8,12 +8,12 @@ use ladder_reference::costs::Costs;
 use ladder_reference::split::{Pieces, Split};
 use ladder_reference::{Backtest, money};
 use ladder_rules::{Graph, Market, Point, Rebinder, RuleError, Strategy};
+use ladder_simd::{Lanes, Level};
 
 use crate::cache::Cache;
 use crate::pass::{Halt, Keeping, Pass};
 use crate::score::{Account, Listing, Totals, Wanted};
 use crate::series::Plan;
-use crate::simd::{Lanes, Level};
 use crate::walk::Tier;
 
 /// The most points worth handing over at a time. More would share little more.

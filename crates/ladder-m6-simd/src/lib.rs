@@ -18,14 +18,13 @@ mod pass;
 mod prices;
 mod score;
 mod series;
-mod simd;
 mod tile;
 mod tiles;
-mod vector;
 mod walk;
+
+pub use ladder_simd::Level;
 
 pub use crate::cache::Cache;
 pub use crate::engine::{BATCH_POINTS, M6};
-pub use crate::simd::Level;
 pub use crate::tiles::{Evaluator, TILE_BARS, Values, exact_tiles, whole_series};
 pub use crate::walk::Tier;

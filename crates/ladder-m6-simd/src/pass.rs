@@ -8,11 +8,11 @@ use std::marker::PhantomData;
 
 use ladder_core::Fill;
 use ladder_rules::{Market, Point};
+use ladder_simd::{AtLevel, Lanes};
 
 use crate::prices::Prices;
 use crate::score::{Ledger, Stretch};
 use crate::series::{Plan, Series};
-use crate::simd::{AtLevel, Lanes};
 use crate::tile::Tile;
 use crate::walk::{Decisions, Inputs, Method, Rules, Scratch, Signal, Tier, VECTORS, Walker};
 

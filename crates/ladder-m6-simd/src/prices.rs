@@ -2,10 +2,9 @@
 
 use ladder_core::ties;
 use ladder_rules::{Market, Session};
+use ladder_simd::{Lanes, MAX_LANES, Vector, inlined, kernel};
 
-use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, set_bits, words};
-use crate::vector::Vector;
 
 /// With prices in this range, and this close together, no level, equity or product of four equities
 /// can overflow.

@@ -19,6 +19,7 @@ mod sums;
 mod taps;
 
 use ladder_rules::{Binary, Compare, Id, Node, Source};
+use ladder_simd::{Lanes, Vector, inlined, kernel, magnitude};
 
 use self::bounded::Steep;
 use self::compare::Comparer;
@@ -33,9 +34,7 @@ use self::store::{Bounds, Row};
 use self::sums::Extent;
 use self::taps::{BLOCK, Linear};
 use crate::cache::{Choice, Recorder, Values};
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{NOT_STARTED, TILE_BARS, TILE_WORDS, Tile, WORD_BARS, Words, bit, words};
-use crate::vector::{Vector, magnitude};
 
 /// While stored values stay below this, no form of them can overflow, nor can their squares.
 const HUGE: f64 = 1e100;

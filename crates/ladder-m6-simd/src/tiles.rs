@@ -4,9 +4,9 @@ use std::ops::{ControlFlow, Range};
 
 use ladder_reference::series::Series as Whole;
 use ladder_rules::{Graph, Id, Market, Source};
+use ladder_simd::{AtLevel, Lanes, Level};
 
 use crate::series::{Plan, Series, Store};
-use crate::simd::{AtLevel, Lanes, Level};
 use crate::tile::{self, Tile, bit};
 
 /// The bars that [`exact_tiles`] hands over at a time.

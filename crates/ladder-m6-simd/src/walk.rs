@@ -17,6 +17,7 @@ mod signals;
 
 use ladder_core::Fill;
 use ladder_rules::{Entry, Market, Point};
+use ladder_simd::Lanes;
 
 pub(crate) use self::fills::{Fills, WordOfFills};
 use self::fixed::Features;
@@ -24,7 +25,6 @@ pub(crate) use self::inputs::{Inputs, VECTORS};
 pub(crate) use self::rules::{AmountRows, Operand, Reading, Rules, SIDES, SIZE, amounts};
 pub(crate) use self::signals::{Decisions, Signal, Signals};
 use crate::series::Huge;
-use crate::simd::Lanes;
 
 /// Which walks M6 may take. They give the same trades and the same bits of every metric.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -100,11 +100,11 @@ impl Method {
 }
 
 /// Room to work in, which all the points of a batch share.
-pub(crate) struct Scratch<S: Lanes>(fixed::Scratch<S>, formula::Scratch<S>);
+pub(crate) struct Scratch<S: Lanes>(fixed::Scratch<S>, Box<[side::Scratch<S>; 2]>);
 
 impl<S: Lanes> Scratch<S> {
     pub(crate) fn new(simd: S) -> Self {
-        Self(fixed::Scratch::new(simd), Default::default())
+        Self(fixed::Scratch::new(simd), SIDES.map(|_| side::Scratch::new(simd)).into())
     }
 }
 

@@ -21,7 +21,8 @@ const MAY_USE: &[(&str, &[&str])] = &[
     ("ladder-m5-gpu", &["ladder-core", "ladder-gpu"]),
     ("ladder-rules", &["ladder-core"]),
     ("ladder-reference", &["ladder-core", "ladder-rules"]),
-    ("ladder-m6-simd", &["ladder-core", "ladder-rules", "ladder-reference"]),
+    ("ladder-simd", &["ladder-core"]),
+    ("ladder-m6-simd", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-simd"]),
     (
         "ladder",
         &[
@@ -39,7 +40,10 @@ const MAY_USE: &[(&str, &[&str])] = &[
         "ladder-m7-gpu",
         &["ladder-core", "ladder-gpu", "ladder-rules", "ladder-reference", "ladder-m6-simd"],
     ),
-    ("ladder-portfolio", &["ladder-core", "ladder-rules", "ladder-reference", "ladder-m6-simd"]),
+    (
+        "ladder-portfolio",
+        &["ladder-core", "ladder-rules", "ladder-reference", "ladder-simd", "ladder-m6-simd"],
+    ),
     ("ladder-report", &["ladder"]),
     ("ladder-cli", &["ladder", "ladder-core", "ladder-report"]),
     ("ladder-py", &["ladder", "ladder-cli", "ladder-report"]),

@@ -4,7 +4,8 @@
 //! fills, so its sums do not depend on its neighbours.
 
 use ladder_core::ties;
-use ladder_rules::{Amount, Entry, Point};
+use ladder_rules::{Amount, Point};
+use ladder_simd::{Bits, Lanes, Mask, ROUNDING, Vector, inlined, kernel};
 
 use super::booking::{EQUITY, FillBars, MARGINS, RETURNS};
 use super::dips::Dips;
@@ -15,9 +16,7 @@ use super::spans::Spans;
 use super::totals::{Totals, Wanted};
 use super::trades::{Book, Costs, Returns};
 use super::worst::Extremes;
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, set_bits};
-use crate::vector::{Bits, Mask, ROUNDING, Vector};
 use crate::walk::Rules;
 
 /// Equity is brought back to about 1 by a power of two, which changes no digit, once it leaves this range.
@@ -32,7 +31,7 @@ pub(crate) struct Account<S: Lanes> {
     simd: S,
     wanted: Wanted,
     costs: Costs<S>,
-    /// Where the prices of entries, or the costs, are not those of `costs`.
+    /// Where the costs are not those of `costs`.
     rates: Option<Box<Rates<S>>>,
     book: Book<S>,
     returns: Returns<S>,
@@ -92,10 +91,7 @@ impl<S: Lanes> Ledger<S> for Account<S> {
         };
         let doubtful = lanes(&is_tiny);
         let paid = lanes(&|point| point.fee < 0.0 || point.varying.is_some());
-        let first = rules.point(0);
-        let varies = first.varying.is_some()
-            || first.orders.as_ref().is_some_and(|orders| orders.entry != Entry::Market);
-        let rates = varies.then(|| Box::new(Rates::new(simd, rules)));
+        let rates = rules.point(0).varying.is_some().then(|| Box::new(Rates::new(simd, rules)));
         let carriers =
             if rates.as_ref().is_some_and(|rates| rates.carry.is_some()) { paid } else { 0 };
         let borrowers = carriers

@@ -3,6 +3,7 @@
 use std::cell::Cell;
 
 use ladder_core::Fill;
+use ladder_simd::{Bits, Lanes, Mask, Vector, inlined, kernel};
 
 use super::equity::{Holdings, span_bits};
 use super::ledger::Stretch;
@@ -10,9 +11,7 @@ use super::rates::Rates;
 use super::spans::SPAN_BARS;
 use super::trades::{Book, Cost, Costs, Entry, Returns};
 use super::worst::Extremes;
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS};
-use crate::vector::{Bits, Mask, Vector};
 use crate::walk::{AmountRows, SIZE, amounts};
 
 /// Bars are listed so many at a time, so that most words need no loop whose end could be mispredicted.
@@ -88,7 +87,7 @@ impl FillBars {
         busy.any()
     }
 
-    /// Where prices or costs vary from lane to lane, it takes `rates` and keeps equity at the least.
+    /// Where costs vary, it takes `rates` and keeps equity at the least.
     pub(super) fn book<S: Lanes, const KEPT: u8, const VARIES: bool>(
         &self,
         (simd, costs, rates): (S, &Costs<S>, Option<&Rates<S>>),
@@ -99,8 +98,7 @@ impl FillBars {
         let rates = rates.filter(|_| VARIES).map(|rates| rates.read(simd, stretch));
         kernel!(S, {
             let rates = rates.as_ref().filter(|_| VARIES);
-            let entry_prices =
-                fills.entry_prices.as_flattened().first_chunk::<TILE_BARS>().filter(|_| VARIES);
+            let entry_prices = fills.entry_prices.as_flattened().first_chunk::<TILE_BARS>();
             let (mut book, mut returns) = (*kept_book, *kept_returns);
             let stop_prices = fills.stop_prices.as_flattened().first_chunk::<TILE_BARS>();
             let at_open = market.fill == Fill::NextOpen;
@@ -193,7 +191,13 @@ impl FillBars {
                     entry_prices.map_or(Vector::splat(simd, price), |prices| prices[bar]);
                 match VARIES {
                     true => book.enter_at(simd, costs, entry, entry_price, cost),
-                    false => book.enter(simd, KEPT >= EQUITY, costs, entry, price),
+                    false => {
+                        let inverse = match entry_prices {
+                            Some(_) => Vector::splat(simd, 1.0) / entry_price,
+                            None => Vector::splat(simd, 1.0 / price),
+                        };
+                        book.enter(simd, KEPT >= EQUITY, costs, entry, inverse)
+                    }
                 }
                 if KEPT >= RETURNS {
                     returns.enter(simd, &book, entry, entry_price, cost);

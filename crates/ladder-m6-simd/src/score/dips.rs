@@ -1,11 +1,10 @@
 //! The most closes in a row below an earlier peak, which takes every close in turn.
 
 use ladder_reference::books::LEAST_DIP;
+use ladder_simd::{Lanes, Vector, kernel};
 
 use super::equity::{Closes, Holdings};
-use crate::simd::{Lanes, kernel};
 use crate::tile::{WORD_BARS, bit};
-use crate::vector::Vector;
 
 #[derive(Clone, Copy)]
 pub(super) struct Dips<S: Lanes> {

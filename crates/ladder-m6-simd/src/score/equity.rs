@@ -2,11 +2,11 @@
 //!
 //! A flat bar changes no bit of any sum, so the spans in which every lane is flat are passed over.
 
+use ladder_simd::{Bits, Lanes, Vector, inlined, kernel};
+
 use super::spans::{SPAN_BARS, Spans, Summary};
 use super::worst::Extremes;
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, Words, bit, set_bits};
-use crate::vector::{Bits, Vector};
 
 /// Equity within this share of its largest part, on either side of 0, has lost too many digits.
 pub(super) const NEAR_RUIN: f64 = 1e-5;

@@ -1,10 +1,10 @@
 //! What takes a vector of points' fills.
 
 use ladder_rules::Market;
+use ladder_simd::Lanes;
 
 use crate::prices::Prices;
 use crate::series::Store;
-use crate::simd::Lanes;
 use crate::walk::{Fills, Rules, Signals};
 
 /// One tile of one vector of points.

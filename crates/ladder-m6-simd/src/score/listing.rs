@@ -2,11 +2,10 @@
 
 use ladder_core::{Fill, Position, Reason};
 use ladder_rules::Amount;
+use ladder_simd::{Bits, Lanes};
 
 use super::ledger::{Ledger, Stretch};
-use crate::simd::Lanes;
 use crate::tile::{WORD_BARS, set_bits};
-use crate::vector::Bits;
 use crate::walk::{Rules, SIDES, WordOfFills};
 
 /// Each lane's positions. The last may be open.

@@ -2,12 +2,11 @@
 
 use ladder_core::Fill;
 use ladder_rules::{Amount, Id, Point, VaryingCosts};
+use ladder_simd::{Bits, Lanes, Mask, Vector};
 
 use super::ledger::Stretch;
 use super::trades::Cost;
-use crate::simd::Lanes;
 use crate::tile::{TILE_BARS, WORD_BARS};
-use crate::vector::{Bits, Mask, Vector};
 use crate::walk::{Operand, Reading, Rules, WordOfFills};
 
 #[derive(Clone, Copy)]

@@ -4,10 +4,10 @@
 //! the move as `radius · m`. The return is then `−w · m · (1 + w·y + w²·y² + …)`, where `w` is
 //! `−slope · radius` over the equity at the centre. Only `w` belongs to the lane.
 
+use ladder_simd::{Lanes, MAX_LANES, Mask, Vector, inlined, kernel};
+
 use crate::prices::Prices;
-use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
 use crate::tile::TILE_BARS;
-use crate::vector::{Mask, Vector};
 
 pub(super) const SPAN_BARS: usize = 32;
 const SPANS: usize = TILE_BARS / SPAN_BARS;

@@ -6,9 +6,9 @@ use std::cell::LazyCell;
 use ladder_core::{Formula, Metric, Metrics, Needs, ties};
 use ladder_reference::money::hold_return;
 use ladder_rules::{Market, Point};
+use ladder_simd::ROUNDING;
 
 use super::equity::Depth;
-use crate::vector::ROUNDING;
 
 /// The error allowed for, which leaves the promised 1e-9 room for the reference's own.
 const TRUSTED_ERROR: f64 = 5e-10;

@@ -1,7 +1,7 @@
 //! The money of each fill. While a position is held, equity is `cash + slope · price`.
 
-use crate::simd::{Lanes, inlined};
-use crate::vector::{Mask, Vector};
+use ladder_simd::{Lanes, Mask, Vector, inlined};
+
 use crate::walk::Rules;
 
 /// What is the same for every trade of one side, given the points' costs.
@@ -51,7 +51,7 @@ pub(super) struct Book<S: Lanes> {
     /// The sum of each trade's move over its entry price, less the fees that vary.
     pub(super) moves: Vector<S>,
 
-    /// Where prices or costs vary from lane to lane: the cash that the entry left, the part of its fee that
+    /// Where costs vary: the cash that the entry left, the part of its fee that
     /// varies, and what holding one unit has cost.
     pub(super) entry_cash: Vector<S>,
     entry_fee: Vector<S>,
@@ -139,6 +139,7 @@ impl<S: Lanes> Book<S> {
         }
     }
 
+    /// It takes the `inverse` of the price.
     #[inline(always)]
     pub(super) fn enter(
         &mut self,
@@ -146,10 +147,9 @@ impl<S: Lanes> Book<S> {
         with_equity: bool,
         costs: &Costs<S>,
         entry: Entry<S>,
-        price: f64,
+        inverse: Vector<S>,
     ) {
         let (Entry { enters, is_short, size }, [long, short]) = (entry, &costs.sides);
-        let inverse = Vector::splat(simd, 1.0 / price);
         self.sign = enters.pick(is_short.pick(short.sign, long.sign), self.sign);
         self.move_slope =
             enters.pick(is_short.pick(short.moved, long.moved) * inverse, self.move_slope);
@@ -165,7 +165,7 @@ impl<S: Lanes> Book<S> {
         }
     }
 
-    /// As [`enter`](Self::enter), at each lane's own price and cost.
+    /// As [`enter`](Self::enter), at each lane's own cost.
     #[inline(always)]
     pub(super) fn enter_at(
         &mut self,

@@ -3,11 +3,11 @@
 //! At any price of a bar, equity is at least `e − (e + |cash|) · reach`. Here `e` is equity at the close or
 //! the exit on that bar, and `reach` is the bar's range over its low. That clears most tiles at once.
 
+use ladder_simd::{Bits, Lanes, Vector};
+
 use super::ledger::Stretch;
 use super::trades::Book;
-use crate::simd::Lanes;
 use crate::tile::{WORD_BARS, bit};
-use crate::vector::{Bits, Vector};
 
 /// A tile's opens, highs and lows, as far as the range goes.
 #[derive(Clone, Copy)]

@@ -3,14 +3,13 @@
 
 use ladder_core::ties;
 use ladder_rules::{Binary, Id, Node, Unary, Window};
+use ladder_simd::{Lanes, ROUNDING, Vector, inlined, kernel};
 
 use super::exact::Definitions;
 use super::store::{Bounds, Store};
 use super::sums::{Extent, SQUARES, Table};
 use super::taps::{ERROR_FLOOR, SLACK};
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_BARS, WORD_BARS};
-use crate::vector::{ROUNDING, Vector};
 
 /// A bar whose error may be more than this share of the tile's mean value gets its exact value.
 const LARGEST_ERROR_SHARE: f64 = 4e-6;

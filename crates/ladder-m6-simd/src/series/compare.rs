@@ -8,14 +8,13 @@
 
 use ladder_core::ties;
 use ladder_rules::Id;
+use ladder_simd::{Lanes, Vector, inlined, kernel};
 
 use super::exact::Definitions;
 use super::gap::{Gap, MARGIN_SLACK};
 use super::sums::Extent;
 use super::taps::{BLOCK, Linear, Scale, Taps};
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_WORDS, WORD_BARS, Words};
-use crate::vector::Vector;
 
 /// Two numbers that are compared, one way or several.
 #[derive(Debug)]

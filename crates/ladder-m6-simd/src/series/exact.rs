@@ -8,11 +8,10 @@ use std::ops::Range;
 use ladder_core::ties;
 use ladder_reference::formulas;
 use ladder_rules::{Binary, Graph, Id, Node, Unary, Window};
+use ladder_simd::{Lanes, Vector, inlined, kernel};
 
 use super::store::Store;
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{NOT_STARTED, WORD_BARS, bit, set_bits};
-use crate::vector::Vector;
 
 /// Works numbers out from their definitions.
 #[derive(Clone, Copy)]

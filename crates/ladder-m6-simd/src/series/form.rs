@@ -15,8 +15,7 @@
 
 use ladder_core::ties;
 use ladder_rules::{Binary, Graph, Id, Node, Unary, Window};
-
-use crate::vector::ROUNDING;
+use ladder_simd::ROUNDING;
 
 /// Each order loses digits. At 4 there are still enough to settle nearly every bar.
 pub(super) const MAX_ORDER: usize = 4;

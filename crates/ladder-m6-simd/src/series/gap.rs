@@ -7,14 +7,13 @@ use std::ops::Range;
 
 use ladder_core::ties;
 use ladder_rules::{Binary, Graph, Id, Node};
+use ladder_simd::{BITS, Bits, Lanes, Vector, inlined};
 
 use super::form::scaling;
 use super::store::{Bounds, Store};
 use super::sums::Extent;
 use super::taps::{BLOCK, Linear, Taps};
-use crate::simd::{Lanes, inlined};
 use crate::tile::{TILE_WORDS, Tile, WORD_BARS, Words, set_bits};
-use crate::vector::{BITS, Bits, Vector};
 
 const MAX_PARTS: usize = 4;
 /// The operations that are opened up to find a side's parts. Each adds a tie to the gap's noise.

@@ -1,11 +1,10 @@
 //! Conditions of conditions, 64 bars at a time.
 
 use ladder_rules::{Graph, Id, Node};
+use ladder_simd::{BITS, Bits, Lanes, Vector, inlined};
 
 use super::store::Store;
-use crate::simd::{Lanes, inlined};
 use crate::tile::{TILE_WORDS, WORD_BARS, Words, words};
-use crate::vector::{BITS, Bits, Vector};
 
 /// The tile's words of condition `id`. A cross keeps in `state` whether it was last below.
 #[inline(always)]

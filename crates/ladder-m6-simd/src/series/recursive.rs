@@ -6,11 +6,10 @@
 use ladder_core::ties;
 use ladder_reference::formulas::{self, Average};
 use ladder_rules::{Graph, Id, Node};
+use ladder_simd::{Lanes, MAX_LANES, Vector, inlined, kernel};
 
 use super::store::Store;
-use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
 use crate::tile::TILE_BARS;
-use crate::vector::Vector;
 
 const VECTORS: usize = 2;
 /// The series of one kind that are best worked out together.

@@ -5,12 +5,11 @@
 //! value there. A window's taps cancel any starting values, so that changes nothing but the rounding.
 
 use ladder_rules::Id;
+use ladder_simd::{Lanes, Vector, inlined, kernel, magnitude};
 
 use super::form::MAX_ORDER;
 use super::store::{Row, Store};
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::WORD_BARS;
-use crate::vector::{Vector, magnitude};
 
 /// The place of the sum of squares, after the sums of each order.
 pub(super) const SQUARES: usize = MAX_ORDER + 1;

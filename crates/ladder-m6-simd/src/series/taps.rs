@@ -3,13 +3,12 @@
 use std::ops::Range;
 
 use ladder_rules::Id;
+use ladder_simd::{Lanes, ROUNDING, Vector};
 
 use super::form::{Form, MAX_ORDER, MAX_TAPS, Tap};
 use super::store::{Bounds, LINE_VALUES, Store};
 use super::sums::Extent;
-use crate::simd::Lanes;
 use crate::tile::{TILE_BARS, WORD_BARS};
-use crate::vector::{ROUNDING, Vector};
 
 /// Covers whatever underflow loses, the squares of a standard deviation included.
 pub(super) const ERROR_FLOOR: f64 = 1e-100;

@@ -4,13 +4,12 @@
 //! waits for the last, and that is twice as quick a round as through a comparison and a mask.
 
 use ladder_core::Fill;
+use ladder_simd::{Bits, Lanes, Vector, inlined, kernel};
 
 use super::inputs::VECTORS;
 use super::rules::AmountRows;
 use crate::prices::{BLOCK_BARS, Column, Mirrored, Prices};
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::{TILE_WORDS, WORD_BARS};
-use crate::vector::{Bits, Vector};
 
 /// The features that a walk is compiled for. The first three are in the order of a side's amounts.
 pub(super) const STOP: u8 = 1;

@@ -2,9 +2,9 @@
 //!
 //! On one bar, an order at the open comes before the stops, and an order at the close after them.
 
-use crate::simd::Lanes;
+use ladder_simd::{Bits, Lanes, Vector};
+
 use crate::tile::{TILE_WORDS, WORD_BARS};
-use crate::vector::{Bits, Vector};
 
 #[derive(Clone, Copy)]
 pub(crate) struct WordOfFills<S: Lanes> {

@@ -6,6 +6,7 @@
 //! is compiled for a few sets of features, and the least that serves is taken.
 
 use ladder_core::Fill;
+use ladder_simd::{Bits, Lanes, Mask, Vector, inlined, kernel};
 
 use super::bar::{Bars, CLOCK, Each, Position, STOP, TARGET, TRAIL, Word};
 use super::fills::Fills;
@@ -13,9 +14,7 @@ use super::inputs::{Inputs, VECTORS};
 use super::rules::amounts;
 use super::signals::in_range;
 use crate::prices::{BLOCK_BARS, Column};
-use crate::simd::{Lanes, inlined, kernel};
 use crate::tile::set_bits;
-use crate::vector::{Bits, Mask, Vector};
 
 /// What a batch uses.
 #[derive(Clone, Copy)]

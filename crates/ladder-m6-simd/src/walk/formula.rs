@@ -6,19 +6,14 @@ use std::sync::Arc;
 
 use ladder_core::Side;
 use ladder_rules::{Binary, Compare, Formula, Held, HeldRule, Node, SideOrders, Unary};
+use ladder_simd::{Lanes, Mask, Vector, inlined};
 
 use super::rules::{Operand, Reading, Rules};
 use crate::prices::BLOCK_BARS;
 use crate::series::Store;
-use crate::simd::{Lanes, inlined, kernel};
-use crate::tile::TILE_BARS;
-use crate::vector::{Bits, Mask, Vector};
 
 /// A vector for each bar of a block.
 pub(super) type Block<S> = [Vector<S>; BLOCK_BARS];
-
-/// Room for the steps' values, of each side's exit, stop price and target price.
-pub(super) type Scratch<S> = [[Vec<Block<S>>; 3]; 2];
 
 /// One rule of one side of a vector of points.
 pub(super) struct Program<S: Lanes> {
@@ -26,6 +21,8 @@ pub(super) struct Program<S: Lanes> {
     /// The steps that only an entry changes, and the others.
     steady: Vec<usize>,
     moving: Vec<usize>,
+    /// The steady steps that a moving one reads.
+    spread: Vec<usize>,
     inputs: Vec<Operand<S>>,
     /// Each input at the close that decided the entry.
     at_entry: Vec<Vector<S>>,
@@ -50,8 +47,8 @@ pub(super) struct Run<'a, S: Lanes> {
     /// The bars from the close at which it is read to the bar on which it acts.
     late: usize,
     is_stale: bool,
-    /// It has bits in the lanes where any value has overflowed.
-    pub(super) overflows: Bits<S>,
+    /// Each lane is 0 until a value overflows.
+    overflows: Vector<S>,
 }
 
 impl<S: Lanes> Program<S> {
@@ -76,10 +73,13 @@ impl<S: Lanes> Program<S> {
                 _ => step.operands().iter().any(|&at| moves[at]),
             });
         }
-        let (moving, steady) = (0..moves.len()).partition(|&at| moves[at]);
+        let (moving, steady): (Vec<_>, Vec<_>) = (0..moves.len()).partition(|&at| moves[at]);
+        let is_read =
+            |at: &usize| moving.iter().any(|&own| formula.steps[own].operands().contains(at));
+        let spread = steady.iter().copied().filter(is_read).collect();
         let inputs: Vec<_> = (0..inputs.len()).map(input).collect();
         let at_entry = inputs.iter().map(|input| input.fixed).collect();
-        Some(Self { formula: Arc::clone(formula), steady, moving, inputs, at_entry })
+        Some(Self { formula: Arc::clone(formula), steady, moving, spread, inputs, at_entry })
     }
 
     pub(super) fn reads(&self, fact: Held) -> bool {
@@ -99,7 +99,14 @@ impl<S: Lanes> Program<S> {
         let inputs = inputs
             .map(|(own, input)| own.read(store, if input.is_at_entry { delay } else { late }))
             .collect();
-        Run { program: self, inputs, values, late, is_stale: true, overflows: Bits::splat(simd, 0) }
+        Run {
+            program: self,
+            inputs,
+            values,
+            late,
+            is_stale: true,
+            overflows: Vector::splat(simd, 0.0),
+        }
     }
 }
 
@@ -110,7 +117,11 @@ impl<S: Lanes> Run<'_, S> {
         self.program.moving.is_empty()
     }
 
-    /// Its value for each bar of the block that was last [worked out](Self::work_out).
+    pub(super) fn has_overflowed(&self) -> bool {
+        self.overflows.lanes().iter().any(|&own| own != 0.0)
+    }
+
+    /// Its value for each bar of the block that was last [worked out](Self::work_out). A steady one has only the first.
     #[inline(always)]
     pub(super) fn result(&self) -> &Block<S> {
         &self.values[self.values.len() - 1]
@@ -131,101 +142,96 @@ impl<S: Lanes> Run<'_, S> {
     /// Takes the steps for the block that starts at this `bar` of the tile.
     #[inline(always)]
     pub(super) fn work_out(&mut self, simd: S, bar: usize, facts: &Facts<S>) {
-        if self.is_stale || !self.is_steady() {
-            self.take_steps(simd, bar, facts);
+        if std::mem::take(&mut self.is_stale) {
+            self.take_steps::<1>(simd, bar, facts);
+            for &step in &self.program.spread {
+                self.values[step] = [self.values[step][0]; BLOCK_BARS];
+            }
         }
+        self.take_steps::<BLOCK_BARS>(simd, bar, facts);
     }
 
-    #[inline(never)]
-    fn take_steps(&mut self, simd: S, bar: usize, facts: &Facts<S>) {
-        kernel!(S, {
-            let Program { formula, steady, moving, at_entry, .. } = &*self.program;
-            let splat = inlined!(|value: f64| Vector::splat(simd, value));
-            let (zero, one, sign, first) =
-                (splat(0.0), splat(1.0), splat(facts.sign), usize::from(self.late == 0));
-            let bars_held =
-                inlined!(|at: usize| facts.bars_held + splat((first + at) as i32 as f64));
-            let (steady, mut overflows) =
-                (if self.is_stale { &steady[..] } else { &[] }, self.overflows);
-            for steps in [steady, moving] {
-                for &step in steps {
-                    let (values, [out, ..]) = self.values.split_at_mut(step) else {
-                        unreachable!("each step has room")
-                    };
-                    let values = &*values;
-                    // Each use is a loop of its own, with its operator known.
-                    macro_rules! each {
-                        (|$at:pat_param| $value:expr) => {
-                            for (at, out) in out.iter_mut().enumerate() {
-                                let $at = at;
-                                *out = $value;
-                            }
-                        };
+    /// Takes the steady steps for one bar, or the moving steps for more `BARS`.
+    #[inline(always)]
+    fn take_steps<const BARS: usize>(&mut self, simd: S, bar: usize, facts: &Facts<S>) {
+        let Program { formula, steady, moving, at_entry, .. } = &*self.program;
+        let splat = inlined!(|value: f64| Vector::splat(simd, value));
+        let (zero, one, sign, first) =
+            (splat(0.0), splat(1.0), splat(facts.sign), usize::from(self.late == 0));
+        let bars_held = inlined!(|at: usize| facts.bars_held + splat((first + at) as i32 as f64));
+        for &step in if BARS == 1 { steady } else { moving } {
+            let (values, [out, ..]) = self.values.split_at_mut(step) else {
+                unreachable!("each step has room")
+            };
+            let values = &*values;
+            // Each use is a loop of its own, with its operator known.
+            macro_rules! each {
+                (|$at:pat_param| $value:expr) => {
+                    for (at, out) in out[..BARS].iter_mut().enumerate() {
+                        let $at = at;
+                        *out = $value;
                     }
-                    macro_rules! of {
+                };
+            }
+            macro_rules! of {
                         ($($x:ident),+ => $value:expr) => {{
                             $(let $x = &values[$x];)+
                             each!(|at| { $(let $x = $x[at];)+ $value })
                         }};
                     }
-                    // Only a number that has overflowed gives no zero when multiplied by zero.
-                    let mut checked = inlined!(|x: Vector<S>| {
-                        overflows = overflows | (x * zero).abs().bits();
-                        x
-                    });
-                    match formula.steps[step] {
-                        Node::Param(at) => match &self.inputs[at].rows {
-                            Some(rows) if !formula.inputs[at].is_at_entry => {
-                                *out = Vector::columns(simd, rows, bar.min(TILE_BARS - BLOCK_BARS))
-                            }
-                            _ => each!(|_| at_entry[at]),
-                        },
-                        Node::Held(Held::EntryPrice) => each!(|_| sign * facts.entry_price),
-                        Node::Held(Held::BestPrice) => each!(|at| sign * facts.best[first + at]),
-                        Node::Held(Held::BarsHeld) => each!(|at| bars_held(at).max(zero)),
-                        Node::Held(Held::Gain) => each!(|at| {
-                            let moved = (sign * splat(facts.closes[first + at]))
-                                .difference(facts.entry_price);
-                            bars_held(at).at_least(zero).keep(moved / (sign * facts.entry_price))
-                        }),
-                        Node::Unary(Unary::Negate, x) => of!(x => x.negated()),
-                        Node::Unary(Unary::Abs, x) => of!(x => x.abs()),
-                        Node::Unary(op, x) => {
-                            of!(x => checked(Vector::from_lanes(simd, |lane| unary(op, x.lanes()[lane]))))
-                        }
-                        Node::Binary(Binary::Add, [a, b]) => {
-                            of!(a, b => checked(a.difference(b.negated())))
-                        }
-                        Node::Binary(Binary::Subtract, [a, b]) => {
-                            of!(a, b => checked(a.difference(b)))
-                        }
-                        Node::Binary(Binary::Multiply, [a, b]) => of!(a, b => checked(a * b)),
-                        Node::Binary(Binary::Divide, [a, b]) => {
-                            of!(a, b => checked(b.abs().above(zero).keep(a / b)))
-                        }
-                        Node::Binary(Binary::Min, [a, b]) | Node::And([a, b]) => {
-                            of!(a, b => a.min(b))
-                        }
-                        Node::Binary(Binary::Max, [a, b]) | Node::Or([a, b]) => {
-                            of!(a, b => a.max(b))
-                        }
-                        Node::Binary(Binary::Power, [a, b]) => {
-                            of!(a, b => checked(Vector::from_lanes(simd, |lane| power(a.lanes()[lane], b.lanes()[lane]))))
-                        }
-                        Node::Compare(Compare::Less, [a, b]) => {
-                            of!(a, b => a.clearly_below(b).keep(one))
-                        }
-                        Node::Compare(Compare::Equal, [a, b]) => {
-                            of!(a, b => a.tie_threshold(b).at_least((a - b).abs()).keep(one))
-                        }
-                        Node::Not(x) => of!(x => one - x),
-                        Node::If([holds, a, b]) => of!(holds, a, b => holds.above(zero).pick(a, b)),
-                        node => unreachable!("{node:?} looks at earlier bars"),
-                    }
+            // Only a number that has overflowed gives no zero when multiplied by zero.
+            let mut overflows = zero;
+            let mut checked = inlined!(|x: Vector<S>| {
+                overflows = x.mul_add(zero, overflows);
+                x
+            });
+            match formula.steps[step] {
+                Node::Param(at) if BARS == 1 => out[0] = at_entry[at],
+                Node::Param(at) => *out = self.inputs[at].block(simd, bar),
+                Node::Held(Held::EntryPrice) => each!(|_| sign * facts.entry_price),
+                Node::Held(Held::BestPrice) => each!(|at| sign * facts.best[first + at]),
+                Node::Held(Held::BarsHeld) => each!(|at| bars_held(at).max(zero)),
+                Node::Held(Held::Gain) => each!(|at| {
+                    let moved =
+                        (sign * splat(facts.closes[first + at])).difference(facts.entry_price);
+                    bars_held(at).at_least(zero).keep(moved / (sign * facts.entry_price))
+                }),
+                Node::Unary(Unary::Negate, x) => of!(x => x.negated()),
+                Node::Unary(Unary::Abs, x) => of!(x => x.abs()),
+                Node::Unary(op, x) => {
+                    of!(x => checked(Vector::from_lanes(simd, |lane| unary(op, x.lanes()[lane]))))
                 }
+                Node::Binary(Binary::Add, [a, b]) => {
+                    of!(a, b => checked(a.difference(b.negated())))
+                }
+                Node::Binary(Binary::Subtract, [a, b]) => {
+                    of!(a, b => checked(a.difference(b)))
+                }
+                Node::Binary(Binary::Multiply, [a, b]) => of!(a, b => checked(a * b)),
+                Node::Binary(Binary::Divide, [a, b]) => {
+                    of!(a, b => checked(b.abs().above(zero).keep(a / b)))
+                }
+                Node::Binary(Binary::Min, [a, b]) | Node::And([a, b]) => {
+                    of!(a, b => a.min(b))
+                }
+                Node::Binary(Binary::Max, [a, b]) | Node::Or([a, b]) => {
+                    of!(a, b => a.max(b))
+                }
+                Node::Binary(Binary::Power, [a, b]) => {
+                    of!(a, b => checked(Vector::from_lanes(simd, |lane| power(a.lanes()[lane], b.lanes()[lane]))))
+                }
+                Node::Compare(Compare::Less, [a, b]) => {
+                    of!(a, b => a.clearly_below(b).keep(one))
+                }
+                Node::Compare(Compare::Equal, [a, b]) => {
+                    of!(a, b => a.tie_threshold(b).at_least((a - b).abs()).keep(one))
+                }
+                Node::Not(x) => of!(x => one - x),
+                Node::If([holds, a, b]) => of!(holds, a, b => holds.above(zero).pick(a, b)),
+                node => unreachable!("{node:?} looks at earlier bars"),
             }
-            (self.is_stale, self.overflows) = (false, overflows);
-        })
+            self.overflows = self.overflows + overflows;
+        }
     }
 }
 

@@ -7,18 +7,16 @@
 
 use ladder_core::Fill;
 use ladder_rules::Entry;
+use ladder_simd::{Bits, Lanes, Mask, Vector, kernel};
 
 use super::fills::{Fills, WordOfFills};
-use super::formula::Scratch;
 use super::inputs::Inputs;
 use super::rules::{Rules, SIDES};
-use super::side::{Kept, Trader};
+use super::side::{Kept, Scratch, Trader};
 use super::signals::{Signals, in_range};
 use crate::prices::{BLOCK_BARS, Prices};
 use crate::series::Huge;
-use crate::simd::{Lanes, kernel};
 use crate::tile::{WORD_BARS, set_bits};
-use crate::vector::{Bits, Mask, Vector};
 
 /// The positions of one vector of points.
 pub(super) struct Walker<S: Lanes> {
@@ -45,6 +43,8 @@ struct Settings<S: Lanes> {
     simd: S,
     fill: Fill,
     has_orders: bool,
+    /// The bars of a round: a block, or a whole word where no side looks ahead.
+    round_bars: usize,
     /// All bits where the other side's entry ends a position, and otherwise none.
     reverses: Bits<S>,
     max_bars: Option<Vector<S>>,
@@ -91,7 +91,7 @@ impl<S: Lanes> Walker<S> {
         &mut self,
         inputs: &Inputs<S>,
         vector: usize,
-        [for_long, for_short]: &mut Scratch<S>,
+        [for_long, for_short]: &mut [Scratch<S>; 2],
         fills: &mut Fills<S>,
     ) -> Result<(), Huge> {
         let (&Inputs { simd, market, prices, .. }, rules, [long, short]) =
@@ -106,6 +106,11 @@ impl<S: Lanes> Walker<S> {
             simd,
             fill: market.fill,
             has_orders: orders(0).is_some_and(|orders| orders.entry != Entry::Market),
+            round_bars: if traders.iter().flatten().any(Trader::looks_ahead) {
+                BLOCK_BARS
+            } else {
+                WORD_BARS
+            },
             reverses: Bits::splat(
                 simd,
                 if orders(0).is_some_and(|orders| orders.no_reverse) { 0 } else { !0 },
@@ -184,14 +189,16 @@ impl<'a, S: Lanes> Word<'a, S> {
 
     #[inline(always)]
     fn walk(&mut self, traders: &mut Traders<S>) {
-        let (simd, mut from) = (self.settings.simd, 0);
+        let (Settings { simd, round_bars, .. }, mut from) = (self.settings, 0);
         while from < WORD_BARS {
-            let (block, open) =
-                (Bits::splat(simd, ((1 << BLOCK_BARS) - 1) << from), self.open[0] | self.open[1]);
+            let (block, open) = (
+                Bits::splat(simd, u64::MAX >> (WORD_BARS - round_bars) << from),
+                self.open[0] | self.open[1],
+            );
             if (open & block).any().bits() != 0 {
                 self.enter((open & block).first(), traders);
             } else if (self.state.holds[0] | self.state.holds[1]).bits() == 0 {
-                from = open.union().trailing_zeros() as usize / BLOCK_BARS * BLOCK_BARS;
+                from = open.union().trailing_zeros() as usize & !(round_bars - 1);
                 continue;
             }
             let [long, short] = traders;
@@ -202,7 +209,7 @@ impl<'a, S: Lanes> Word<'a, S> {
                 self.hold::<1>(short, from, block);
             }
             if ((self.open[0] | self.open[1]) & block).any().bits() == 0 {
-                from += BLOCK_BARS;
+                from += round_bars;
             }
         }
         self.out.ambiguous = (self.out.ambiguous & !self.state.counted) | self.guessed;
@@ -259,8 +266,13 @@ impl<'a, S: Lanes> Word<'a, S> {
         if live.any().bits() == 0 {
             return;
         }
-        let [touched, exits] = trader.look_ahead(self.word * WORD_BARS + from, live);
-        let (none, by_rules) = (Bits::splat(simd, 0), self.leaves[SIDE] | exits);
+        let none = Bits::splat(simd, 0);
+        let [touched, exits] = if trader.looks_ahead() {
+            trader.look_ahead(self.word * WORD_BARS + from, live)
+        } else {
+            [none; 2]
+        };
+        let by_rules = self.leaves[SIDE] | exits;
         let overdue = match max_bars {
             Some(bars) => Bits::from_bar(trader.entry_bar() + bars - self.first_bar),
             None => none,

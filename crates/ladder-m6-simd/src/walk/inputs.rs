@@ -1,12 +1,12 @@
 //! What a walk reads.
 
 use ladder_rules::Market;
+use ladder_simd::Lanes;
 
 use super::rules::Rules;
 use super::signals::Signals;
 use crate::prices::Prices;
 use crate::series::Store;
-use crate::simd::Lanes;
 
 /// The vectors of points that a walk is given at a time.
 pub(crate) const VECTORS: usize = 2;

@@ -4,12 +4,11 @@
 //! addition: a set bit makes a carry, a reset bit ends it, and any other passes it on.
 
 use ladder_rules::Market;
+use ladder_simd::{Bits, Lanes, kernel};
 
 use super::fills::Fills;
 use super::signals::{Signals, in_range};
-use crate::simd::{Lanes, kernel};
 use crate::tile::Tile;
-use crate::vector::Bits;
 
 /// For each side, whether it is held, as the first bit.
 #[derive(Clone, Copy)]

@@ -2,11 +2,10 @@
 
 use ladder_core::Side;
 use ladder_rules::{Amount, Id, Point};
+use ladder_simd::{Lanes, MAX_LANES, Vector};
 
 use crate::series::Store;
-use crate::simd::{Lanes, MAX_LANES};
 use crate::tile::TILE_BARS;
-use crate::vector::Vector;
 
 pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
 /// The place of the size among a side's amounts, after the stop-loss, the target and the trail.
@@ -40,18 +39,23 @@ pub(crate) struct Operand<S: Lanes> {
 
 /// An [`Operand`] through one tile.
 #[derive(Clone, Copy)]
-pub(crate) struct Reading<'a, S: Lanes> {
-    pub(crate) rows: Option<AmountRows<'a>>,
-    fixed: Vector<S>,
+pub(crate) enum Reading<'a, S: Lanes> {
+    Fixed(Vector<S>),
+    /// One series for every lane.
+    Shared(&'a [f64; TILE_BARS]),
+    Own(AmountRows<'a>),
 }
 
 impl<S: Lanes> Operand<S> {
     /// Each bar gets the value of so many bars before.
     #[inline(always)]
     pub(crate) fn read<'a>(&self, store: &'a Store, late: usize) -> Reading<'a, S> {
-        Reading {
-            rows: self.series.as_ref().map(|ids| amounts::<S>(store, ids, late)),
-            fixed: self.fixed,
+        match &self.series {
+            None => Reading::Fixed(self.fixed),
+            Some(ids) if ids[..S::F64_LANES].iter().all(|&id| id == ids[0]) => {
+                Reading::Shared(store.number(ids[0] as Id, late))
+            }
+            Some(ids) => Reading::Own(amounts::<S>(store, ids, late)),
         }
     }
 }
@@ -59,10 +63,25 @@ impl<S: Lanes> Operand<S> {
 impl<S: Lanes> Reading<'_, S> {
     #[inline(always)]
     pub(crate) fn at(&self, simd: S, bar: usize) -> Vector<S> {
-        match &self.rows {
-            Some(rows) => Vector::from_lanes(simd, |lane| rows[lane][bar % TILE_BARS]),
-            None => self.fixed,
+        match self {
+            Self::Fixed(fixed) => *fixed,
+            Self::Shared(row) => Vector::splat(simd, row[bar % TILE_BARS]),
+            Self::Own(rows) => Vector::from_lanes(simd, |lane| rows[lane][bar % TILE_BARS]),
         }
+    }
+
+    /// At eight bars from `bar` on.
+    #[inline(always)]
+    pub(super) fn block(&self, simd: S, bar: usize) -> [Vector<S>; MAX_LANES] {
+        let bar = bar.min(TILE_BARS - MAX_LANES);
+        if let Self::Own(rows) = self {
+            return Vector::columns(simd, rows, bar);
+        }
+        let mut block = [self.at(simd, bar); MAX_LANES];
+        for (at, out) in block.iter_mut().enumerate() {
+            *out = self.at(simd, bar + at);
+        }
+        block
     }
 }
 

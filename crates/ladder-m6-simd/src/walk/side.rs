@@ -3,22 +3,24 @@
 //! Its prices are mirrored, which makes a short a long.
 
 use ladder_core::Side;
-use ladder_rules::{Entry, Held, HeldRule, SideOrders};
+use ladder_rules::{Entry, Held, HeldRule, Id, SideOrders};
+use ladder_simd::{Bits, Lanes, MAX_LANES, Mask, Vector, inlined, kernel};
+use rustc_hash::FxHashMap;
 
 use super::fills::WordOfFills;
 use super::formula::{Block, Facts, Program, Run};
 use super::inputs::Inputs;
 use super::rules::{Operand, PRICE, Reading, Rules};
 use crate::prices::{BLOCK_BARS, Column, Mirrored, Prices};
-use crate::simd::{Lanes, MAX_LANES, inlined};
-use crate::tile::{TILE_WORDS, WORD_BARS, set_bits};
-use crate::vector::{Bits, Mask, Vector};
+use crate::tile::{TILE_BARS, TILE_WORDS, WORD_BARS, Words, set_bits};
 
 /// What lasts from tile to tile.
 pub(super) struct Kept<S: Lanes> {
     position: Position<S>,
     /// The exit, the stop price and the target price.
     programs: [Option<Program<S>>; 3],
+    /// Whether any lane has a stop-loss, a target and a trail, as fractions.
+    has: [bool; 3],
 }
 
 /// These mean nothing in a lane that does not hold the side.
@@ -33,6 +35,23 @@ struct Position<S: Lanes> {
     trail_factor: Vector<S>,
     /// Under `ratchet`, the tightest stop price so far.
     tightest: Vector<S>,
+}
+
+/// Room to work in for one side, which all the points of a batch share.
+pub(super) struct Scratch<S: Lanes> {
+    /// For the steps of the exit, the stop price and the target price.
+    values: [Vec<Block<S>>; 3],
+    seen: Seen<S>,
+    /// By series, the bars that reach an order at that price, in the tile that starts on `reached_from`.
+    reached: FxHashMap<u32, Words>,
+    reached_from: usize,
+}
+
+/// The block that was last looked at.
+struct Seen<S: Lanes> {
+    stops: Block<S>,
+    targets: Block<S>,
+    best: [Vector<S>; BLOCK_BARS + 1],
 }
 
 /// A side through one tile.
@@ -50,11 +69,10 @@ pub(super) struct Trader<'a, S: Lanes> {
     has: [bool; 3],
     reads_best: bool,
     ratchet: bool,
-    /// The levels on each bar of the block that was last looked at.
-    stops: Block<S>,
-    targets: Block<S>,
+    seen: &'a mut Seen<S>,
     by_trail: Bits<S>,
-    best: [Vector<S>; BLOCK_BARS + 1],
+    /// For each lane, the bars that reach the price of its order.
+    reached: Option<[&'a Words; MAX_LANES]>,
     /// The bars of the word on which an order filled after the open.
     pub(super) inside: Bits<S>,
 }
@@ -68,6 +86,41 @@ struct Ending<S: Lanes> {
     price: Vector<S>,
 }
 
+impl<S: Lanes> Scratch<S> {
+    pub(super) fn new(simd: S) -> Self {
+        let zero = Vector::splat(simd, 0.0);
+        let seen = Seen { stops: [zero; _], targets: [zero; _], best: [zero; _] };
+        Self { values: Default::default(), seen, reached: FxHashMap::default(), reached_from: 0 }
+    }
+}
+
+/// The bars of the tile that reach an `entry` at these `prices`.
+fn reaches<S: Lanes>(
+    simd: S,
+    entry: Entry,
+    mirrored: &Mirrored,
+    prices: &[f64; TILE_BARS],
+) -> Words {
+    // A limit is reached as a stop is, and a stop as a target is.
+    let (limits, way) = match entry {
+        Entry::Limit => (&mirrored.stop_in_bar, 1.0),
+        Entry::Stop | Entry::Market => (&mirrored.target_in_bar, -1.0),
+    };
+    kernel!(S, {
+        let (sign, way) = (Vector::splat(simd, way * mirrored.sign), Vector::splat(simd, way));
+        let mut words = [0; TILE_WORDS];
+        for ((out, prices), limits) in
+            words.iter_mut().zip(prices.as_chunks::<WORD_BARS>().0).zip(limits)
+        {
+            for at in (0..WORD_BARS / S::F64_LANES).map(|place| place * S::F64_LANES) {
+                let price = sign * Vector::load(simd, prices, at);
+                *out |= price.at_least(way * Vector::load(simd, limits, at)).bits() << at;
+            }
+        }
+        words
+    })
+}
+
 impl<S: Lanes> Kept<S> {
     pub(super) fn new(simd: S, rules: &Rules<S>, side: Side) -> Self {
         let rules_of: [fn(&SideOrders) -> &Option<HeldRule>; 3] =
@@ -77,34 +130,52 @@ impl<S: Lanes> Kept<S> {
         Self {
             position: Position { price, bar, best, stop, target, trail_factor, tightest },
             programs: rules_of.map(|of| Program::new(simd, rules, side, of)),
+            has: [0, 1, 2].map(|kind| {
+                rules.points.iter().any(|point| point.side(side).amounts()[kind].is_some())
+            }),
         }
     }
 
     /// None for a side that is never entered.
+    #[inline(always)]
     pub(super) fn start<'a>(
         &'a mut self,
         &Inputs { simd, market, prices, store, .. }: &Inputs<'a, S>,
         (rules, side): (&Rules<S>, Side),
-        values: &'a mut [Vec<Block<S>>; 3],
+        Scratch { values, seen, reached, reached_from }: &'a mut Scratch<S>,
     ) -> Option<Trader<'a, S>> {
         let (own, orders, delay) = (
             &rules.sides[side as usize],
             rules.point(0).orders.as_deref(),
             market.fill.delay_bars(),
         );
+        let (mirrored, entry) = (
+            prices.mirrored[side as usize].as_deref()?,
+            orders.map_or(Entry::Market, |orders| orders.entry),
+        );
+        if std::mem::replace(reached_from, prices.tile.start) != prices.tile.start {
+            reached.clear();
+        }
+        for &id in own.series[PRICE].iter().flat_map(|ids| &ids[..S::F64_LANES]) {
+            reached
+                .entry(id)
+                .or_insert_with(|| reaches(simd, entry, mirrored, store.number(id as Id, delay)));
+        }
         let read = |kind: usize| {
             Operand { series: own.series[kind], fixed: own.fixed[kind % PRICE] }.read(store, delay)
         };
-        let [stop, target, trail] = [0, 1, 2].map(|kind| {
-            rules.points.iter().any(|point| point.side(side).amounts()[kind].is_some())
-        });
+        let [stop, target, trail] = self.has;
         let [_, has_stop_price, has_target_price] = self.programs.each_ref().map(Option::is_some);
         let reads_best =
             trail || self.programs.iter().flatten().any(|program| program.reads(Held::BestPrice));
+        (seen.stops, seen.targets) = (
+            [Vector::splat(simd, f64::MIN); BLOCK_BARS],
+            [Vector::splat(simd, f64::MAX); BLOCK_BARS],
+        );
         let mut runs = self.programs.iter_mut().zip(values).zip([delay, 1, 1]);
         Some(Trader {
             simd,
-            mirrored: prices.mirrored[side as usize].as_deref()?,
+            mirrored,
             position: &mut self.position,
             runs: [(); 3].map(|()| {
                 let ((program, values), late) = runs.next()?;
@@ -113,14 +184,14 @@ impl<S: Lanes> Kept<S> {
             prices,
             fractions: [0, 1, 2].map(read),
             order_price: read(PRICE),
-            entry: orders.map_or(Entry::Market, |orders| orders.entry),
+            entry,
             has: [stop || trail || has_stop_price, target || has_target_price, trail],
             reads_best,
             ratchet: orders.is_some_and(|orders| orders.ratchet),
-            stops: [Vector::splat(simd, f64::MIN); BLOCK_BARS],
-            targets: [Vector::splat(simd, f64::MAX); BLOCK_BARS],
+            seen,
             by_trail: Bits::splat(simd, 0),
-            best: [Vector::splat(simd, 0.0); BLOCK_BARS + 1],
+            reached: own.series[PRICE]
+                .map(|ids| std::array::from_fn(|lane| &reached[&ids[lane % S::F64_LANES]])),
             inside: Bits::splat(simd, 0),
         })
     }
@@ -128,7 +199,7 @@ impl<S: Lanes> Kept<S> {
 
 impl<S: Lanes> Trader<'_, S> {
     pub(super) fn has_overflowed(&self) -> bool {
-        self.runs.iter().flatten().any(|run| run.overflows.union() != 0)
+        self.runs.iter().flatten().any(Run::has_overflowed)
     }
 
     #[inline(always)]
@@ -155,29 +226,18 @@ impl<S: Lanes> Trader<'_, S> {
     /// Those of the bars `placed` in a word that reach the price of the entry's order.
     #[inline(always)]
     pub(super) fn reached(&self, word: usize, placed: Bits<S>) -> Bits<S> {
-        let Some(rows) = self.order_price.rows.as_ref().filter(|_| placed.any().bits() != 0) else {
-            return placed;
-        };
-        let (simd, mut words) = (self.simd, [0; MAX_LANES]);
-        // A limit is reached as a stop is, and a stop as a target is.
-        let (limits, way) = match self.entry {
-            Entry::Limit => (&self.mirrored.stop_in_bar[word], Vector::splat(simd, 1.0)),
-            Entry::Stop | Entry::Market => {
-                (&self.mirrored.target_in_bar[word], Vector::splat(simd, -1.0))
+        match &self.reached {
+            Some(words) => {
+                placed & Bits::from_lanes(self.simd, |lane| words[lane][word % TILE_WORDS])
             }
-        };
-        for lane in 0..S::F64_LANES {
-            if lane > 0 && std::ptr::eq(rows[lane], rows[lane - 1]) {
-                words[lane] = words[lane - 1];
-                continue;
-            }
-            let prices = &rows[lane].as_chunks::<WORD_BARS>().0[word];
-            for at in (0..WORD_BARS / S::F64_LANES).map(|place| place * S::F64_LANES) {
-                let price = way * self.sign() * Vector::load(simd, prices, at);
-                words[lane] |= price.at_least(way * Vector::load(simd, limits, at)).bits() << at;
-            }
+            None => placed,
         }
-        placed & Vector::load(simd, &words, 0).bits()
+    }
+
+    /// Whether anything that depends on the position can end it.
+    #[inline(always)]
+    pub(super) fn looks_ahead(&self) -> bool {
+        self.has[0] || self.has[1] || self.runs[0].is_some()
     }
 
     /// The price at which an entry on this `bar` of the tile would fill, and the lanes where that is after the open.
@@ -237,7 +297,7 @@ impl<S: Lanes> Trader<'_, S> {
                 sign: mirrored.sign,
                 entry_price: self.position.price,
                 bars_held,
-                best: &self.best,
+                best: &self.seen.best,
                 closes: self.prices.closes_around(bar),
             };
             for run in self.runs.iter_mut().flatten() {
@@ -246,8 +306,10 @@ impl<S: Lanes> Trader<'_, S> {
         }
         let ([exit, stop_price, target_price], position) = (&self.runs, &mut *self.position);
         if let Some(run) = exit {
-            for (at, holds) in run.result().iter().enumerate() {
-                holds.above(zero).record(&mut exits, bit(at));
+            for at in 0..BLOCK_BARS {
+                run.result()[if run.is_steady() { 0 } else { at }]
+                    .above(zero)
+                    .record(&mut exits, bit(at));
             }
         }
 
@@ -280,19 +342,20 @@ impl<S: Lanes> Trader<'_, S> {
         if has_stop {
             let mut stops = [stop; BLOCK_BARS];
             if let Some(run) = stop_price {
+                // Each bar waits for the last only in one `max`.
+                let mut tightest = position.tightest;
                 for (at, (stop, &price)) in stops.iter_mut().zip(run.result()).enumerate() {
-                    let mut own = level(price, f64::MIN);
-                    if self.ratchet {
-                        own = live.has(bit(at)).pick(position.tightest.max(own), position.tightest);
-                        position.tightest = own;
-                    }
-                    *stop = stop.max(own);
+                    let own =
+                        (price.above(zero) & live.has(bit(at))).pick(sign * price, splat(f64::MIN));
+                    tightest = if self.ratchet { tightest.max(own) } else { own };
+                    *stop = stop.max(tightest);
                 }
+                position.tightest = tightest;
             }
             if has_trail {
                 self.by_trail = none;
                 for (at, stop) in stops.iter_mut().enumerate() {
-                    let trail = self.best[at] * position.trail_factor;
+                    let trail = self.seen.best[at] * position.trail_factor;
                     let is_tighter = stop.clearly_below(trail);
                     is_tighter.record(&mut self.by_trail, bit(at));
                     *stop = is_tighter.pick(trail, *stop);
@@ -303,7 +366,7 @@ impl<S: Lanes> Trader<'_, S> {
             {
                 stop.at_least(splat(lowest)).record(&mut touched, bit(at));
             }
-            self.stops = stops;
+            self.seen.stops = stops;
         }
         if has_target {
             let mut targets = [target; BLOCK_BARS];
@@ -317,7 +380,7 @@ impl<S: Lanes> Trader<'_, S> {
             {
                 splat(highest).at_least(target).record(&mut touched, bit(at));
             }
-            self.targets = targets;
+            self.seen.targets = targets;
         }
         if self.entry != Entry::Market {
             touched = touched & !inside;
@@ -333,7 +396,7 @@ impl<S: Lanes> Trader<'_, S> {
     /// Finds the best price before each bar of a block, and after its last.
     #[inline(always)]
     fn follow_best(&mut self, bar: usize, live: Bits<S>) {
-        let mut best = self.position.best;
+        let (mut best, lowest) = (self.position.best, Vector::splat(self.simd, f64::MIN));
         for at in 0..BLOCK_BARS {
             let (bit, mut own) =
                 (Bits::of_bar(self.simd, bar + at), self.at(&self.mirrored.best, bar + at));
@@ -343,16 +406,17 @@ impl<S: Lanes> Trader<'_, S> {
                     .has(bit)
                     .pick(self.sign() * self.at(&self.prices.close, bar + at), own);
             }
-            (self.best[at], best) = (best, live.has(bit).pick(best.max(own), best));
+            (self.seen.best[at], best) = (best, best.max(live.has(bit).pick(own, lowest)));
         }
-        (self.best[BLOCK_BARS], self.position.best) = (best, best);
+        (self.seen.best[BLOCK_BARS], self.position.best) = (best, best);
     }
 
     /// For this `bar` of the tile, which is in the block that was last looked at.
     #[inline(always)]
     fn ending(&self, bar: usize) -> Ending<S> {
         let (simd, own) = (self.simd, self.mirrored);
-        let (stop, target) = (self.stops[bar % BLOCK_BARS], self.targets[bar % BLOCK_BARS]);
+        let (stop, target) =
+            (self.seen.stops[bar % BLOCK_BARS], self.seen.targets[bar % BLOCK_BARS]);
         let (mut open, stop_in_bar) =
             (self.at(&own.open, bar), stop.at_least(self.at(&own.stop_in_bar, bar)));
         let (mut stop_at_open, mut target_at_open) = (

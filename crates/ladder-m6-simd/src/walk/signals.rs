@@ -1,12 +1,11 @@
 //! A vector of points' conditions in one tile, moved from the bar of each decision to that of its fill.
 
 use ladder_rules::{Id, Market};
+use ladder_simd::{Bits, Lanes, MAX_LANES, Vector, inlined, kernel};
 
 use super::rules::{Ids, Rules, SIDES, SIZE};
 use crate::series::Store;
-use crate::simd::{Lanes, MAX_LANES, inlined, kernel};
 use crate::tile::{NOT_STARTED, TILE_WORDS, Tile};
-use crate::vector::{Bits, Vector};
 
 /// A word of each lane's bars, for each word of a tile.
 type Words<S> = [Bits<S>; TILE_WORDS];

@@ -3,10 +3,10 @@
 use pulp::Simd;
 
 /// The most f64 lanes of any level.
-pub(crate) const MAX_LANES: usize = 8;
+pub const MAX_LANES: usize = 8;
 
 /// pulp's portable operations, and the few that it lacks.
-pub(crate) trait Lanes: Simd {
+pub trait Lanes: Simd {
     /// A type that is aligned as a vector should be.
     type Alignment: Copy;
 
@@ -26,6 +26,12 @@ pub(crate) trait Lanes: Simd {
         let ones = self.select_u64s(mask, self.splat_u64s(1), self.splat_u64s(0));
         let lanes: &[u64] = bytemuck::cast_slice(std::slice::from_ref(&ones));
         lanes.iter().enumerate().fold(0, |bits, (at, lane)| bits | lane << at)
+    }
+
+    /// The larger magnitude in each lane.
+    #[inline(always)]
+    fn larger_size(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+        self.max_f64s(self.abs_f64s(a), self.abs_f64s(b))
     }
 
     /// The vector that starts so many `lanes` into `low`, and goes on into `high`.
@@ -109,6 +115,11 @@ impl Lanes for pulp::x86::V4 {
     }
 
     #[inline(always)]
+    fn larger_size(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
+        pulp::cast(self.avx512dq._mm512_range_pd::<0b1011>(pulp::cast(a), pulp::cast(b)))
+    }
+
+    #[inline(always)]
     fn splice(self, low: Self::f64s, high: Self::f64s, lanes: usize) -> Self::f64s {
         let places =
             self.add_u64s(pulp::cast([0_u64, 1, 2, 3, 4, 5, 6, 7]), self.splat_u64s(lanes as u64));
@@ -139,9 +150,10 @@ impl Lanes for pulp::x86::V4 {
 /// Compiles a block, and all that is inlined into it, for the level `$S`.
 ///
 /// Each use declares its own entry point, so a profile names the function that it stands in.
+#[macro_export]
 macro_rules! kernel {
     ($S:ident, $body:expr) => {{
-        let body = $crate::simd::once(
+        let body = $crate::once(
             #[inline(always)]
             || $body,
         );
@@ -180,16 +192,16 @@ macro_rules! kernel {
         result
     }};
 }
-pub(crate) use kernel;
 
 /// The bound makes the closure itself an `FnOnce`. Without it, it is called through a shim that is
 /// not inlined, and each SIMD operation becomes a function call.
 #[inline(always)]
-pub(crate) fn once<T, F: FnOnce() -> T>(block: F) -> F {
+pub fn once<T, F: FnOnce() -> T>(block: F) -> F {
     block
 }
 
 /// A closure that is always inlined, and so compiled for the level of its caller.
+#[macro_export]
 macro_rules! inlined {
     ($closure:expr) => {
         std::convert::identity(
@@ -198,11 +210,13 @@ macro_rules! inlined {
         )
     };
 }
-pub(crate) use inlined;
 
 /// Work that can run at any level.
-pub(crate) trait AtLevel {
+pub trait AtLevel {
+    /// What it gives.
     type Output;
+
+    /// Does it with these instructions.
     fn run<S: Lanes>(self, simd: S) -> Self::Output;
 }
 
@@ -261,7 +275,8 @@ impl Level {
         }
     }
 
-    pub(crate) fn run<W: AtLevel>(self, work: W) -> W::Output {
+    /// Does `work` at this level.
+    pub fn run<W: AtLevel>(self, work: W) -> W::Output {
         match self.0 {
             Kind::Scalar => work.run(pulp::Scalar),
             Kind::Wide => work.run(pulp::Scalar512b),
