@@ -3,8 +3,8 @@
 use std::fmt;
 
 use ladder_core::{Bars, Column, Metric, Symbol, Times, Universe};
-use ladder_portfolio::{Engine, Tier};
-use ladder_reference::books::Books;
+use ladder_m6_simd::Level;
+use ladder_portfolio::{Engine, Outcome, Tier, Wanted};
 use ladder_reference::portfolio::Dealings;
 use ladder_rules::{Graph, Key, Settings};
 
@@ -15,7 +15,7 @@ use crate::rules::{Unit, Writer};
 /// Symbols that start late, end early and have holes, and a portfolio of them. It displays as its seed and its flags.
 #[derive(Clone, Debug)]
 pub struct Case {
-    /// The symbols, which are named `a`, `b` and so on.
+    /// The symbols. Those of [`case`] are named `a`, `b` and so on.
     pub universe: Universe,
     /// The strategy and its grid.
     pub settings: Settings,
@@ -101,6 +101,27 @@ pub fn case(seed: u64) -> Case {
     Case { universe, settings, seed }
 }
 
+/// These `settings` on many short `symbols`, which start late, end early and have holes.
+pub fn wide_case(seed: u64, symbols: usize, settings: Settings) -> Case {
+    const BARS: usize = 80;
+    let mut dice = Dice::new(seed);
+    let whole = bars(Prices::Calm, dice.seed(), BARS);
+    let symbol = |at: usize| {
+        let (start, end) = (dice.pick(&[0, 0, 0, 0, 9]), dice.pick(&[BARS, BARS, BARS, BARS, 50]));
+        let own = Vec::from_iter((start..end).filter(|_| !dice.percent(2)));
+        let prices = bars(Prices::Calm, dice.seed(), BARS);
+        Symbol::new(
+            format!("s{at}"),
+            some_bars(&whole, &prices, &["open", "high", "low", "close"], &own),
+        )
+    };
+    Case {
+        universe: Universe::new((0..symbols).map(symbol)).expect("the names differ"),
+        settings,
+        seed,
+    }
+}
+
 /// These `bars` of `prices`, at the times of `whole`.
 fn some_bars(whole: &Bars, prices: &Bars, kept: &[&str], bars: &[usize]) -> Bars {
     let times = whole.times().map(|all| {
@@ -148,8 +169,8 @@ impl Writer<'_> {
     }
 }
 
-/// Runs every point of `case` on the reference and at each tier, alone and in a batch, on the whole range and on its second
-/// half. Returns how many positions or targets the reference found, or the first disagreement.
+/// Runs every point of `case` on the reference and at each tier, alone, and in a batch at each SIMD level on the whole
+/// range and on its second half. Returns how many positions or targets the reference found, or the first disagreement.
 pub fn compare(case: &Case) -> Result<usize, String> {
     let Ok((strategy, whole, portfolio)) =
         ladder_rules::compile_portfolio(&case.settings, &case.universe)
@@ -157,8 +178,10 @@ pub fn compare(case: &Case) -> Result<usize, String> {
         return Ok(0);
     };
     let half = whole.on(whole.range.start.midpoint(whole.range.end - 1)..whole.range.end, true);
-    let (engine, grid) =
-        (|tier| Engine { portfolio: &portfolio, strategy: &strategy, tier }, strategy.grid());
+    let (engine, grid) = (
+        |tier| Engine { portfolio: &portfolio, strategy: &strategy, tier, level: Level::best() },
+        strategy.grid(),
+    );
     let (mut points, mut found) = (Vec::new(), 0);
     for values in (0..grid.product()).map(|index| grid.values(index)) {
         let mut graph = Graph::default();
@@ -183,21 +206,28 @@ pub fn compare(case: &Case) -> Result<usize, String> {
         };
         points.push(values);
     }
-    let metrics = |tier| {
-        let (keep, mut all) = (
-            |books: &[Books]| {
-                Vec::from_iter(books.iter().map(|own| own.metrics(Metric::ALL, 1.0, 0.0)))
-            },
-            Vec::new(),
-        );
-        engine(tier).evaluate(&points, &[&whole, &half], &|| false, &keep, &mut all).map(|()| all)
+    let outcomes = |engine: Engine, wanted: &[Metric]| {
+        let keep = |all: &[Outcome]| {
+            let returns = Vec::from_iter(all[0].returns.iter().map(|own| (own + 0.0).to_bits()));
+            (Vec::from_iter(all.iter().map(|own| own.metrics(wanted, 1.0, 0.0))), returns)
+        };
+        let (ranges, mut all) =
+            ((&[&whole, &half][..], Wanted::of(wanted).with_returns()), Vec::new());
+        engine.evaluate(&points, ranges, &|| false, &keep, &mut all).map(|()| all)
     };
-    match [Tier::Reference, Tier::Fastest].map(metrics) {
-        [Ok(want), got] if got.as_ref() != Ok(&want) => {
-            Err(format!("a batch gives {got:?}\nand the reference {want:?}\n{case}"))
+    for wanted in [Metric::ALL, &[Metric::ALL[case.seed as usize % Metric::ALL.len()]]] {
+        let Ok(want) = outcomes(engine(Tier::Reference), wanted) else { break };
+        for level in Level::available() {
+            let got = outcomes(Engine { level, ..engine(Tier::Fastest) }, wanted);
+            if got.as_ref() != Ok(&want) {
+                return Err(format!(
+                    "a batch on {} gives {got:?}\nand the reference {want:?}\n{case}",
+                    level.name()
+                ));
+            }
         }
-        _ => Ok(found),
     }
+    Ok(found)
 }
 
 impl fmt::Display for Case {

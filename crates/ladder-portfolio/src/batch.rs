@@ -14,21 +14,24 @@ pub(crate) enum Halt {
     Declined,
 }
 
-pub(crate) struct Batch<'a> {
+pub(crate) struct Batch<'a, S> {
+    pub(crate) simd: S,
     pub(crate) portfolio: &'a Portfolio<'a>,
     pub(crate) graph: &'a Graph,
     stop: &'a dyn Fn() -> bool,
     spare_bytes: Cell<usize>,
 }
 
-impl<'a> Batch<'a> {
+impl<'a, S> Batch<'a, S> {
     pub(crate) fn new(
+        simd: S,
         portfolio: &'a Portfolio,
         graph: &'a Graph,
         points: usize,
         stop: &'a dyn Fn() -> bool,
     ) -> Self {
         Self {
+            simd,
             portfolio,
             graph,
             stop,

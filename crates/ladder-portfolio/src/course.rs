@@ -4,7 +4,7 @@ use ladder_core::{Fill, Position, Reason, Side};
 use ladder_reference::positions::{Order, Trader};
 use ladder_reference::series::Values;
 use ladder_reference::stops::{Bar, Levels};
-use ladder_rules::{Amount, Market, Point, RuleError};
+use ladder_rules::{Amount, Listing, Market, Point, RuleError};
 
 use crate::signals::{OfSymbol, SIDES, Signals, bit};
 
@@ -79,33 +79,40 @@ pub(crate) struct ByBits<'a> {
     point: &'a Point,
     calendar: &'a Market<'a>,
     bits: [[&'a [u64]; 2]; 2],
-    symbols: Vec<Symbol<'a>>,
+    symbols: &'a [Symbol<'a>],
 }
 
-struct Symbol<'a> {
+pub(crate) struct Symbol<'a> {
     /// The open, high, low and close that stops see, and the prices of fills, up to the end of the range.
     prices: [&'a [f64]; 4],
     fills: &'a [f64],
     delisted_at: Option<usize>,
 }
 
+impl<'a> Symbol<'a> {
+    pub(crate) fn new(listing: &'a Listing, calendar: &Market) -> Self {
+        let (market, [open, high, low]) = (&listing.market, listing.market.stop_prices());
+        Self {
+            prices: [open, high, low, market.bars.close()],
+            fills: &market.fill_prices()[..listing.bars_before(calendar.range.end)],
+            delisted_at: market.delisted_at,
+        }
+    }
+}
+
 impl<'a> ByBits<'a> {
-    pub(crate) fn new(signals: &'a Signals, point: &'a Point, calendar: &'a Market) -> Self {
-        let symbols = signals.portfolio.listings.iter().map(|listing| {
-            let (market, [open, high, low]) = (&listing.market, listing.market.stop_prices());
-            let fills = &market.fill_prices()[..listing.bars_before(calendar.range.end)];
-            Symbol {
-                prices: [open, high, low, market.bars.close()],
-                fills,
-                delisted_at: market.delisted_at,
-            }
-        });
+    pub(crate) fn new(
+        signals: &'a Signals,
+        symbols: &'a [Symbol],
+        point: &'a Point,
+        calendar: &'a Market,
+    ) -> Self {
         Self {
             signals,
             point,
             calendar,
             bits: SIDES.map(|side| signals.bits(point, side)),
-            symbols: symbols.collect(),
+            symbols,
         }
     }
 
@@ -132,7 +139,7 @@ impl<'a> ByBits<'a> {
     }
 
     /// The trade of an entry whose condition holds at `bar`, with a size of 1. None where it is skipped whatever is held.
-    #[inline(never)]
+    #[inline(always)]
     pub(crate) fn follow(&self, symbol: usize, bar: usize, side: Side) -> Option<Course> {
         let (own, first_spot, values) =
             (&self.symbols[symbol], self.signals.spots[symbol], OfSymbol(self.signals, symbol));

@@ -2,26 +2,36 @@
 //! only at the symbols that can matter.
 //!
 //! `series` has M6 work the series out for each symbol, and takes them across the symbols by way of `rows`.
-//! For slots, `signals` sorts each time's possible entries, and `slots` hands the slots out, with each trade followed to
-//! its end at once by `course`. For `weights`, only the times of rebalances are worked out. The money is the reference's.
+//! For slots, `candidates` sorts each time's possible entries, and `slots` hands the slots out to a `group` of points at
+//! once, with each trade followed to its end by `course`. For `weights`, only the times of rebalances are worked out.
+//! The money has an account in each SIMD lane: `legs` for slots and `lots` for weights, each on a `ledger`.
 
 mod batch;
+mod candidates;
 mod course;
+mod groups;
+mod ledger;
+mod legs;
+mod lots;
+mod places;
 mod rows;
 mod series;
 mod signals;
 mod slots;
+mod stretches;
 mod weights;
 
-use ladder_reference::books::Books;
 use ladder_reference::costs::Costs;
-use ladder_reference::portfolio::ledger::{Ledger, Terms};
+use ladder_reference::portfolio::ledger::Terms;
 use ladder_reference::portfolio::{Dealings, Evaluated};
-use ladder_rules::{Graph, Market, Method, Point, Portfolio, Rebinder, RuleError, Strategy};
+use ladder_rules::{Graph, Market, Point, Portfolio, Rebinder, RuleError, Strategy};
+use ladder_simd::{AtLevel, Lanes, Level};
 
 use crate::batch::{Batch, Halt};
+pub use crate::ledger::{Outcome, Wanted};
 use crate::signals::Signals;
-use crate::slots::Slots;
+use crate::stretches::Prepared;
+use crate::weights::Rebalances;
 
 /// The most points worth handing over at a time.
 pub const BATCH_POINTS: usize = 1024;
@@ -46,20 +56,22 @@ pub struct Engine<'a> {
     pub strategy: &'a Strategy,
     /// Which ways to take.
     pub tier: Tier,
+    /// The SIMD instructions of its ranks and its money. No result depends on them.
+    pub level: Level,
 }
 
 /// Says whether the run is over.
 type Stop<'a> = &'a dyn Fn() -> bool;
 
 impl Engine<'_> {
-    /// Appends to `kept` what `keep` makes of each point's books on each of `calendars`, which are ranges
+    /// Appends to `kept` what `keep` makes of each point's outcome on each of `calendars`, which are ranges
     /// of the portfolio's. It ends early at the first point that fails, or soon after `stop` says so.
     pub fn evaluate<T>(
         &self,
         points: &[Vec<f64>],
-        calendars: &[&Market],
+        (calendars, wanted): (&[&Market], Wanted),
         stop: Stop,
-        keep: &dyn Fn(&[Books]) -> T,
+        keep: &dyn Fn(&[Outcome]) -> T,
         kept: &mut Vec<T>,
     ) -> Result<(), RuleError> {
         let (mut binder, mut bound, mut fault) =
@@ -77,12 +89,14 @@ impl Engine<'_> {
         let mut parts = vec![Vec::from_iter(0..bound.len())];
         while let Some(mut places) = parts.pop().filter(|places| !places.is_empty() && !stop()) {
             let some: Vec<&Point> = places.iter().map(|&at| &bound[at]).collect();
-            let mut each = |at: usize, books: &[Books]| results[places[at]] = Some(Ok(keep(books)));
-            match (self.books(graph, &some, calendars, stop, &mut each), &places[..]) {
-                (Ok(()) | Err(Halt::Stopped), _) => {}
+            match (self.outcomes(graph, &some, (calendars, wanted), stop), &places[..]) {
+                (Ok(all), _) => {
+                    places.iter().zip(all).for_each(|(&at, own)| results[at] = Some(Ok(keep(&own))))
+                }
+                (Err(Halt::Stopped), _) => {}
                 (Err(_), &[at]) => {
-                    let books = self.plain_books(graph, &bound[at], calendars, stop);
-                    results[at] = (!stop()).then(|| books.map(|books| keep(&books)));
+                    let own = self.plain_outcomes(graph, &bound[at], calendars, stop);
+                    results[at] = (!stop()).then(|| own.map(|own| keep(&own)));
                 }
                 (Err(_), _) => {
                     if self.tier != Tier::Reference {
@@ -107,104 +121,109 @@ impl Engine<'_> {
         calendar: &Market,
         stop: Stop,
     ) -> Result<(Dealings, Vec<Costs>), RuleError> {
-        let fast = || -> Result<_, Halt> {
-            let (batch, points) = (self.batch(graph, 1, stop)?, [point]);
-            let (signals, mut rebalances) = (Signals::new(&batch, &points)?, Vec::new());
-            let dealings = if is_of_slots(point) {
-                let terms = Terms::new(self.portfolio, calendar, point, signals.costs(point));
-                let mut slots = Slots::new(&signals, terms, self.tier == Tier::Fastest);
-                slots.run(point)?;
-                Dealings::Slots(slots.entries.iter().map(|&own| slots.legs.taken(own)).collect())
-            } else {
-                weights::each_rebalance(
-                    &batch,
-                    &points,
-                    &calendar.range,
-                    &mut |_, time, targets| rebalances.push((time, targets.to_vec())),
-                )?;
-                Dealings::Weights(rebalances)
-            };
-            Ok((dealings, signals.costs(point).to_vec()))
-        };
-        fast().or_else(|_| {
+        self.level.run(Deal { engine: self, graph, point, calendar, stop }).or_else(|_| {
             let plain = Evaluated::new(self.portfolio, graph, point, stop)?;
             Ok((plain.dealings(calendar)?.0, plain.costs()))
         })
     }
 
-    fn batch<'b>(
+    fn batch<'b, S>(
         &'b self,
+        simd: S,
         graph: &'b Graph,
         points: usize,
         stop: Stop<'b>,
-    ) -> Result<Batch<'b>, Halt> {
+    ) -> Result<Batch<'b, S>, Halt> {
         (self.tier != Tier::Reference)
-            .then(|| Batch::new(self.portfolio, graph, points, stop))
+            .then(|| Batch::new(simd, self.portfolio, graph, points, stop))
             .ok_or(Halt::Declined)
     }
 
-    /// Gives `each` the place of each of `points`, and its books.
-    fn books(
+    /// It is not generic, so that callers in other crates do not compile the kernels again.
+    #[inline(never)]
+    fn outcomes(
         &self,
         graph: &Graph,
         points: &[&Point],
-        calendars: &[&Market],
+        (calendars, wanted): (&[&Market], Wanted),
         stop: Stop,
-        each: &mut dyn FnMut(usize, &[Books]),
-    ) -> Result<(), Halt> {
-        let batch = self.batch(graph, points.len(), stop)?;
-        let signals = Signals::new(&batch, points)?;
-        let terms =
-            |point, calendar| Terms::new(self.portfolio, calendar, point, signals.costs(point));
-        if !is_of_slots(points[0]) {
-            return weights::books(&batch, points, calendars, &terms, each);
-        }
-        let (parts, mut order) = (
-            Vec::from_iter(points.iter().map(|point| slots::shared_part(point))),
-            Vec::from_iter(0..points.len()),
-        );
-        order.sort_by_cached_key(|&at| parts.iter().position(|own| *own == parts[at]));
-        let of_range = |&calendar| {
-            Slots::new(&signals, terms(points[0], calendar), self.tier == Tier::Fastest)
-        };
-        let mut all = Vec::from_iter(calendars.iter().map(of_range));
-        for at in order {
-            batch.go_on()?;
-            let mut books = Vec::new();
-            for (slots, &calendar) in all.iter_mut().zip(calendars) {
-                slots.run(points[at])?;
-                books.push(
-                    slots
-                        .legs
-                        .books(Ledger::new(terms(points[at], calendar), false), &slots.entries)
-                        .0,
-                );
-            }
-            each(at, &books);
-        }
-        Ok(())
+    ) -> Result<Vec<Vec<Outcome>>, Halt> {
+        let wanted = |at: usize| Wanted { returns: wanted.returns && at == 0, ..wanted };
+        let calendars =
+            &Vec::from_iter(calendars.iter().enumerate().map(|(at, &own)| (own, wanted(at))));
+        self.level.run(Score { engine: self, graph, points, calendars, stop })
     }
 
-    fn plain_books(
+    fn plain_outcomes(
         &self,
         graph: &Graph,
         point: &Point,
         calendars: &[&Market],
         stop: Stop,
-    ) -> Result<Vec<Books>, RuleError> {
+    ) -> Result<Vec<Outcome>, RuleError> {
         let plain = Evaluated::new(self.portfolio, graph, point, stop)?;
         let costs = plain.costs();
-        let books = |&calendar| {
-            Ok(plain
-                .dealings(calendar)?
-                .0
-                .books(Terms::new(self.portfolio, calendar, point, &costs), false)
-                .0)
+        let outcome = |&calendar| {
+            let terms = Terms::new(self.portfolio, calendar, point, &costs);
+            Ok(Outcome::of(plain.dealings(calendar)?.0.books(terms, false).0))
         };
-        calendars.iter().map(books).collect()
+        calendars.iter().map(outcome).collect()
     }
 }
 
-fn is_of_slots(point: &Point) -> bool {
-    point.portfolio.as_ref().is_some_and(|own| matches!(own.method, Method::Slots { .. }))
+/// Finds each point's outcome on each range.
+struct Score<'a> {
+    engine: &'a Engine<'a>,
+    graph: &'a Graph,
+    points: &'a [&'a Point],
+    calendars: &'a [(&'a Market<'a>, Wanted)],
+    stop: Stop<'a>,
+}
+
+impl AtLevel for Score<'_> {
+    type Output = Result<Vec<Vec<Outcome>>, Halt>;
+
+    fn run<S: Lanes>(self, simd: S) -> Self::Output {
+        let Self { engine, graph, points, calendars, stop } = self;
+        let (batch, mut all) =
+            (engine.batch(simd, graph, points.len(), stop)?, vec![Vec::new(); points.len()]);
+        let returns = calendars.iter().filter(|own| own.1.returns).map(|own| own.0.range.len());
+        batch.reserve(2 * points.len() * returns.sum::<usize>())?;
+        let mut each = |at: usize, outcome| all[at].push(outcome);
+        if groups::slots_of(points[0]).is_some() {
+            let prepared = Prepared::new(&batch, points, engine.tier == Tier::Fastest)?;
+            calendars
+                .iter()
+                .try_for_each(|&(calendar, wanted)| prepared.run(calendar, wanted, &mut each))?;
+        } else {
+            let signals = Signals::new(&batch, points, &|_| false, &mut [])?;
+            Rebalances::new(&batch, points)?.run((points, &signals), calendars, &mut each)?;
+        }
+        Ok(all)
+    }
+}
+
+/// Finds what one point decides, and its costs.
+struct Deal<'a> {
+    engine: &'a Engine<'a>,
+    graph: &'a Graph,
+    point: &'a Point,
+    calendar: &'a Market<'a>,
+    stop: Stop<'a>,
+}
+
+impl AtLevel for Deal<'_> {
+    type Output = Result<(Dealings, Vec<Costs>), Halt>;
+
+    fn run<S: Lanes>(self, simd: S) -> Self::Output {
+        let Self { engine, graph, point, calendar, stop } = self;
+        let batch = engine.batch(simd, graph, 1, stop)?;
+        if groups::slots_of(point).is_some() {
+            let (taken, costs) =
+                Prepared::new(&batch, &[point], engine.tier == Tier::Fastest)?.taken(calendar)?;
+            return Ok((Dealings::Slots(taken), costs));
+        }
+        let costs = Signals::new(&batch, &[point], &|_| false, &mut [])?.costs(point).to_vec();
+        Ok((Dealings::Weights(Rebalances::new(&batch, &[point])?.list(&calendar.range)?), costs))
+    }
 }

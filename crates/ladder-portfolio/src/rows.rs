@@ -3,6 +3,9 @@
 use ladder_core::ties;
 use ladder_reference::portfolio::series::UNRANKED;
 use ladder_rules::{Across, Binary, Compare, Node};
+use ladder_simd::{Lanes, kernel};
+
+use crate::places::Places;
 
 /// In place of the latest bar of a symbol that is not listed.
 pub(crate) const UNLISTED: u32 = u32::MAX;
@@ -57,14 +60,15 @@ fn apply([a, b, c]: [&[f64]; 3], out: &mut [f64], op: impl Fn(f64, f64, f64) -> 
     !has_overflowed
 }
 
-/// The same for a function across the symbols, given each one's latest bar. Ranks past `most_rank` are left
-/// unranked, and `keys` is room to work in.
-pub(crate) fn across(
+/// The same for a function across the symbols, given each one's latest bar. Ranks past `most_rank` may be
+/// wrong, but are past it too. It is given room to work in.
+pub(crate) fn across<S: Lanes>(
+    simd: S,
     kind: Across,
     [x, among]: [&[f64]; 2],
     bars: &[u32],
     most_rank: usize,
-    keys: &mut Vec<u64>,
+    (keys, places): &mut (Vec<u64>, Places),
     out: &mut [f64],
 ) -> bool {
     let has_started =
@@ -77,20 +81,23 @@ pub(crate) fn across(
         return sum.is_finite();
     }
     keys.resize(out.len(), 0);
-    let mut count = 0;
-    for (symbol, out) in out.iter_mut().enumerate() {
-        *out = if has_started(symbol) { UNRANKED } else { f64::NAN };
-        keys[count] = ties::descending_key(x[symbol]) | symbol as u64;
-        count += usize::from(has_started(symbol) & (among[symbol] != 0.0));
-    }
-    if most_rank < count {
-        keys[..count].select_nth_unstable(most_rank);
-        count = most_rank;
-    }
-    keys[..count].sort_unstable();
-    for (&key, rank) in keys[..count].iter().zip(1..) {
-        out[(key % (1 << ties::KEY_SPARE_BITS)) as usize] = f64::from(rank);
-    }
+    kernel!(S, {
+        let inputs = x.iter().zip(among).zip(bars).enumerate();
+        for ((out, key), (symbol, ((x, among), &bar))) in out.iter_mut().zip(&mut *keys).zip(inputs)
+        {
+            let has_started = (bar != UNLISTED) & !x.is_nan() & !among.is_nan();
+            *out = if has_started { UNRANKED } else { f64::NAN };
+            *key = if has_started & (*among != 0.0) {
+                ties::descending_key(*x) | symbol as u64
+            } else {
+                u64::MAX
+            };
+        }
+        places.take_lowest(simd, keys, most_rank);
+        for (key, place) in places.find(simd) {
+            out[(key % (1 << ties::KEY_SPARE_BITS)) as usize] = (place + 1) as i64 as f64;
+        }
+    });
     true
 }
 

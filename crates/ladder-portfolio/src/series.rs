@@ -7,6 +7,7 @@ use std::ops::ControlFlow;
 use ladder_core::{Bars, Column};
 use ladder_m6_simd::{Evaluator, Values};
 use ladder_rules::{Across, Graph, Id, Listing, Node};
+use ladder_simd::Lanes;
 
 use crate::batch::{Batch, Halt};
 use crate::rows::{self, UNLISTED};
@@ -33,8 +34,8 @@ enum Step {
 
 /// Has M6 take each of `listings` through these `numbers` and `conditions`. What is not one symbol's own comes to it as
 /// more columns.
-pub(crate) fn on_bars(
-    batch: &Batch,
+pub(crate) fn on_bars<S: Lanes>(
+    batch: &Batch<S>,
     listings: &[Listing],
     [numbers, conditions]: [&[Id]; 2],
     each: EachTile,
@@ -111,8 +112,8 @@ fn with_columns<'a>(listing: &Listing, given: impl Iterator<Item = &'a [f64]>) -
 }
 
 /// These numbers and then these conditions of the calendar, at each time. NaN stands for no value.
-pub(crate) fn of_calendar(
-    batch: &Batch,
+pub(crate) fn of_calendar<S: Lanes>(
+    batch: &Batch<S>,
     ids @ [numbers, conditions]: [&[Id]; 2],
 ) -> Result<Vec<Vec<f64>>, Halt> {
     let calendar = &batch.portfolio.calendar;
@@ -189,8 +190,8 @@ fn is_condition(graph: &Graph, id: Id) -> bool {
 
 /// Shows `each` the row of each of `roots`, which are in order, at each of `times`. Of a root that is a rank,
 /// only the places up to its `most_rank` need be right.
-pub(crate) fn at_times(
-    batch: &Batch,
+pub(crate) fn at_times<S: Lanes>(
+    batch: &Batch<S>,
     roots: &[Id],
     most_rank: &dyn Fn(Id) -> usize,
     times: &[usize],
@@ -244,7 +245,7 @@ pub(crate) fn at_times(
 
     let mut is_read = vec![false; steps.len()];
     order.iter().flat_map(|&id| graph.nodes()[id].operands()).for_each(|&id| is_read[id] = true);
-    let (mut all, mut keys) = (vec![vec![0.0; listings.len()]; row_count], Vec::new());
+    let (mut all, mut keys) = (vec![vec![0.0; listings.len()]; row_count], Default::default());
     for (place, &time) in times.iter().enumerate() {
         batch.go_on()?;
         let latest = |own: &Listing| {
@@ -280,6 +281,7 @@ pub(crate) fn at_times(
                         Node::Across(kind, _) => {
                             let most = if is_read[id] { usize::MAX } else { most_rank(id) };
                             rows::across(
+                                batch.simd,
                                 kind,
                                 [0, 1].map(operand),
                                 &bars,

@@ -1,13 +1,15 @@
-//! All that a batch's trades read of each symbol's bars, and the symbols that may enter at each time, best first.
+//! All that a batch's trades read of each symbol's bars.
 //!
 //! The symbols' bars stand one after another, each symbol from a multiple of 64. A bar's place there is its *spot*.
 
-use ladder_core::{Side, ties};
+use ladder_core::Side;
 use ladder_reference::costs::Costs;
 use ladder_reference::series::Values;
-use ladder_rules::{Id, Method, Point, Portfolio, VaryingCosts};
+use ladder_rules::{Id, Point, Portfolio, VaryingCosts};
+use ladder_simd::Lanes;
 
 use crate::batch::{Batch, Halt, distinct};
+use crate::candidates::Candidates;
 use crate::series::on_bars;
 
 pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
@@ -20,7 +22,6 @@ pub(crate) struct Signals<'a> {
     numbers: Vec<Vec<f64>>,
     conditions: Vec<Condition>,
     never: Vec<u64>,
-    lists: Vec<Candidates>,
     /// Each distinct fee, slippage and varying costs, with the costs of each symbol or of all.
     costs: Vec<(CostKey<'a>, Vec<Costs>)>,
 }
@@ -36,74 +37,22 @@ struct Condition {
     waits: Vec<usize>,
 }
 
-/// For one pair of scores, the entries that any point with those scores may want.
-pub(crate) struct Candidates {
-    pub(crate) scores: [Id; 2],
-    /// Where each time's start, and then the end.
-    starts: Vec<usize>,
-    pub(crate) all: Vec<Candidate>,
-}
-
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Candidate {
-    /// The score's key, with the symbol and then the side in its spare bits.
-    key: u64,
-    pub(crate) spot: u32,
-    time: u32,
-}
-
 /// One symbol's series.
 #[derive(Clone, Copy)]
 pub(crate) struct OfSymbol<'a>(pub(crate) &'a Signals<'a>, pub(crate) usize);
-
-impl Candidate {
-    #[inline]
-    pub(crate) fn symbol(self) -> usize {
-        (self.key % (1 << ties::KEY_SPARE_BITS)) as usize / 2
-    }
-
-    #[inline]
-    pub(crate) fn side(self) -> usize {
-        self.key as usize % 2
-    }
-}
-
-impl Candidates {
-    /// Where those of `time` start.
-    #[inline]
-    pub(crate) fn start(&self, time: usize) -> usize {
-        self.starts[time]
-    }
-
-    fn sort(&mut self, end: usize) {
-        let (mut next, mut sorted) = (vec![0; end + 1], vec![Candidate::default(); self.all.len()]);
-        self.all.iter().for_each(|own| next[own.time as usize + 1] += 1);
-        (1..=end).for_each(|time| next[time] += next[time - 1]);
-        self.starts.clone_from(&next);
-        for own in &self.all {
-            sorted[next[own.time as usize]] = *own;
-            next[own.time as usize] += 1;
-        }
-        self.starts
-            .windows(2)
-            .for_each(|ends| sorted[ends[0]..ends[1]].sort_unstable_by_key(|own| own.key));
-        self.all = sorted;
-    }
-}
-
-fn scores_of(point: &Point) -> Option<[Id; 2]> {
-    match point.portfolio.as_ref()?.method {
-        Method::Slots { scores, .. } => Some(scores),
-        Method::Weights { .. } => None,
-    }
-}
 
 fn cost_key(point: &Point) -> CostKey<'_> {
     (point.fee, point.slippage, point.varying.as_deref())
 }
 
 impl<'a> Signals<'a> {
-    pub(crate) fn new(batch: &Batch<'a>, points: &[&'a Point]) -> Result<Self, Halt> {
+    /// It fills the `lists` too. An entry condition is kept only for a point that `reads_entries` once it holds a position.
+    pub(crate) fn new<S: Lanes>(
+        batch: &Batch<'a, S>,
+        points: &[&'a Point],
+        reads_entries: &dyn Fn(&Point) -> bool,
+        lists: &mut [Candidates],
+    ) -> Result<Self, Halt> {
         let (portfolio, nodes, mut spots) = (batch.portfolio, batch.graph.nodes().len(), vec![0]);
         for listing in &portfolio.listings {
             spots.push(spots[spots.len() - 1] + listing.market.range.end.next_multiple_of(64));
@@ -112,24 +61,12 @@ impl<'a> Signals<'a> {
             points.iter().flat_map(|point| [&point.long, &point.short])
         });
         let exits = distinct(sides().filter_map(|rules| rules.exit));
-        let conditions =
-            distinct(sides().filter_map(|rules| rules.enter).chain(exits.iter().copied()));
+        let readers = points.iter().filter(|point| reads_entries(point));
+        let entries = readers.flat_map(|point| [point.long.enter, point.short.enter]).flatten();
+        let conditions = distinct(entries.chain(exits.iter().copied()));
         let amounts =
             sides().flat_map(|rules| rules.amounts()).filter_map(|amount| amount?.series());
         let numbers = distinct(amounts.chain(points.iter().flat_map(|point| point.order_series())));
-        let scores = distinct(points.iter().filter_map(|point| scores_of(point)));
-        // For each list and side, the entry conditions.
-        let entries = |&own: &[Id; 2]| {
-            SIDES.map(|side| {
-                distinct(
-                    points
-                        .iter()
-                        .filter(|point| scores_of(point) == Some(own))
-                        .filter_map(|point| point.side(side).enter),
-                )
-            })
-        };
-        let entries = Vec::from_iter(scores.iter().map(entries));
         let mut costed: Vec<&Point> = Vec::new();
         for &point in points {
             costed.extend(
@@ -138,8 +75,7 @@ impl<'a> Signals<'a> {
         }
         let varying = costed.iter().filter(|point| point.varying.is_some()).count();
         batch.reserve(
-            size * (numbers.len() + scores.len() + 4 * varying)
-                + size / 64 * (conditions.len() + exits.len()),
+            size * (numbers.len() + 4 * varying) + size / 64 * (conditions.len() + exits.len()),
         )?;
 
         let mut own = Self {
@@ -147,10 +83,6 @@ impl<'a> Signals<'a> {
             numbers: vec![Vec::new(); nodes],
             conditions: vec![Condition::default(); nodes],
             never: vec![0; size / 64],
-            lists: scores
-                .iter()
-                .map(|&scores| Candidates { scores, starts: Vec::new(), all: Vec::new() })
-                .collect(),
             costs: Vec::new(),
             spots,
         };
@@ -163,11 +95,15 @@ impl<'a> Signals<'a> {
                 waits: vec![0; portfolio.listings.len()],
             };
         }
-        let all_numbers = distinct(numbers.iter().chain(scores.as_flattened()).copied());
+        let all_numbers =
+            distinct(lists.iter().flat_map(|list| list.scores).chain(numbers.iter().copied()));
+        let rules = lists.iter().flat_map(|list| &list.rules).map(|rule| rule.0);
+        let (all_conditions, mut has_room) =
+            (distinct(rules.chain(conditions.iter().copied())), Ok(()));
         on_bars(
             batch,
             &portfolio.listings,
-            [&all_numbers, &conditions],
+            [&all_numbers, &all_conditions],
             &mut |symbol, tile, ids| {
                 let (listing, first, spot) = (
                     &portfolio.listings[symbol],
@@ -191,31 +127,15 @@ impl<'a> Signals<'a> {
                         }
                     }
                 }
-                for (list, entries) in own.lists.iter_mut().zip(&entries) {
-                    for (side, (entries, score)) in entries.iter().zip(list.scores).enumerate() {
-                        let (values, wait) = (tile.number(ids[score]), wait(score));
-                        for word in 0..values.len().div_ceil(64) {
-                            let mut bits = entries.iter().fold(0, |any, &id| {
-                                any | own.conditions[id].holds[spot / 64 + word]
-                            });
-                            bits &= u64::MAX.unbounded_shl(wait.saturating_sub(64 * word) as u32);
-                            while bits != 0 {
-                                let at = 64 * word + bits.trailing_zeros() as usize;
-                                let key =
-                                    ties::descending_key(values[at]) | (2 * symbol + side) as u64;
-                                list.all.push(Candidate {
-                                    key,
-                                    spot: (spot + at) as u32,
-                                    time: listing.time(first + at) as u32,
-                                });
-                                bits &= bits - 1;
-                            }
-                        }
+                for list in &mut *lists {
+                    if has_room.is_ok() {
+                        has_room = batch.reserve(2 * list.add::<S>((symbol, listing), tile, ids));
                     }
                 }
             },
         )?;
-        own.lists.iter_mut().for_each(|list| list.sort(portfolio.calendar.market.range.end));
+        has_room?;
+        lists.iter_mut().for_each(|list| list.sort(batch.simd));
         for point in costed {
             let listings = portfolio.listings.iter().take(if point.varying.is_some() {
                 usize::MAX
@@ -240,13 +160,6 @@ impl<'a> Signals<'a> {
             .1
     }
 
-    pub(crate) fn candidates(&self, point: &Point) -> &Candidates {
-        self.lists
-            .iter()
-            .find(|list| Some(list.scores) == scores_of(point))
-            .expect("it is a point of the batch")
-    }
-
     /// The spots at which the entry of `side` holds, and those at which its exit holds or has not started.
     pub(crate) fn bits(&self, point: &Point, side: Side) -> [&[u64]; 2] {
         let rules = point.side(side);
@@ -254,7 +167,7 @@ impl<'a> Signals<'a> {
             rules.enter.map(|id| &self.conditions[id].holds),
             rules.exit.map(|id| &self.conditions[id].bars_entry),
         ]
-        .map(|own| &own.unwrap_or(&self.never)[..])
+        .map(|own| &own.filter(|own| !own.is_empty()).unwrap_or(&self.never)[..])
     }
 }
 

@@ -2,52 +2,48 @@
 
 use std::ops::Range;
 
-use ladder_reference::books::Books;
-use ladder_reference::portfolio::ledger::{Ledger, Terms};
+use ladder_reference::portfolio::ledger::Terms;
 use ladder_reference::portfolio::series::UNRANKED;
-use ladder_reference::portfolio::weights::{Account, Target};
+use ladder_reference::portfolio::weights::Target;
 use ladder_rules::{Across, Compare, Graph, Id, Market, Node, Point};
+use ladder_simd::{Lanes, Mask, Vector, kernel};
 
 use crate::batch::{Batch, Halt, distinct};
+use crate::ledger::{Ledger, Outcome, Wanted};
+use crate::lots::Accounts;
+use crate::signals::Signals;
 use crate::{rows, series};
 
-/// Shows `each` the place of a point, a time within `range` at which it rebalances, and its targets. Times rise.
-pub(crate) fn each_rebalance(
-    batch: &Batch,
-    points: &[&Point],
-    range: &Range<usize>,
-    each: &mut dyn FnMut(usize, usize, &[Target]),
-) -> Result<(), Halt> {
-    let pairs =
-        Vec::from_iter(points.iter().filter_map(|point| Some(point.portfolio.as_ref()?.series())));
-    let conditions = distinct(pairs.iter().map(|pair| pair[1]));
-    let holds = series::of_calendar(batch, [&[], &conditions])?;
-    let times =
-        Vec::from_iter(range.clone().filter(|&time| holds.iter().any(|own| own[time] == 1.0)));
-    // For each row, its points with their rebalances, and how many of its best places they read.
-    let nodes = batch.graph.nodes().len();
-    let (mut readers, mut most_rank) = (vec![Vec::new(); nodes], vec![0; nodes]);
-    for (at, &[weight, rebalance]) in pairs.iter().enumerate() {
-        let best = Best::of(batch.graph, weight);
-        let row = best.map_or(weight, |best| best.rank);
-        readers[row].push((at, best, &holds[conditions.partition_point(|&id| id < rebalance)]));
-        most_rank[row] = most_rank[row].max(best.map_or(usize::MAX, |best| best.places));
-    }
-    let roots = Vec::from_iter((0..nodes).filter(|&id| !readers[id].is_empty()));
-    let (mut listed, mut targets) = (Vec::new(), Vec::new());
-    series::at_times(batch, &roots, &|id| most_rank[id], &times, &mut |place, id, row, bars| {
-        let most = if most_rank[id] == usize::MAX { f64::MAX } else { most_rank[id] as f64 };
-        rows::targets(row, bars, most, &mut listed);
-        for &(at, best, _) in readers[id].iter().filter(|(.., holds)| holds[times[place]] == 1.0) {
-            if let Some(Best { places, weight, .. }) = best {
-                targets.clear();
-                targets.extend(
-                    listed.iter().filter(|own| own.1 <= places as f64).map(|own| (own.0, weight)),
-                );
-            }
-            each(at, times[place], if best.is_some() { &targets } else { &listed });
-        }
-    })
+/// When some points rebalance, and the rows that they read their weights off.
+pub(crate) struct Rebalances<'a, S> {
+    batch: &'a Batch<'a, S>,
+    readers: Vec<Reader>,
+    /// For each distinct `rebalance`, its value at each time.
+    holds: Vec<Vec<f64>>,
+    /// Each distinct row, and how many of its best places are read.
+    rows: Vec<(Id, usize)>,
+}
+
+/// One point, with its places among the rows and among the conditions.
+#[derive(Clone, Copy)]
+struct Reader {
+    row: usize,
+    best: Option<Best>,
+    condition: usize,
+}
+
+/// The points of one vector of accounts.
+struct Neighbours<'a, S: Lanes> {
+    places: &'a [usize],
+    terms: Terms<'a>,
+    condition: usize,
+    /// Each row that they read, and for each lane the most that a value of it may be.
+    rows: Vec<(usize, Vector<S>)>,
+    /// The lanes whose row is a rank, and their weights.
+    is_best: Mask<S>,
+    weight: Vector<S>,
+    /// For each range.
+    accounts: Vec<Accounts<'a, S>>,
 }
 
 /// The weight `if(rank <= places, weight, 0)` of a rotation, which is read off the best ranks with no row of its own.
@@ -74,34 +70,193 @@ impl Best {
     }
 }
 
-/// Gives `each` the place of each of `points`, and its books on each of `calendars`, the first of which covers the others.
-pub(crate) fn books<'a>(
-    batch: &Batch,
-    points: &[&'a Point],
-    calendars: &[&'a Market<'a>],
-    terms: &dyn Fn(&'a Point, &'a Market<'a>) -> Terms<'a>,
-    each: &mut dyn FnMut(usize, &[Books]),
-) -> Result<(), Halt> {
-    let values =
-        |calendar: &&Market| 2 * calendar.range.len() + 32 * batch.portfolio.listings.len();
-    batch.reserve(points.len() * calendars.iter().map(values).sum::<usize>())?;
-    let accounts = |&point| {
-        Vec::from_iter(
-            calendars
-                .iter()
-                .map(|&calendar| Account::new(Ledger::new(terms(point, calendar), false))),
-        )
-    };
-    let mut all = Vec::from_iter(points.iter().map(accounts));
-    each_rebalance(batch, points, &calendars[0].range, &mut |at, time, targets| {
-        let within = all[at]
-            .iter_mut()
-            .zip(calendars)
-            .filter(|(_, calendar)| calendar.range.contains(&time));
-        within.for_each(|(account, _)| account.rebalance(time, targets));
-    })?;
-    for (at, accounts) in all.into_iter().enumerate() {
-        each(at, &Vec::from_iter(accounts.into_iter().map(|account| account.finish().0)));
+impl<'a, S: Lanes> Rebalances<'a, S> {
+    pub(crate) fn new(batch: &'a Batch<'a, S>, points: &[&Point]) -> Result<Self, Halt> {
+        let pairs = points.iter().filter_map(|point| Some(point.portfolio.as_ref()?.series()));
+        let read = Vec::from_iter(pairs.map(|[weight, rebalance]| {
+            let best = Best::of(batch.graph, weight);
+            (best.map_or(weight, |best| best.rank), best, rebalance)
+        }));
+        let conditions = distinct(read.iter().map(|own| own.2));
+        let mut rows = distinct(read.iter().map(|own| (own.0, 0)));
+        let reader = |(id, best, rebalance): (Id, Option<Best>, Id)| {
+            let row = rows.partition_point(|own| own.0 < id);
+            rows[row].1 = rows[row].1.max(best.map_or(usize::MAX, |best| best.places));
+            Reader { row, best, condition: conditions.partition_point(|&id| id < rebalance) }
+        };
+        let readers = read.into_iter().map(reader).collect();
+        Ok(Self { batch, readers, holds: series::of_calendar(batch, [&[], &conditions])?, rows })
     }
-    Ok(())
+
+    /// Shows `each` every time within `range` at which any point rebalances, and the values of each row that can be targets.
+    fn each(
+        &self,
+        range: &Range<usize>,
+        each: &mut dyn FnMut(usize, &[Vec<Target>]),
+    ) -> Result<(), Halt> {
+        let times = Vec::from_iter(
+            range.clone().filter(|&time| self.holds.iter().any(|own| own[time] == 1.0)),
+        );
+        let (roots, mut lists) =
+            (Vec::from_iter(self.rows.iter().map(|own| own.0)), vec![Vec::new(); self.rows.len()]);
+        let most_rank = |id: Id| roots.binary_search(&id).map_or(0, |row| self.rows[row].1);
+        series::at_times(self.batch, &roots, &most_rank, &times, &mut |place, id, values, bars| {
+            let row = roots.partition_point(|&own| own < id);
+            let most =
+                if self.rows[row].1 == usize::MAX { f64::MAX } else { self.rows[row].1 as f64 };
+            rows::targets(values, bars, most, &mut lists[row]);
+            if row + 1 == lists.len() {
+                each(times[place], &lists);
+            }
+        })
+    }
+
+    /// Those of its first point within `range`, with their targets.
+    pub(crate) fn list(&self, range: &Range<usize>) -> Result<Vec<(usize, Vec<Target>)>, Halt> {
+        let (Reader { row, best, .. }, mut all) = (self.readers[0], Vec::new());
+        let target = |&(symbol, value): &Target| (symbol, best.map_or(value, |best| best.weight));
+        self.each(range, &mut |time, lists| {
+            all.push((time, lists[row].iter().map(target).collect()))
+        })?;
+        Ok(all)
+    }
+
+    /// Gives `each` the place of each of its `points`, and its outcome on each of `calendars` in turn. The first of those
+    /// covers the others.
+    pub(crate) fn run(
+        &self,
+        (points, signals): (&[&Point], &Signals),
+        calendars: &[(&Market, Wanted)],
+        each: &mut dyn FnMut(usize, Outcome),
+    ) -> Result<(), Halt> {
+        let (simd, symbols) = (self.batch.simd, signals.portfolio.listings.len());
+        self.batch.reserve(points.len() * calendars.len() * 12 * symbols)?;
+        let shared = |&at: &usize| (self.readers[at].condition, signals.costs(points[at]).as_ptr());
+        let mut order = Vec::from_iter(0..points.len());
+        order.sort_by_key(|at| (shared(at), self.readers[*at].row));
+        let vectors =
+            order.chunk_by(|a, b| shared(a) == shared(b)).flat_map(|own| own.chunks(S::F64_LANES));
+        let mut all = Vec::from_iter(
+            vectors.map(|places| self.neighbours(places, (points, signals), calendars)),
+        );
+
+        let mut weights = Weights {
+            by_symbol: vec![Vector::splat(simd, 0.0); symbols],
+            any: vec![0; symbols.div_ceil(64)],
+            targets: Vec::new(),
+        };
+        let mut go_on = |time: Option<usize>, lists: &[Vec<Target>]| {
+            kernel!(
+                S,
+                for own in &mut all {
+                    weights.targets.clear();
+                    match time {
+                        Some(time) if self.holds[own.condition][time] == 1.0 => {
+                            weights.read(simd, own, time, lists)
+                        }
+                        Some(_) => continue,
+                        None => {}
+                    }
+                    for (accounts, (calendar, _)) in own.accounts.iter_mut().zip(calendars) {
+                        if time.is_none_or(|time| calendar.range.contains(&time)) {
+                            accounts.rebalance(time, &weights.targets);
+                        }
+                    }
+                }
+            )
+        };
+        self.each(&calendars[0].0.range, &mut |time, lists| go_on(Some(time), lists))?;
+        go_on(None, &[]);
+        for own in &all {
+            for accounts in &own.accounts {
+                for (lane, &place) in own.places.iter().enumerate() {
+                    each(place, accounts.ledger.outcome(lane)?);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn neighbours<'b>(
+        &self,
+        places: &'b [usize],
+        (points, signals): (&[&Point], &'b Signals),
+        calendars: &[(&'b Market, Wanted)],
+    ) -> Neighbours<'b, S> {
+        let (simd, place) = (self.batch.simd, |lane: usize| places[lane.min(places.len() - 1)]);
+        let of_readers = |value: &dyn Fn(Reader) -> f64| {
+            Vector::from_lanes(simd, |lane| value(self.readers[place(lane)]))
+        };
+        let most = |row: usize| {
+            of_readers(&|own| match own.best {
+                _ if own.row != row => f64::NEG_INFINITY,
+                Some(best) => best.places as f64,
+                None => f64::MAX,
+            })
+        };
+        let terms = |lane: usize, calendar| {
+            Terms::new(
+                signals.portfolio,
+                calendar,
+                points[place(lane)],
+                signals.costs(points[place(lane)]),
+            )
+        };
+        let (weight, leverage) = (
+            of_readers(&|own| own.best.map_or(0.0, |best| best.weight)),
+            Vector::from_lanes(simd, |lane| terms(lane, calendars[0].0).leverage),
+        );
+        let accounts = |&(calendar, wanted): &(&'b Market, Wanted)| {
+            Accounts::new(Ledger::new(simd, wanted), terms(0, calendar), leverage)
+        };
+        Neighbours {
+            places,
+            terms: terms(0, calendars[0].0),
+            condition: self.readers[places[0]].condition,
+            rows: distinct(places.iter().map(|&at| self.readers[at].row))
+                .into_iter()
+                .map(|row| (row, most(row)))
+                .collect(),
+            is_best: weight.abs().above(Vector::splat(simd, 0.0)),
+            weight,
+            accounts: calendars.iter().map(accounts).collect(),
+        }
+    }
+}
+
+/// Room to put the weights of a vector of points together.
+struct Weights<S: Lanes> {
+    /// They are 0 between two uses. A symbol's bit says that any lane has a weight for it.
+    by_symbol: Vec<Vector<S>>,
+    any: Vec<u64>,
+    targets: Vec<(usize, Vector<S>)>,
+}
+
+impl<S: Lanes> Weights<S> {
+    /// Lists the targets at `time` that may be traded, given the `lists` of the rows.
+    #[inline(always)]
+    fn read(&mut self, simd: S, own: &Neighbours<S>, time: usize, lists: &[Vec<Target>]) {
+        for &(row, most) in &own.rows {
+            for &(symbol, value) in &lists[row] {
+                let (value, sum) = (Vector::splat(simd, value), &mut self.by_symbol[symbol]);
+                let lanes = most.at_least(value);
+                *sum = *sum + lanes.keep(own.is_best.pick(own.weight, value));
+                self.any[symbol / 64] |= u64::from(lanes.bits() != 0) << (symbol % 64);
+            }
+        }
+        for (word, bits) in self.any.iter_mut().enumerate() {
+            while *bits != 0 {
+                let symbol = 64 * word + bits.trailing_zeros() as usize;
+                let weight =
+                    std::mem::replace(&mut self.by_symbol[symbol], Vector::splat(simd, 0.0));
+                let (listing, costs) = own.terms.of(symbol);
+                if listing.delisting() != Some(time)
+                    && costs.are_known(listing.bars_before(time + 1) - 1)
+                {
+                    self.targets.push((symbol, weight));
+                }
+                *bits &= *bits - 1;
+            }
+        }
+    }
 }

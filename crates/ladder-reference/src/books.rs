@@ -1,7 +1,5 @@
 //! From a run's equity and its trades' sums to its metrics.
 
-use std::cell::LazyCell;
-
 use ladder_core::{Formula, Metric, Metrics, ties};
 
 /// A close is below a peak if it is lower by more than this share, which is far above what rounding parts them by.
@@ -16,36 +14,88 @@ pub struct Curve {
     pub log_equity: Vec<f64>,
     /// The sum of each fill's value over equity at the close before it.
     pub traded: f64,
+    /// That of a run that has kept its own, as a portfolio's does.
+    pub kept: Option<Summary>,
+}
+
+/// What the metrics read of a [`Curve`].
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Summary {
+    /// Its length.
+    pub bars: f64,
+    /// The logarithm of the last equity.
+    pub final_log: f64,
+    /// The mean return.
+    pub mean: f64,
+    /// Of the returns. Those that are all one, but for rounding, have none.
+    pub deviation: f64,
+    /// The sum of the squares of the returns below 0.
+    pub downside: f64,
+    /// The deepest drawdown.
+    pub max_drawdown: f64,
+    /// The longest.
+    pub drawdown_bars: f64,
+    /// See [`Curve::traded`].
+    pub traded: f64,
 }
 
 impl Curve {
+    fn summary(&self) -> Summary {
+        let Self { returns, log_equity, traded, .. } = self;
+        let bars = returns.len() as f64;
+        let mean = sum(returns, |r| r) / bars;
+        let is_steady = returns.iter().all(|r| ties::equal(1.0 + r, 1.0 + returns[0]));
+        Summary {
+            bars,
+            final_log: log_equity[log_equity.len() - 1],
+            mean,
+            deviation: if is_steady {
+                0.0
+            } else {
+                (sum(returns, |r| (r - mean).powi(2)) / (bars - 1.0)).sqrt()
+            },
+            downside: sum(returns, |r| r.min(0.0).powi(2)),
+            max_drawdown: max_drawdown(log_equity),
+            drawdown_bars: drawdown_bars(log_equity),
+            traded: *traded,
+        }
+    }
+
     /// Goes on with the run `next`, from the equity that this one ends on. Ruin is for good.
     pub fn append(&mut self, next: &Curve) {
         let level = self.log_equity.last().copied().unwrap_or(0.0);
         let is_ruined = level == f64::NEG_INFINITY;
         self.returns.extend(next.returns.iter().map(|&own| if is_ruined { 0.0 } else { own }));
-        self.traded += next.traded;
+        (self.traded, self.kept) = (self.traded + next.traded, None);
         self.log_equity.extend(next.log_equity.iter().map(|own| level + own));
     }
 }
 
-/// The sums over a run's trades.
+/// The sums over a run's trades, or over those of a run in each SIMD lane.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Tally {
-    entries: f64,
-    entry_fees: f64,
-    ambiguous: f64,
-    /// These are of the closed trades alone.
-    trades: f64,
-    pnl_pp: f64,
-    wins: f64,
-    gains: f64,
-    losses: f64,
-    bars: f64,
+pub struct Tally<T = f64> {
+    /// The positions that were entered.
+    pub entries: T,
+    /// The sum of their fees.
+    pub entry_fees: T,
+    /// Those whose path within a bar was guessed.
+    pub ambiguous: T,
+    /// Those that were closed. The next five are of them alone.
+    pub trades: T,
+    /// Their percentage points.
+    pub pnl_pp: T,
+    /// Those with a return above 0.
+    pub wins: T,
+    /// The sum of those returns.
+    pub gains: T,
+    /// The same of those below 0, without its sign.
+    pub losses: T,
+    /// Their bars from entry to exit.
+    pub bars: T,
     /// The positions at each close, added up.
-    pub held: f64,
+    pub held: T,
     /// The closes with any position.
-    pub exposed: f64,
+    pub exposed: T,
 }
 
 /// All that a run's metrics are made of.
@@ -55,6 +105,56 @@ pub struct Books {
     pub curve: Curve,
     /// Its trades.
     pub tally: Tally,
+}
+
+impl<T: Copy> Tally<T> {
+    /// Its fields.
+    pub fn sums(&self) -> [T; 11] {
+        let Self {
+            entries,
+            entry_fees,
+            ambiguous,
+            trades,
+            pnl_pp,
+            wins,
+            gains,
+            losses,
+            bars,
+            held,
+            exposed,
+        } = *self;
+        [entries, entry_fees, ambiguous, trades, pnl_pp, wins, gains, losses, bars, held, exposed]
+    }
+
+    /// The inverse of [`sums`](Self::sums).
+    pub fn from_sums(sums: [T; 11]) -> Self {
+        let [
+            entries,
+            entry_fees,
+            ambiguous,
+            trades,
+            pnl_pp,
+            wins,
+            gains,
+            losses,
+            bars,
+            held,
+            exposed,
+        ] = sums;
+        Self {
+            entries,
+            entry_fees,
+            ambiguous,
+            trades,
+            pnl_pp,
+            wins,
+            gains,
+            losses,
+            bars,
+            held,
+            exposed,
+        }
+    }
 }
 
 impl Tally {
@@ -77,24 +177,8 @@ impl Tally {
 
     /// Takes in the trades of another run.
     pub fn add(&mut self, other: &Self) {
-        self.sums().into_iter().zip({ *other }.sums()).for_each(|(own, more)| *own += *more);
-    }
-
-    fn sums(&mut self) -> [&mut f64; 11] {
-        let Self {
-            entries,
-            entry_fees,
-            ambiguous,
-            trades,
-            pnl_pp,
-            wins,
-            gains,
-            losses,
-            bars,
-            held,
-            exposed,
-        } = self;
-        [entries, entry_fees, ambiguous, trades, pnl_pp, wins, gains, losses, bars, held, exposed]
+        let more = other.sums();
+        *self = Self::from_sums(std::array::from_fn(|at| self.sums()[at] + more[at]));
     }
 
     /// The mean fee of the entries.
@@ -117,16 +201,35 @@ impl Books {
 
     /// The `wanted` metrics, given the bars in a `year` and the total return of buy and hold.
     pub fn metrics(&self, wanted: &[Metric], year: f64, hold_return: f64) -> Metrics {
-        let Self { curve: Curve { returns, log_equity, traded }, tally } = self;
-        let (bars, final_log) = (returns.len() as f64, log_equity[log_equity.len() - 1]);
+        self.summary().metrics(&self.tally, wanted, year, hold_return)
+    }
+
+    /// That of its curve.
+    pub fn summary(&self) -> Summary {
+        self.curve.kept.unwrap_or_else(|| self.curve.summary())
+    }
+}
+
+impl Summary {
+    /// As [`Books::metrics`].
+    pub fn metrics(
+        &self,
+        tally: &Tally,
+        wanted: &[Metric],
+        year: f64,
+        hold_return: f64,
+    ) -> Metrics {
+        let &Self {
+            bars,
+            final_log,
+            mean,
+            deviation,
+            downside,
+            max_drawdown,
+            drawdown_bars,
+            traded,
+        } = self;
         let cagr = if bars > 1.0 { (final_log * year / (bars - 1.0)).exp_m1() } else { f64::NAN };
-        let mean = LazyCell::new(|| sum(returns, |r| r) / bars);
-        // Returns that are all one, but for rounding, have no spread.
-        let deviation =
-            || match (returns.iter().all(|r| ties::equal(1.0 + r, 1.0 + returns[0])), *mean) {
-                (true, _) => 0.0,
-                (false, mean) => (sum(returns, |r| (r - mean).powi(2)) / (bars - 1.0)).sqrt(),
-            };
         // Only a gain over no loss is +∞. What overflows has no value, and nor has a figure divided by that.
         let ratio = |a: f64, b: f64| {
             if b == 0.0 || b.is_finite() && (a / b).is_finite() { a / b } else { f64::NAN }
@@ -137,12 +240,10 @@ impl Books {
             Formula::PnlPp => tally.pnl_pp,
             Formula::TotalReturn => final_log.exp_m1(),
             Formula::Cagr => cagr,
-            Formula::Sharpe => ratio(*mean, deviation()) * year.sqrt(),
-            Formula::Sortino => {
-                ratio(*mean, (sum(returns, |r| r.min(0.0).powi(2)) / bars).sqrt()) * year.sqrt()
-            }
-            Formula::MaxDrawdown => max_drawdown(log_equity),
-            Formula::Calmar => ratio(cagr, max_drawdown(log_equity)),
+            Formula::Sharpe => ratio(mean, deviation) * year.sqrt(),
+            Formula::Sortino => ratio(mean, (downside / bars).sqrt()) * year.sqrt(),
+            Formula::MaxDrawdown => max_drawdown,
+            Formula::Calmar => ratio(cagr, max_drawdown),
             Formula::WinRate => tally.wins / tally.trades,
             Formula::ProfitFactor => ratio(tally.gains, tally.losses),
             Formula::Exposure => tally.exposed / bars,
@@ -154,8 +255,8 @@ impl Books {
             Formula::AvgTrade => (tally.gains - tally.losses) / tally.trades,
             Formula::AvgBars => tally.bars / tally.trades,
             Formula::Volatility if bars == 1.0 => f64::NAN,
-            Formula::Volatility => deviation() * year.sqrt(),
-            Formula::DrawdownBars => drawdown_bars(log_equity),
+            Formula::Volatility => deviation * year.sqrt(),
+            Formula::DrawdownBars => drawdown_bars,
             Formula::ExcessReturn => ties::difference(1.0 + final_log.exp_m1(), 1.0 + hold_return),
             Formula::Symbols | Formula::Profitable | Formula::Score => f64::NAN,
         })

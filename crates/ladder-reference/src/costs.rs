@@ -117,14 +117,14 @@ impl Costs {
 
     /// That of a fill on `bar`.
     #[inline]
-    pub(crate) fn of_fill(&self, bar: usize, is_at_close: bool) -> Cost {
+    pub fn of_fill(&self, bar: usize, is_at_close: bool) -> Cost {
         let bar = if is_at_close { bar } else { bar.saturating_sub(1) };
         Cost { fee: self.fee.at(bar), slippage: self.slippage.at(bar) }
     }
 
     /// Whether the fee and the slippage have warmed up by `bar`.
     #[inline]
-    pub(crate) fn are_known(&self, bar: usize) -> bool {
+    pub fn are_known(&self, bar: usize) -> bool {
         [&self.fee, &self.slippage]
             .iter()
             .all(|rate| !matches!(rate, Rate::Series(series) if series.first_bar() > bar))
@@ -132,7 +132,7 @@ impl Costs {
 
     /// What one unit of `side` loses at each close, if there is a carry.
     #[inline]
-    pub(crate) fn charges(&self, side: Side) -> Option<&[f64]> {
+    pub fn charges(&self, side: Side) -> Option<&[f64]> {
         self.carry[side as usize].as_deref()
     }
 

@@ -75,7 +75,8 @@ impl Account {
 /// Equity at each close, and each bar's return.
 pub fn curve(market: &Market, costs: &Costs, positions: &[Position]) -> Curve {
     let (close, start, bars) = (market.bars.close(), market.range.start, market.range.len());
-    let mut curve = Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars], traded: 0.0 };
+    let mut curve =
+        Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars], ..Curve::default() };
     let (mut log_equity, mut flat_from, stop_prices) = (0.0, 0, market.stop_prices());
     for position in positions {
         curve.log_equity[flat_from..position.entry_bar - start].fill(log_equity);

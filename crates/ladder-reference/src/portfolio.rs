@@ -3,6 +3,7 @@
 //! Rules become [`Dealings`], which depend on no money: the positions that took slots, or the weights at each
 //! rebalance. The accounts of [`slots`] and [`weights`] then count the money of those.
 
+pub mod closes;
 pub mod ledger;
 pub mod legs;
 pub mod series;
@@ -90,12 +91,7 @@ impl Dealings {
     pub fn books(&self, terms: Terms, has_details: bool) -> (Books, Details) {
         let ledger = Ledger::new(terms, has_details);
         match self {
-            Self::Slots(taken) => {
-                let mut legs = legs::Legs::new(terms);
-                let entries =
-                    Vec::from_iter(taken.iter().map(|&own| (legs.add(own), own.position.size)));
-                legs.books(ledger, &entries)
-            }
+            Self::Slots(taken) => legs::books(ledger, taken),
             Self::Weights(rebalances) => {
                 let mut account = Account::new(ledger);
                 rebalances.iter().for_each(|(time, targets)| account.rebalance(*time, targets));

@@ -152,7 +152,7 @@ pub(crate) fn buy_and_hold<'a>(traded: &'a Traded<'a>, market: &Market<'a>) -> (
 /// Books in which nothing happens for so many `bars`.
 pub(crate) fn idle(bars: usize) -> Books {
     Books {
-        curve: Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars], traded: 0.0 },
+        curve: Curve { returns: vec![0.0; bars], log_equity: vec![0.0; bars], ..Curve::default() },
         tally: Tally::default(),
     }
 }
@@ -175,7 +175,7 @@ fn averaged<'a>(
         all.tally.add(&own.tally);
         (all.curve.traded, count) = (all.curve.traded + own.curve.traded, count + 1.0);
     }
-    let (Curve { returns, log_equity, traded }, mut level) = (&mut all.curve, 0.0);
+    let (Curve { returns, log_equity, traded, .. }, mut level) = (&mut all.curve, 0.0);
     for ((own, log), listed) in returns.iter_mut().zip(log_equity).zip(listed) {
         *own /= listed.max(1.0);
         level += own.ln_1p();

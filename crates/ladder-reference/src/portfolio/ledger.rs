@@ -5,6 +5,7 @@ use std::ops::Range;
 use ladder_core::{Fill, Position, Reason, Side, ties, trade_pnl_pp};
 use ladder_rules::{Listing, Market, Point, Portfolio};
 
+use super::closes::Closes;
 use crate::books::{Books, Curve, Tally};
 use crate::costs::{Cost, Costs};
 
@@ -49,7 +50,7 @@ pub struct Details {
     pub waiting: Vec<(usize, f64)>,
 }
 
-/// A position, with its money.
+/// A position of a portfolio of weights, with its money.
 #[derive(Clone, Copy)]
 pub(super) struct Lot {
     pub(super) symbol: usize,
@@ -62,46 +63,44 @@ pub(super) struct Lot {
     pub(super) equity: f64,
     pub(super) size: f64,
     pub(super) entry: Price,
-    pub(super) ambiguous: bool,
 }
 
 /// When one fill is, its price before slippage, and its cost.
 #[derive(Clone, Copy)]
-pub(super) struct Price {
-    pub(super) time: usize,
-    pub(super) price: f64,
-    pub(super) cost: Cost,
+#[allow(missing_docs, reason = "its own line names them")]
+pub struct Price {
+    pub time: usize,
+    pub price: f64,
+    pub cost: Cost,
 }
 
 /// One run's money. Each list has a value for each time of the range.
 pub struct Ledger<'a> {
     pub(super) terms: Terms<'a>,
     pub(super) cash: f64,
-    /// The positions' value at each close, until that is [settled](Self::settle), and then equity.
-    levels: Vec<f64>,
-    /// The value of each time's fills.
-    traded: Vec<f64>,
+    /// The positions' value at each close, and the value of each time's fills.
+    pub(super) values: Vec<f64>,
+    pub(super) traded: Vec<f64>,
+    closes: Closes,
+    curve: Curve,
     /// The first time that is not settled.
     pub(super) now: usize,
-    ruined_at: Option<usize>,
     /// The end of the closes that are known to have a position.
     exposed_until: usize,
-    /// The closes with any position, and the positions at each, added up.
-    exposed: usize,
-    held: usize,
     pub(super) tally: Tally,
     pub(super) details: Option<Details>,
 }
 
 impl Price {
+    /// The price that a buyer pays, for a `sign` of 1, or that a seller gets.
     #[inline]
-    pub(super) fn slipped(self, sign: f64) -> f64 {
+    pub fn slipped(self, sign: f64) -> f64 {
         self.price * (1.0 + sign * self.cost.slippage)
     }
 
     /// The cash that buying so many `units` takes. Selling is buying fewer than none.
     #[inline]
-    pub(super) fn of(self, units: f64) -> f64 {
+    pub fn of(self, units: f64) -> f64 {
         let sign = 1.0_f64.copysign(units);
         units * (self.slipped(sign) * (1.0 + sign * self.cost.fee))
     }
@@ -136,19 +135,21 @@ impl<'a> Terms<'a> {
         }
     }
 
+    /// A symbol, and its costs.
     #[inline]
-    pub(super) fn of(self, symbol: usize) -> (&'a Listing<'a>, &'a Costs) {
+    pub fn of(self, symbol: usize) -> (&'a Listing<'a>, &'a Costs) {
         (&self.portfolio.listings[symbol], self.costs.get(symbol).unwrap_or(&self.costs[0]))
     }
 
+    /// Whether orders fill at the open.
     #[inline]
-    pub(super) fn is_at_open(self) -> bool {
+    pub fn is_at_open(self) -> bool {
         self.calendar.fill == Fill::NextOpen
     }
 
     /// The symbol's price at the moment of the fills of each of `times`.
     #[inline]
-    pub(super) fn fill_prices(self, symbol: usize, times: Range<usize>) -> &'a [f64] {
+    pub fn fill_prices(self, symbol: usize, times: Range<usize>) -> &'a [f64] {
         let listing = &self.portfolio.listings[symbol];
         if self.is_at_open() { listing.fill_prices(times) } else { listing.closes(times) }
     }
@@ -161,13 +162,12 @@ impl<'a> Ledger<'a> {
         Self {
             terms,
             cash: 1.0,
-            levels: vec![0.0; end - start],
+            values: vec![0.0; end - start],
             traded: vec![0.0; end - start],
             now: start,
-            ruined_at: None,
+            closes: Closes::new(0.0, 1.0),
+            curve: Curve::default(),
             exposed_until: start,
-            exposed: 0,
-            held: 0,
             tally: Tally::default(),
             details: has_details.then(Details::default),
         }
@@ -182,7 +182,7 @@ impl<'a> Ledger<'a> {
     #[inline]
     pub(super) fn equity(&mut self, value: f64) -> f64 {
         let equity = ties::difference(self.cash, -value);
-        if equity > 0.0 || self.ruined_at.is_none() {
+        if equity > 0.0 || self.closes.equity != 0.0 {
             return equity.max(0.0);
         }
         self.cash = 1.0 - value;
@@ -202,10 +202,10 @@ impl<'a> Ledger<'a> {
     #[inline]
     pub(super) fn hold(&mut self, lot: &Lot, times: Range<usize>) {
         let (start, closes) = (self.start(), self.terms.of(lot.symbol).0.closes(times.clone()));
-        for (level, close) in
-            self.levels[times.start - start..times.end - start].iter_mut().zip(closes)
+        for (value, close) in
+            self.values[times.start - start..times.end - start].iter_mut().zip(closes)
         {
-            *level += lot.units * close;
+            *value += lot.units * close;
         }
         self.count_held(times.clone());
         if let Some(details) = &mut self.details {
@@ -216,8 +216,8 @@ impl<'a> Ledger<'a> {
     /// Counts a position at the closes of `times`, which come in the order of their starts.
     #[inline]
     pub(super) fn count_held(&mut self, times: Range<usize>) {
-        self.held += times.len();
-        self.exposed += times.end.saturating_sub(self.exposed_until.max(times.start));
+        self.tally.held += times.len() as f64;
+        self.tally.exposed += times.end.saturating_sub(self.exposed_until.max(times.start)) as f64;
         self.exposed_until = self.exposed_until.max(times.end);
     }
 
@@ -238,14 +238,13 @@ impl<'a> Ledger<'a> {
         let (received, prices) = (-exit.of(-lot.units), [entry.slipped(d), exit.slipped(-d)]);
         let profit = ties::difference(received, lot.basis);
         let trade_return = if profit == 0.0 { 0.0 } else { profit / lot.equity };
-        self.tally.add_entry(entry.cost.fee, lot.ambiguous);
+        self.tally.add_entry(entry.cost.fee, false);
         if reason != Reason::Open {
             self.tally.add_exit(entry.pnl_pp(lot.side, exit), trade_return, exit.time - entry.time);
             self.traded[exit.time - start] += lot.units.abs() * exit.price;
         }
         if let Some(details) = &mut self.details {
-            let (&Lot { symbol, side, size, ambiguous, .. }, times) =
-                (lot, [entry.time, exit.time]);
+            let (&Lot { symbol, side, size, .. }, times) = (lot, [entry.time, exit.time]);
             let [entry_bar, exit_bar] =
                 times.map(|time| self.terms.of(symbol).0.bars_before(time + 1) - 1);
             let position = Position {
@@ -256,7 +255,7 @@ impl<'a> Ledger<'a> {
                 exit_price: exit.price,
                 size,
                 reason,
-                ambiguous,
+                ambiguous: false,
             };
             details.deals.push(Deal { symbol, position, times, prices, profit, trade_return });
         }
@@ -266,49 +265,19 @@ impl<'a> Ledger<'a> {
     /// Adds the cash to each close from now until `end`, all of whose positions have been counted.
     #[inline]
     pub(super) fn settle(&mut self, end: usize) {
-        let (start, cash, mut is_solvent) = (self.start(), self.cash, true);
-        let levels = &mut self.levels[self.now - start..end - start];
-        for level in &mut *levels {
-            *level = ties::difference(cash, -*level);
-            is_solvent &= *level > 0.0;
-        }
-        if !is_solvent && self.ruined_at.is_none() {
-            self.ruined_at = levels.iter().position(|&level| level <= 0.0).map(|at| self.now + at);
+        for at in self.now - self.start()..end - self.start() {
+            let level = ties::difference(self.cash, -self.values[at]);
+            self.curve.returns.push(self.closes.add(level, self.traded[at], at == 0));
+            self.curve.log_equity.push(self.closes.equity.ln());
         }
         self.now = end;
     }
 
-    /// Settles one time, given its positions' `value` at the close and what it `traded`.
-    #[inline]
-    pub(super) fn close(&mut self, value: f64, traded: f64) {
-        let (at, level) = (self.now - self.start(), ties::difference(self.cash, -value));
-        (self.levels[at], self.traded[at]) = (level, traded);
-        if level <= 0.0 {
-            self.ruined_at.get_or_insert(self.now);
-        }
-        self.now += 1;
-    }
-
-    pub(super) fn finish(mut self) -> (Books, Details) {
-        (self.tally.held, self.tally.exposed) = (self.held as f64, self.exposed as f64);
-        let (start, Self { levels, mut traded, ruined_at, tally, details, .. }) =
-            (self.terms.calendar.range.start, self);
-        let solvent = ruined_at.map_or(levels.len(), |time| time - start);
-        let (mut returns, mut log_equity) =
-            (vec![0.0; levels.len()], vec![f64::NEG_INFINITY; levels.len()]);
-        let before = [&[1.0], &levels[..]].concat();
-        for (((own, traded), &level), &before) in
-            returns.iter_mut().zip(&mut traded).zip(&levels[..solvent]).zip(&before)
-        {
-            (*own, *traded) = (ties::difference(level, before) / before, *traded / before);
-        }
-        log_equity.iter_mut().zip(&levels[..solvent]).for_each(|(log, level)| *log = level.ln());
-        returns.iter_mut().skip(solvent).take(1).for_each(|own| *own = -1.0);
+    pub(super) fn finish(self) -> (Books, Details) {
+        let Self { closes, curve, tally, details, .. } = self;
         let mut details = details.unwrap_or_default();
         details.deals.sort_by_key(|deal| deal.times[0]);
-        (
-            Books { curve: Curve { returns, log_equity, traded: traded.iter().sum() }, tally },
-            details,
-        )
+        let kept = Some(closes.summary(curve.returns.len()));
+        (Books { curve: Curve { traded: closes.traded, kept, ..curve }, tally }, details)
     }
 }

@@ -1,240 +1,176 @@
 //! The money of a portfolio of slots.
 //!
 //! A position's whole course is known at its entry, and all its money is in proportion to what it commits. So it is worked
-//! out once for a commitment of 1, as a *leg*, which any account may then book at its own scale.
+//! out for a commitment of 1, as a *leg*, which any account may then book at its own scale.
 
 use std::ops::Range;
 
-use ladder_core::{Position, Reason, ties};
+use ladder_core::{Position, Reason, Side, ties};
 
 use super::ledger::{Deal, Details, Ledger, Price, Terms};
 use super::slots::Taken;
 use crate::books::Books;
 
-/// A longer leg reads its prices again for each account.
-const MOST_KEPT_TIMES: usize = 32;
-
-/// A leg's place, and the share of equity that its entry asks for.
-pub type Entry = (u32, f64);
-
-/// What positions come to at one time: their value at the close, their value and the sum of their absolute values at the
-/// moment of the fills, and the value of their fills.
-type Worth = [f64; 4];
-
+/// A position's money, for a commitment of 1.
 #[derive(Clone, Copy)]
-struct Leg {
-    /// From its entry to its exit, counted from the range's start.
-    time: u32,
-    times: u32,
-    /// Where its worth at those starts, if that is kept.
-    first_worth: u32,
-    is_open: bool,
-    /// Its exit comes before that time's entries.
-    is_early: bool,
-    ambiguous: bool,
-    /// The cash of its entry, and that of its exit less its carry.
-    paid: f64,
-    received: f64,
-    profit: f64,
-    pnl_pp: f64,
-    fee: f64,
-}
-
-/// Legs on the same terms.
-pub struct Legs<'a> {
-    terms: Terms<'a>,
-    all: Vec<Leg>,
-    taken: Vec<Taken>,
-    worths: Vec<Worth>,
-}
-
-impl<'a> Legs<'a> {
-    /// With none.
-    pub fn new(terms: Terms<'a>) -> Self {
-        Self { terms, all: Vec::new(), taken: Vec::new(), worths: Vec::new() }
-    }
-
-    /// Forgets them all, and keeps their memory for these `terms`.
-    pub fn restart(&mut self, terms: Terms<'a>) {
-        self.terms = terms;
-        self.all.clear();
-        self.taken.clear();
-        self.worths.clear();
-    }
-
-    /// The memory that they take.
-    pub fn bytes(&self) -> usize {
-        size_of_val(&self.all[..]) + size_of_val(&self.taken[..]) + size_of_val(&self.worths[..])
-    }
-
-    /// The time of a leg's entry, counted from the range's start.
-    #[inline]
-    pub fn time(&self, leg: u32) -> u32 {
-        self.all[leg as usize].time
-    }
-
-    /// The position of an entry.
-    pub fn taken(&self, (leg, size): Entry) -> Taken {
-        let own = self.taken[leg as usize];
-        Taken { position: Position { size, ..own.position }, ..own }
-    }
-
-    /// Works out the leg of `taken`, whatever its size, and returns its place.
-    pub fn add(&mut self, taken: Taken) -> u32 {
-        let (terms, Position { side, reason, ambiguous, .. }) = (self.terms, taken.position);
-        let [entry, exit] = fills(terms, &taken);
-        let (units, times) = (entry.units(side, 1.0), exit.time - entry.time + 1);
-        let by_order = matches!(reason, Reason::Signal | Reason::Time);
-        let mut leg = Leg {
-            time: (entry.time - terms.calendar.range.start) as u32,
-            times: times as u32,
-            first_worth: self.worths.len() as u32,
-            is_open: reason == Reason::Open,
-            is_early: times > 1
-                && !matches!(reason, Reason::Open | Reason::End)
-                && (by_order || !terms.is_at_open()),
-            ambiguous,
-            paid: entry.of(units),
-            received: -exit.of(-units),
-            profit: 0.0,
-            pnl_pp: entry.pnl_pp(side, exit),
-            fee: entry.cost.fee,
-        };
-        let carry: f64 = charges(terms, &taken, entry.time..entry.time + leg.closes()).sum();
-        leg.received -= units.abs() * carry;
-        leg.profit = ties::difference(leg.received, leg.paid);
-        if times <= MOST_KEPT_TIMES {
-            self.worths.resize(leg.first_worth as usize + times, Worth::default());
-            add_worth(terms, &taken, &leg, 1.0, &mut self.worths[leg.first_worth as usize..]);
-        }
-        self.all.push(leg);
-        self.taken.push(taken);
-        self.all.len() as u32 - 1
-    }
-
-    /// The money of `entries`, which are in the order of their fills.
-    pub fn books(&self, mut ledger: Ledger, entries: &[Entry]) -> (Books, Details) {
-        let (range, leverage) = (ledger.terms.calendar.range.clone(), ledger.terms.leverage);
-        // At each time: the positions so far, and the cash that comes in before its entries and after them.
-        let (mut worths, mut cash) =
-            (vec![Worth::default(); range.len()], vec![[0.0; 2]; range.len()]);
-        let mut entries =
-            entries.iter().map(|entry| (&self.all[entry.0 as usize], *entry)).peekable();
-        for time in 0..range.len() {
-            ledger.cash += cash[time][0];
-            if entries.peek().is_some_and(|(leg, _)| leg.time as usize == time) {
-                let [_, value, mut used, _] = worths[time];
-                let (equity, mut paid) = (ledger.equity(value), 0.0);
-                while let Some((leg, (place, size))) =
-                    entries.next_if(|(leg, _)| leg.time as usize == time)
-                {
-                    let room = ties::difference(leverage * equity, used);
-                    let (commitment, share) = match size * equity {
-                        whole if whole <= room => (whole, size),
-                        _ if room > 0.0 => (room, room / equity),
-                        _ => (0.0, 0.0),
-                    };
-                    (used, paid) = (used + commitment, paid + commitment * leg.paid);
-                    let (times, own) =
-                        (leg.times as usize, &mut worths[time..][..leg.times as usize]);
-                    if times <= MOST_KEPT_TIMES {
-                        let kept = self.worths[leg.first_worth as usize..][..times].as_flattened();
-                        for (sum, one) in own.as_flattened_mut().iter_mut().zip(kept) {
-                            *sum += commitment * one;
-                        }
-                    } else {
-                        add_worth(self.terms, &self.taken[place as usize], leg, commitment, own);
-                    }
-                    let trade_return = if commitment > 0.0 { share * leg.profit } else { 0.0 };
-                    ledger.count_held(range.start + time..range.start + time + leg.closes());
-                    ledger.tally.add_entry(leg.fee, leg.ambiguous);
-                    if !leg.is_open {
-                        ledger.tally.add_exit(leg.pnl_pp, trade_return, times - 1);
-                        cash[time + times - 1][usize::from(!leg.is_early)] +=
-                            commitment * leg.received;
-                    }
-                    if let Some(details) = &mut ledger.details {
-                        self.list(details, (place, share), commitment, trade_return);
-                    }
-                }
-                ledger.cash = ties::difference(ledger.cash, paid);
-            }
-            ledger.cash += cash[time][1];
-            ledger.close(worths[time][0], worths[time][3]);
-        }
-        ledger.finish()
-    }
-
-    #[cold]
-    fn list(&self, details: &mut Details, own: Entry, commitment: f64, trade_return: f64) {
-        let (leg, taken @ Taken { symbol, position }) =
-            (&self.all[own.0 as usize], self.taken(own));
-        let ([entry, exit], d) = (fills(self.terms, &taken), position.side.sign());
-        let (times, prices) = ([entry.time, exit.time], [entry.slipped(d), exit.slipped(-d)]);
-        let profit = commitment * leg.profit + 0.0;
-        details.deals.push(Deal { symbol, position, times, prices, profit, trade_return });
-        let units = entry.units(position.side, commitment);
-        details.holdings.push((symbol, entry.time..entry.time + leg.closes(), units));
-    }
+pub struct Leg {
+    /// Its symbol.
+    pub symbol: usize,
+    /// Its side.
+    pub side: Side,
+    /// Its entry.
+    pub entry: Price,
+    /// Its exit, or where it is valued if it stays open.
+    pub exit: Price,
+    /// Whether it does.
+    pub is_open: bool,
+    /// Whether its exit comes before that time's entries.
+    pub is_early: bool,
+    /// Whether its path within a bar was guessed.
+    pub ambiguous: bool,
+    /// Negative for a short.
+    pub units: f64,
+    /// The cash of its entry.
+    pub paid: f64,
+    /// That of its exit, less its carry.
+    pub received: f64,
 }
 
 impl Leg {
-    /// The closes through which it is held.
-    #[inline]
-    fn closes(&self) -> usize {
-        self.times as usize - usize::from(!self.is_open)
-    }
-}
-
-/// Its entry and its exit.
-#[inline]
-fn fills(terms: Terms, Taken { symbol, position }: &Taken) -> [Price; 2] {
-    let (listing, costs) = terms.of(*symbol);
-    let [entry_cost, exit_cost] = costs.of_fills(position);
-    let lasts = matches!(position.reason, Reason::Open | Reason::End);
-    let exit_time =
-        if lasts { terms.calendar.range.end - 1 } else { listing.time(position.exit_bar) };
-    [
-        Price {
+    /// That of `taken`, whatever its size.
+    #[inline(always)]
+    pub fn new(terms: Terms, &Taken { symbol, ref position }: &Taken) -> Self {
+        let (&Position { side, reason, ambiguous, .. }, (listing, costs)) =
+            (position, terms.of(symbol));
+        let ([entry_cost, exit_cost], lasts) =
+            (costs.of_fills(position), matches!(reason, Reason::Open | Reason::End));
+        let exit_time =
+            if lasts { terms.calendar.range.end - 1 } else { listing.time(position.exit_bar) };
+        let entry = Price {
             time: listing.time(position.entry_bar),
             price: position.entry_price,
             cost: entry_cost,
-        },
-        Price { time: exit_time, price: position.exit_price, cost: exit_cost },
-    ]
-}
-
-/// A unit's carry at each of these `closes`, or nothing where there is none.
-#[inline]
-fn charges(terms: Terms, taken: &Taken, closes: Range<usize>) -> impl Iterator<Item = f64> {
-    let (listing, costs) = terms.of(taken.symbol);
-    let all = costs.charges(taken.position.side);
-    closes.map_while(move |time| Some(all?[listing.bars_before(time + 1) - 1]))
-}
-
-/// Adds the position's worth to `worths`, which has its times. Its carry so far counts against its value.
-fn add_worth(terms: Terms, taken: &Taken, leg: &Leg, commitment: f64, worths: &mut [Worth]) {
-    let [entry, exit] = fills(terms, taken);
-    let (units, closes) =
-        (entry.units(taken.position.side, commitment), entry.time..entry.time + leg.closes());
-    for (worth, close) in worths.iter_mut().zip(terms.of(taken.symbol).0.closes(closes.clone())) {
-        worth[0] += units * close;
-    }
-    let at_fills =
-        terms.fill_prices(taken.symbol, entry.time + 1..exit.time + usize::from(!leg.is_early));
-    for (worth, price) in worths[1..].iter_mut().zip(at_fills) {
-        (worth[1], worth[2]) = (worth[1] + units * price, worth[2] + units.abs() * price);
-    }
-    worths[0][3] += units.abs() * entry.price;
-    if !leg.is_open {
-        worths[exit.time - entry.time][3] += units.abs() * exit.price;
-    }
-    let mut carry = 0.0;
-    for (at, charge) in charges(terms, taken, closes).enumerate() {
-        carry += units.abs() * charge;
-        worths[at][0] -= carry;
-        if at < at_fills.len() {
-            worths[at + 1][1] -= carry;
+        };
+        let exit = Price { time: exit_time, price: position.exit_price, cost: exit_cost };
+        let (units, by_order) =
+            (entry.units(side, 1.0), matches!(reason, Reason::Signal | Reason::Time));
+        let mut leg = Self {
+            symbol,
+            side,
+            entry,
+            exit,
+            is_open: reason == Reason::Open,
+            is_early: exit.time > entry.time && !lasts && (by_order || !terms.is_at_open()),
+            ambiguous,
+            units,
+            paid: entry.of(units),
+            received: -exit.of(-units),
+        };
+        if costs.charges(side).is_some() {
+            leg.received -=
+                units.abs() * leg.closes().map(|time| leg.charge(terms, time)).sum::<f64>();
         }
+        leg
+    }
+
+    /// The closes through which it is held.
+    #[inline]
+    pub fn closes(&self) -> Range<usize> {
+        self.entry.time..self.exit.time + usize::from(self.is_open)
+    }
+
+    /// The times at the moment of whose fills it is held.
+    #[inline]
+    pub fn at_fills(&self) -> Range<usize> {
+        self.entry.time + 1..self.exit.time + usize::from(!self.is_early)
+    }
+
+    /// A unit's carry at the close of `time`.
+    #[inline]
+    pub fn charge(&self, terms: Terms, time: usize) -> f64 {
+        let (listing, costs) = terms.of(self.symbol);
+        costs.charges(self.side).map_or(0.0, |all| all[listing.bars_before(time + 1) - 1])
+    }
+
+    /// What it makes.
+    #[inline]
+    pub fn profit(&self) -> f64 {
+        ties::difference(self.received, self.paid)
+    }
+
+    /// Its percentage points.
+    #[inline]
+    pub fn pnl_pp(&self) -> f64 {
+        self.entry.pnl_pp(self.side, self.exit)
+    }
+}
+
+/// The money of `taken`, which are in the order of their fills.
+pub(super) fn books(mut ledger: Ledger, taken: &[Taken]) -> (Books, Details) {
+    let (terms, range) = (ledger.terms, ledger.terms.calendar.range.clone());
+    // At the moment of each time's fills: the value of the positions so far, and the sum of their absolute values.
+    let mut worths = vec![[0.0; 2]; range.end];
+    // The cash that comes in before each time's entries, and after them.
+    let mut cash = vec![[0.0; 2]; range.end];
+    let mut legs = taken.iter().map(|own| (Leg::new(terms, own), own.position)).peekable();
+    for time in range.clone() {
+        ledger.cash += cash[time][0];
+        if legs.peek().is_some_and(|(leg, _)| leg.entry.time == time) {
+            let [value, mut used] = worths[time];
+            let (equity, mut paid) = (ledger.equity(value), 0.0);
+            while let Some((leg, position)) = legs.next_if(|(leg, _)| leg.entry.time == time) {
+                let room = ties::difference(terms.leverage * equity, used);
+                let (commitment, size) = match position.size * equity {
+                    whole if whole <= room => (whole, position.size),
+                    _ if room > 0.0 => (room, room / equity),
+                    _ => (0.0, 0.0),
+                };
+                (used, paid) = (used + commitment, paid + commitment * leg.paid);
+                if !leg.is_open {
+                    cash[leg.exit.time][usize::from(!leg.is_early)] += commitment * leg.received;
+                }
+                hold(&mut ledger, &leg, commitment * leg.units, &mut worths);
+                count(&mut ledger, &leg, Position { size, ..position }, commitment);
+            }
+            ledger.cash = ties::difference(ledger.cash, paid);
+        }
+        ledger.cash += cash[time][1];
+        ledger.settle(time + 1);
+    }
+    ledger.finish()
+}
+
+/// Adds so many `units` of `leg` to each of its times. Its carry so far counts against its value.
+fn hold(ledger: &mut Ledger, leg: &Leg, units: f64, worths: &mut [[f64; 2]]) {
+    let (terms, start, mut carry) = (ledger.terms, ledger.terms.calendar.range.start, 0.0);
+    ledger.traded[leg.entry.time - start] += units.abs() * leg.entry.price;
+    for (time, close) in leg.closes().zip(terms.of(leg.symbol).0.closes(leg.closes())) {
+        carry += leg.side.sign() * leg.charge(terms, time);
+        ledger.values[time - start] += units * (close - carry);
+        if leg.at_fills().contains(&(time + 1)) {
+            let (price, [value, gross]) =
+                (terms.fill_prices(leg.symbol, time + 1..time + 2)[0], worths[time + 1]);
+            worths[time + 1] = [value + units * (price - carry), gross + units.abs() * price];
+        }
+    }
+    if !leg.is_open {
+        ledger.traded[leg.exit.time - start] += units.abs() * leg.exit.price;
+    }
+}
+
+/// Counts the trade, and lists it for a replay.
+fn count(ledger: &mut Ledger, leg: &Leg, position: Position, commitment: f64) {
+    let (&Leg { symbol, entry, exit, .. }, d) = (leg, leg.side.sign());
+    let trade_return = if commitment > 0.0 { position.size * leg.profit() } else { 0.0 };
+    ledger.count_held(leg.closes());
+    ledger.tally.add_entry(entry.cost.fee, leg.ambiguous);
+    if !leg.is_open {
+        ledger.tally.add_exit(leg.pnl_pp(), trade_return, exit.time - entry.time);
+    }
+    if let Some(details) = &mut ledger.details {
+        let (times, prices) = ([entry.time, exit.time], [entry.slipped(d), exit.slipped(-d)]);
+        let profit = commitment * leg.profit() + 0.0;
+        details.deals.push(Deal { symbol, position, times, prices, profit, trade_return });
+        details.holdings.push((symbol, leg.closes(), commitment * leg.units));
     }
 }

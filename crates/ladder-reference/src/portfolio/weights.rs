@@ -147,7 +147,6 @@ impl<'a> Account<'a> {
                     equity,
                     size: weight.abs(),
                     entry: at,
-                    ambiguous: false,
                 });
                 let units = ties::difference(weight * equity / at.price, lot.units);
                 let paid = ledger.buy(&mut lot, units, at);

@@ -1,8 +1,8 @@
 //! A portfolio's engine, or its reference.
 
 use ladder_core::{Metric, Metrics};
-use ladder_portfolio::{BATCH_POINTS, Tier};
-use ladder_reference::books::Books;
+use ladder_m6_simd::Level;
+use ladder_portfolio::{BATCH_POINTS, Outcome, Tier, Wanted};
 use ladder_reference::portfolio::hold_return;
 use ladder_reference::split::{Pieces, Split};
 use ladder_rules::{Market, RuleError};
@@ -25,17 +25,22 @@ impl OfPortfolio<'_> {
             unreachable!("it was chosen for a portfolio")
         };
         let tier = if self.engine == Engine::Reference { Tier::Reference } else { Tier::Fastest };
-        ladder_portfolio::Engine { portfolio, strategy: self.inputs.strategy, tier }
+        ladder_portfolio::Engine {
+            portfolio,
+            strategy: self.inputs.strategy,
+            tier,
+            level: Level::best(),
+        }
     }
 
-    /// From books on the range of `calendar` to the `wanted` metrics.
-    fn scorer(&self, calendar: &Market, wanted: &[Metric]) -> impl Fn(&Books) -> Metrics + use<> {
+    /// From an outcome on the range of `calendar` to the `wanted` metrics.
+    fn scorer(&self, calendar: &Market, wanted: &[Metric]) -> impl Fn(&Outcome) -> Metrics + use<> {
         let (year, held, wanted) = (
             calendar.bars_per_year,
             hold_return(self.get().portfolio, calendar, wanted),
             wanted.to_vec(),
         );
-        move |books| books.metrics(&wanted, year, held)
+        move |outcome| outcome.metrics(&wanted, year, held)
     }
 }
 
@@ -58,7 +63,13 @@ impl Backend for OfPortfolio<'_> {
         found: &mut Vec<Metrics>,
     ) -> Result<(), RuleError> {
         let score = self.scorer(self.inputs.market, metrics);
-        self.get().evaluate(points, &[self.inputs.market], stop, &|books| score(&books[0]), found)
+        self.get().evaluate(
+            points,
+            (&[self.inputs.market], Wanted::of(metrics)),
+            stop,
+            &|all| score(&all[0]),
+            found,
+        )
     }
 
     fn score_on(
@@ -91,12 +102,18 @@ impl Backend for OfPortfolio<'_> {
         let of_whole = self.scorer(whole, &split.wanted_of_whole());
         let of_parts =
             Vec::from_iter(split.parts.iter().map(|part| self.scorer(part, split.wanted)));
-        let pieces = |books: &[Books]| Pieces {
-            whole: of_whole(&books[0]),
-            parts: of_parts.iter().zip(&books[1..]).map(|(score, books)| score(books)).collect(),
-            blocks: split.blocks(whole, &books[0].curve.returns),
+        let pieces = |all: &[Outcome]| Pieces {
+            whole: of_whole(&all[0]),
+            parts: of_parts.iter().zip(&all[1..]).map(|(score, own)| score(own)).collect(),
+            blocks: split.blocks(whole, &all[0].returns),
         };
-        self.get().evaluate(points, &calendars, stop, &pieces, found)
+        self.get().evaluate(
+            points,
+            (&calendars, Wanted::of(split.wanted).with_returns()),
+            stop,
+            &pieces,
+            found,
+        )
     }
 
     fn history<'s>(
@@ -116,7 +133,7 @@ impl Backend for OfPortfolio<'_> {
                 dealings,
             };
             Ok(History {
-                metrics: self.scorer(market, Metric::ALL)(&dealt.books(None, false).0),
+                metrics: self.scorer(market, Metric::ALL)(&Outcome::of(dealt.books(None, false).0)),
                 kind: Kind::Portfolio(dealt),
             })
         })

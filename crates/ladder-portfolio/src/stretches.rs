@@ -1,0 +1,152 @@
+//! Takes a batch of slots through the times. Several groups go through each stretch in turn, while its prices are in cache.
+
+use std::ops::Range;
+
+use ladder_reference::costs::Costs;
+use ladder_reference::portfolio::ledger::Terms;
+use ladder_reference::portfolio::legs::Leg;
+use ladder_reference::portfolio::slots::Taken;
+use ladder_reference::series::Values;
+use ladder_rules::{Market, Point};
+use ladder_simd::{Lanes, inlined, kernel};
+
+use crate::batch::{Batch, Halt};
+use crate::candidates::{Candidates, STRETCH_TIMES};
+use crate::course::{BarByBar, ByBits, Symbol};
+use crate::groups::{self, Group};
+use crate::ledger::{Outcome, Wanted};
+use crate::legs::{Accounts, Entry, Scratch};
+use crate::signals::{OfSymbol, Signals};
+use crate::slots::{Slots, Trades};
+
+/// The groups that go together. Each keeps something for every symbol.
+const MOST_GROUPS: usize = 32;
+
+/// A batch with its series worked out.
+pub(crate) struct Prepared<'a, S> {
+    batch: &'a Batch<'a, S>,
+    signals: Signals<'a>,
+    groups: Vec<Group<'a>>,
+    lists: Vec<Candidates>,
+    takes_shortcut: bool,
+}
+
+/// The parts of `range` that each lie in one stretch.
+fn stretches(range: &Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let starts = (range.start - range.start % STRETCH_TIMES..range.end).step_by(STRETCH_TIMES);
+    starts.map(|start| start.max(range.start)..range.end.min(start + STRETCH_TIMES))
+}
+
+impl<'a, S: Lanes> Prepared<'a, S> {
+    pub(crate) fn new(
+        batch: &'a Batch<'a, S>,
+        points: &[&'a Point],
+        may_take_shortcut: bool,
+    ) -> Result<Self, Halt> {
+        let calendar = &batch.portfolio.calendar.market;
+        let takes_shortcut =
+            may_take_shortcut && calendar.sessions().is_none() && points[0].orders.is_none();
+        let (groups, mut lists) = groups::of(points, takes_shortcut, calendar.range.end);
+        let reads_entries = |point: &Point| !takes_shortcut || groups::rules_of(point).count() > 1;
+        let signals = Signals::new(batch, points, &reads_entries, &mut lists)?;
+        Ok(Self { batch, signals, groups, lists, takes_shortcut })
+    }
+
+    /// Shows `work` a way to start each group on the range of `calendar`.
+    fn on_range<T>(&self, calendar: &Market, work: impl for<'b> FnOnce(&Start<'b>) -> T) -> T {
+        let (signals, listings) = (&self.signals, &self.batch.portfolio.listings);
+        let values = Vec::from_iter((0..listings.len()).map(|symbol| OfSymbol(signals, symbol)));
+        let symbols = Vec::from_iter(listings.iter().map(|listing| Symbol::new(listing, calendar)));
+        work(&|group| {
+            let Group { points, list, .. } = &self.groups[group];
+            let trades = match self.takes_shortcut {
+                true => Trades::Shared(ByBits::new(signals, &symbols, points[0], calendar)),
+                false => Trades::Own(BarByBar::new(&values, points[0], calendar)),
+            };
+            let terms =
+                Terms::new(signals.portfolio, calendar, points[0], signals.costs(points[0]));
+            (Slots::new(signals, points, &self.lists[*list], trades), terms)
+        })
+    }
+
+    /// The positions of its first point in the order of their fills, and its costs.
+    pub(crate) fn taken(&self, calendar: &Market) -> Result<(Vec<Taken>, Vec<Costs>), Halt> {
+        let (point, mut all) = (self.groups[0].points[0], Vec::new());
+        self.on_range(calendar, |start| {
+            let mut slots = start(0).0;
+            stretches(&calendar.range).try_for_each(|times| {
+                slots.hand_out(times, |&(mut taken), bar, _| {
+                    let size = OfSymbol(&self.signals, taken.symbol)
+                        .read(point.side(taken.position.side).size, bar);
+                    taken.position.size = size.unwrap_or_default();
+                    all.push(taken);
+                })
+            })
+        })?;
+        all.sort_by_key(|own| {
+            self.batch.portfolio.listings[own.symbol].time(own.position.entry_bar)
+        });
+        Ok((all, self.signals.costs(point).to_vec()))
+    }
+
+    /// Gives `each` the place of each point, and its outcome on the range of `calendar`.
+    pub(crate) fn run(
+        &self,
+        calendar: &Market,
+        wanted: Wanted,
+        each: &mut dyn FnMut(usize, Outcome),
+    ) -> Result<(), Halt> {
+        let (simd, signals) = (self.batch.simd, &self.signals);
+        let has_holes = signals.portfolio.listings.iter().any(|own| own.has_holes());
+        self.on_range(calendar, |start| {
+            let (mut scratch, mut entries) = (Scratch::new(simd), Vec::new());
+            for first in (0..self.groups.len()).step_by(MOST_GROUPS) {
+                let groups = &self.groups[first..self.groups.len().min(first + MOST_GROUPS)];
+                let mut all =
+                    Vec::from_iter(groups.iter().zip(first..).map(|(Group { points, .. }, at)| {
+                        let ((slots, terms), firsts) =
+                            (start(at), (0..points.len()).step_by(S::F64_LANES));
+                        let accounts =
+                            firsts.map(|first| Accounts::new(simd, terms, points, first, wanted));
+                        (slots, terms, Vec::from_iter(accounts), Vec::<Entry>::new())
+                    }));
+                for times in stretches(&calendar.range) {
+                    self.batch.go_on()?;
+                    for (slots, terms, accounts, waiting) in &mut all {
+                        entries.append(waiting);
+                        let take = inlined!(|taken: &Taken, bar: usize, points: u64| {
+                            let leg = Leg::new(*terms, taken);
+                            let times = leg.entry.time..leg.exit.time + 1;
+                            let (closes, fills) = (
+                                terms.of(leg.symbol).0.closes(times.clone()),
+                                terms.fill_prices(leg.symbol, times),
+                            );
+                            entries.push(Entry { leg, points, bar, closes, fills });
+                        });
+                        kernel!(S, slots.hand_out(times.clone(), take))?;
+                        // An order that waited for its symbol's next bar fills after later ones.
+                        if has_holes {
+                            entries.sort_by_key(|own| own.leg.entry.time);
+                        }
+                        waiting.extend(entries.drain(
+                            entries.partition_point(|own| own.leg.entry.time < times.end)..,
+                        ));
+                        for own in accounts {
+                            own.go_on((signals, *terms), times.clone(), &entries, &mut scratch);
+                        }
+                        entries.clear();
+                    }
+                }
+                for (group, (_, _, accounts, _)) in groups.iter().zip(&all) {
+                    for (at, &place) in group.places.iter().enumerate() {
+                        each(place, accounts[at / S::F64_LANES].ledger.outcome(at % S::F64_LANES)?);
+                    }
+                }
+            }
+            Ok(())
+        })
+    }
+}
+
+/// From the place of a group to its slots and its terms.
+type Start<'a> = dyn Fn(usize) -> (Slots<'a>, Terms<'a>) + 'a;
