@@ -52,9 +52,10 @@ impl<'a> Values<'a> {
 
     /// The condition `id`, with the earliest bar lowest. It is false before it has started, and past the bars.
     pub fn words(self, id: Id) -> impl Iterator<Item = u64> {
-        let (tile, started) = (self.0.tile, self.started(id));
-        let words = self.0.condition(id)[..tile.words()].iter().enumerate();
-        words.map(move |(at, word)| word & tile.within(at, started.clone()))
+        let (tile, mut words) = (self.0.tile, *self.0.condition(id));
+        tile.clear_before(&mut words, self.0.first_bar[id]);
+        words[tile.words() - 1] &= tile.within(tile.words() - 1, tile.bars());
+        words.into_iter().take(tile.words())
     }
 
     /// The condition `id` at one of the bars at which it has started.

@@ -1,8 +1,10 @@
 //! What all the work on one batch of points has in common.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use ladder_rules::{Graph, Id, Node, Point, Portfolio};
+use ladder_simd::Lanes;
 
 /// What one batch's series and accounts may take. A batch that needs more is halved, down to a single point.
 const BUDGET_BYTES: usize = 512 << 20;
@@ -22,7 +24,7 @@ pub(crate) struct Batch<'a, S> {
     spare_bytes: Cell<usize>,
 }
 
-impl<'a, S> Batch<'a, S> {
+impl<'a, S: Lanes> Batch<'a, S> {
     pub(crate) fn new(
         simd: S,
         portfolio: &'a Portfolio,
@@ -41,6 +43,19 @@ impl<'a, S> Batch<'a, S> {
 
     pub(crate) fn go_on(&self) -> Result<(), Halt> {
         if (self.stop)() { Err(Halt::Stopped) } else { Ok(()) }
+    }
+
+    /// Asks for a symbol's prices ahead of their use, which would wait for each in turn: at the `fills` of some times,
+    /// and at some `closes`.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, symbol: usize, fills: Range<usize>, closes: Range<usize>) {
+        let listing = &self.portfolio.listings[symbol];
+        let listed = |times: Range<usize>| {
+            let own = |time: usize| time.clamp(listing.listed.start, listing.listed.end);
+            own(times.start)..own(times.end)
+        };
+        self.simd.prefetch(listing.fill_prices(listed(fills)));
+        self.simd.prefetch(listing.closes(listed(closes)));
     }
 
     /// Counts so many f64 against the budget.

@@ -8,7 +8,7 @@ use ladder_simd::{Lanes, kernel};
 use crate::places::Places;
 
 /// Times go by in stretches of so many, each from a multiple of it.
-pub(crate) const STRETCH_TIMES: usize = 32;
+pub(crate) const STRETCH_TIMES: usize = 64;
 /// The most entry conditions of one list.
 pub(crate) const MOST_RULES: usize = u32::BITS as usize;
 

@@ -5,6 +5,7 @@ use ladder_reference::positions::{Order, Trader};
 use ladder_reference::series::Values;
 use ladder_reference::stops::{Bar, Levels};
 use ladder_rules::{Amount, Listing, Market, Point, RuleError};
+use ladder_simd::Lanes;
 
 use crate::signals::{OfSymbol, SIDES, Signals, bit};
 
@@ -78,7 +79,8 @@ pub(crate) struct ByBits<'a> {
     signals: &'a Signals<'a>,
     point: &'a Point,
     calendar: &'a Market<'a>,
-    bits: [[&'a [u64]; 2]; 2],
+    /// As [`Signals::bits`], by side.
+    bits: [[Option<&'a [u64]>; 2]; 2],
     symbols: &'a [Symbol<'a>],
 }
 
@@ -86,6 +88,8 @@ pub(crate) struct Symbol<'a> {
     /// The open, high, low and close that stops see, and the prices of fills, up to the end of the range.
     prices: [&'a [f64]; 4],
     fills: &'a [f64],
+    /// The time of its first bar.
+    listed: usize,
     delisted_at: Option<usize>,
 }
 
@@ -95,6 +99,7 @@ impl<'a> Symbol<'a> {
         Self {
             prices: [open, high, low, market.bars.close()],
             fills: &market.fill_prices()[..listing.bars_before(calendar.range.end)],
+            listed: listing.listed.start,
             delisted_at: market.delisted_at,
         }
     }
@@ -116,14 +121,25 @@ impl<'a> ByBits<'a> {
         }
     }
 
+    /// Asks for each symbol's exit conditions at about `time`.
+    #[inline(always)]
+    pub(crate) fn prefetch<S: Lanes>(&self, simd: S, time: usize) {
+        for exit in self.bits.iter().filter_map(|[_, exit]| *exit) {
+            for (own, first_spot) in self.symbols.iter().zip(&self.signals.spots) {
+                let word = (first_spot + time.saturating_sub(own.listed)) / 64;
+                simd.prefetch(exit.get(word..word + 1).unwrap_or_default());
+            }
+        }
+    }
+
     /// The first of the `spots` at which the rules end a position of `side`, or else their end.
-    #[inline]
+    #[inline(always)]
     fn leaves_at(&self, side: Side, spots: std::ops::Range<usize>) -> usize {
-        let ([enter, exit], [other_enter, other_exit]) =
-            (self.bits[side as usize], self.bits[1 - side as usize]);
         let (mut word, mut mask) = (spots.start / 64, u64::MAX << (spots.start % 64));
         while 64 * word < spots.end {
-            match (exit[word] | (other_enter[word] & !other_exit[word] & !enter[word])) & mask {
+            let ([enter, exit], [other_enter, other_exit]) =
+                (self.words(side, word), self.words(SIDES[1 - side as usize], word));
+            match (exit | (other_enter & !other_exit & !enter)) & mask {
                 0 => (word, mask) = (word + 1, u64::MAX),
                 bits => return spots.end.min(64 * word + bits.trailing_zeros() as usize),
             }
@@ -131,11 +147,17 @@ impl<'a> ByBits<'a> {
         spots.end
     }
 
-    /// Whether the conditions call for `side` at `spot`.
-    #[inline]
-    pub(crate) fn is_wanted(&self, side: Side, spot: usize) -> bool {
+    #[inline(always)]
+    fn words(&self, side: Side, word: usize) -> [u64; 2] {
         let [enter, exit] = self.bits[side as usize];
-        bit(enter, spot) && !bit(exit, spot)
+        [enter.map_or(0, |all| all[word]), exit.map_or(0, |all| all[word])]
+    }
+
+    /// Whether the conditions call for `side` at `spot`, in a strategy of both sides.
+    #[inline(always)]
+    pub(crate) fn is_wanted(&self, side: Side, spot: usize) -> bool {
+        let [enter, exit] = self.words(side, spot / 64);
+        bit(&[enter & !exit], spot % 64)
     }
 
     /// The trade of an entry whose condition holds at `bar`, with a size of 1. None where it is skipped whatever is held.
@@ -153,7 +175,7 @@ impl<'a> ByBits<'a> {
             (amount(rules.stop_loss)?, amount(rules.take_profit)?, amount(rules.trail)?);
         let awaits_costs = self.point.varying.is_some()
             && self.point.awaited(side).any(|id| values.at(id, bar).is_none());
-        if bit(self.bits[side as usize][1], first_spot + bar)
+        if self.bits[side as usize][1].is_some_and(|exit| bit(exit, first_spot + bar))
             || own.delisted_at == Some(bar)
             || awaits_costs
         {

@@ -83,6 +83,7 @@ pub(crate) fn of<'a>(
             (lists.len() - 1, rules)
         });
         lists[list].rules = rules;
+
         places.sort_by_key(|&at| std::cmp::Reverse(slots_of(points[at])));
         Group { points: places.iter().map(|&at| points[at]).collect(), places, list }
     };

@@ -113,6 +113,12 @@ impl<'a, S: Lanes> Accounts<'a, S> {
         }
     }
 
+    /// Asks for the positions that it will go on with.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self) {
+        self.ledger.simd.prefetch(&self.lasting);
+    }
+
     /// Goes through a stretch of `times`, given all the `entries` that fill in it, in order.
     pub(crate) fn go_on(
         &mut self,

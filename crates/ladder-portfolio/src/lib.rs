@@ -127,7 +127,7 @@ impl Engine<'_> {
         })
     }
 
-    fn batch<'b, S>(
+    fn batch<'b, S: Lanes>(
         &'b self,
         simd: S,
         graph: &'b Graph,

@@ -23,6 +23,7 @@ pub(crate) struct Accounts<'a, S: Lanes> {
     orders: Vec<Order<S>>,
     /// What the lots hold, and the places here that none has.
     holdings: Vec<Holding<S>>,
+    histories: Vec<History<S>>,
     unused: Vec<u32>,
     spare: Vec<Lot<'a>>,
 }
@@ -37,11 +38,16 @@ struct Lot<'a> {
     leaves_at: usize,
 }
 
-/// The sign and the units are 0 in a lane that does not hold it. The others are kept only for all the sums.
+/// Both are 0 in a lane that does not hold it.
 #[derive(Clone, Copy)]
 struct Holding<S: Lanes> {
     sign: Vector<S>,
     units: Vector<S>,
+}
+
+/// What only all the sums read of a holding.
+#[derive(Clone, Copy)]
+struct History<S: Lanes> {
     basis: Vector<S>,
     /// At its entry: equity, the price after slippage, the fee and the time.
     entry: [Vector<S>; 4],
@@ -66,19 +72,38 @@ impl<'a, S: Lanes> Accounts<'a, S> {
             lots: Vec::new(),
             orders: Vec::new(),
             holdings: Vec::new(),
+            histories: Vec::new(),
             unused: Vec::new(),
             spare: Vec::new(),
         }
     }
 
-    /// Goes on to the fills of the decision at `time`, and orders its `targets`, by symbol. Each is one that may be
-    /// traded. With no time, it goes to the end.
+    /// Orders `targets` by symbol at the close of `time`, and goes on until the decision at `next` would fill. Each target
+    /// is one that may be traded.
     #[inline(always)]
-    pub(crate) fn rebalance(&mut self, time: Option<usize>, targets: &[(usize, Vector<S>)]) {
+    pub(crate) fn rebalance(&mut self, [time, next]: [usize; 2], targets: &[(usize, Vector<S>)]) {
+        let (delay, end) = (self.terms.calendar.fill.delay_bars(), self.terms.calendar.range.end);
+        self.ledger.simd.prefetch(&self.holdings);
+        // Nothing is held before the first.
+        self.settle(time + delay);
+        self.order(time + delay, targets);
+        self.advance(end.min(next + delay));
+    }
+
+    /// Goes to the end of the range, and counts the positions that are still open.
+    #[inline(always)]
+    pub(crate) fn finish(&mut self) {
+        self.settle(self.terms.calendar.range.end);
+        for lot in &self.lots {
+            self.ledger.tally.entries =
+                self.ledger.tally.entries + self.holdings[lot.holding as usize].sign.abs();
+        }
+    }
+
+    /// The orders fill at each symbol's first bar `from` this time on.
+    #[inline(always)]
+    fn order(&mut self, from: usize, targets: &[(usize, Vector<S>)]) {
         let (terms, zero, one) = (self.terms, self.ledger.splat(0.0), self.ledger.splat(1.0));
-        let from =
-            time.map_or(terms.calendar.range.end, |time| time + terms.calendar.fill.delay_bars());
-        self.advance(from);
         let mut gross = zero;
         for (_, weight) in targets {
             gross = gross + weight.abs();
@@ -105,12 +130,6 @@ impl<'a, S: Lanes> Accounts<'a, S> {
             }
             let time = terms.of(symbol).0.next_time(from).unwrap_or(usize::MAX);
             self.orders.push(Order { weight, lanes, symbol, time });
-        }
-        if time.is_none() {
-            for lot in &self.lots {
-                self.ledger.tally.entries =
-                    self.ledger.tally.entries + self.holdings[lot.holding as usize].sign.abs();
-            }
         }
     }
 
@@ -159,7 +178,8 @@ impl<'a, S: Lanes> Accounts<'a, S> {
                 });
                 let rate = own.sign.above(zero).pick(ledger.splat(long), ledger.splat(short));
                 let charge = own.units.abs() * rate;
-                (own.basis, ledger.cash) = (own.basis + charge, ledger.cash - charge);
+                let basis = &mut self.histories[lot.holding as usize].basis;
+                (*basis, ledger.cash) = (*basis + charge, ledger.cash - charge);
             }
         }
     }
@@ -221,13 +241,15 @@ impl<'a, S: Lanes> Accounts<'a, S> {
         (ledger.tally.entries, ledger.tally.trades) =
             (ledger.tally.entries + count, ledger.tally.trades + count);
         if ledger.all_sums {
-            let ([equity, price, fee, time], profit) = (own.entry, received.difference(own.basis));
+            let history = &mut self.histories[holding as usize];
+            let ([equity, price, fee, time], profit) =
+                (history.entry, received.difference(history.basis));
             let moved = is_long.pick(splat(exit.slipped(-1.0)), splat(exit.slipped(1.0))) - price;
             let pnl_pp = (own.sign * moved / price - (fee + splat(exit.cost.fee))) * splat(100.0);
             let trade_return = profit.abs().above(zero).keep(profit / equity);
             ledger.add_exit(lanes, [pnl_pp, trade_return, splat(exit.time as i64 as f64) - time]);
             self.traded = self.traded + lanes.keep(own.units.abs() * splat(exit.price));
-            own.basis = lanes.pick(zero, own.basis);
+            history.basis = lanes.pick(zero, history.basis);
         }
         (own.sign, own.units) = (lanes.pick(zero, own.sign), lanes.pick(zero, own.units));
     }
@@ -275,12 +297,8 @@ impl<'a, S: Lanes> Accounts<'a, S> {
                     holding
                 }
                 None => self.unused.pop().unwrap_or_else(inlined!(|| {
-                    self.holdings.push(Holding {
-                        sign: zero,
-                        units: zero,
-                        basis: zero,
-                        entry: [one; _],
-                    });
+                    self.holdings.push(Holding { sign: zero, units: zero });
+                    self.histories.push(History { basis: zero, entry: [one; _] });
                     self.holdings.len() as u32 - 1
                 })),
             };
@@ -294,10 +312,11 @@ impl<'a, S: Lanes> Accounts<'a, S> {
             let units = (weight * equity / splat(fill.price)).difference(own.units);
             let paid = units * zero.above(units).pick(splat(-fill.of(-1.0)), splat(fill.of(1.0)));
             if ledger.all_sums {
-                let is_new = zero.at_least(own.sign.abs());
+                let (is_new, history) =
+                    (zero.at_least(own.sign.abs()), &mut self.histories[holding as usize]);
                 let price =
                     weight.above(zero).pick(splat(fill.slipped(1.0)), splat(fill.slipped(-1.0)));
-                for (kept, new) in own.entry.iter_mut().zip([
+                for (kept, new) in history.entry.iter_mut().zip([
                     equity,
                     price,
                     splat(cost.fee),
@@ -305,8 +324,8 @@ impl<'a, S: Lanes> Accounts<'a, S> {
                 ]) {
                     *kept = is_new.pick(new, *kept);
                 }
-                (own.basis, self.traded) =
-                    (own.basis + paid, self.traded + units.abs() * splat(fill.price));
+                (history.basis, self.traded) =
+                    (history.basis + paid, self.traded + units.abs() * splat(fill.price));
             }
             (own.sign, own.units) =
                 (lanes.keep(weight.above(zero).pick(one, one.negated())), own.units + units);

@@ -10,6 +10,32 @@ use crate::places::Places;
 /// In place of the latest bar of a symbol that is not listed.
 pub(crate) const UNLISTED: u32 = u32::MAX;
 
+/// For each of `lags`, fills its row of `rows` with a column so many bars before each symbol's latest. Each of `columns` has
+/// a symbol's values from a first bar on. A few symbols go at a time, whose values then stay in cache.
+pub(crate) fn read(
+    columns: &[(&[f64], usize)],
+    bars: &[u32],
+    lags: &[(usize, usize)],
+    rows: &mut [Vec<f64>],
+) {
+    const SYMBOLS: usize = 8;
+    for (first, (columns, bars)) in
+        (0..).step_by(SYMBOLS).zip(columns.chunks(SYMBOLS).zip(bars.chunks(SYMBOLS)))
+    {
+        let mut known = [&[][..]; SYMBOLS];
+        for ((known, &(values, start)), &bar) in
+            known.iter_mut().zip(columns).zip(bars).filter(|own| *own.1 != UNLISTED)
+        {
+            *known = &values[..(bar as usize + 1).saturating_sub(start)];
+        }
+        for &(lag, row) in lags {
+            for (out, known) in rows[row][first..].iter_mut().zip(&known) {
+                *out = known.get(known.len().wrapping_sub(lag + 1)).copied().unwrap_or(f64::NAN);
+            }
+        }
+    }
+}
+
 /// Fills `out` with `node`, which reads nothing but its `operands`, the last of which may be repeated. Returns whether every value is finite or NaN.
 pub(crate) fn bar_by_bar(node: Node, operands: [&[f64]; 3], out: &mut [f64]) -> bool {
     pulp::Arch::new().dispatch(BarByBar(node, operands, out))

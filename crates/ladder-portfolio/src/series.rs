@@ -236,12 +236,19 @@ pub(crate) fn at_times<S: Lanes>(
     [&own, &shared]
         .iter()
         .for_each(|ids| ids.iter().enumerate().for_each(|(at, &id)| place_of[id] = at));
-    let column = |at: usize| {
+    // For each column that is read: each symbol's values from its first on, and the lags with their rows.
+    let read = |at: usize| {
+        let lag = |&id: &Id| match steps[id] {
+            Step::Read(own, lag) if own == at => Some((lag, row_of[id])),
+            _ => None,
+        };
         let columns = listings.iter().map(|own| &own.market.bars.columns()[at]);
-        Vec::from_iter(columns.map(|own| (&own.values()[own.first_bar()..], own.first_bar())))
+        let columns = columns.map(|own| (&own.values()[own.first_bar()..], own.first_bar()));
+        let lags = Vec::from_iter(order.iter().filter_map(lag));
+        (!lags.is_empty()).then(|| (Vec::from_iter(columns), lags))
     };
-    let columns =
-        Vec::from_iter((0..batch.portfolio.calendar.market.bars.columns().len()).map(column));
+    let reads =
+        Vec::from_iter((0..batch.portfolio.calendar.market.bars.columns().len()).filter_map(read));
 
     let mut is_read = vec![false; steps.len()];
     order.iter().flat_map(|&id| graph.nodes()[id].operands()).for_each(|&id| is_read[id] = true);
@@ -253,6 +260,7 @@ pub(crate) fn at_times<S: Lanes>(
         };
         let (bars, mut roots) =
             (Vec::from_iter(listings.iter().map(latest)), roots.iter().peekable());
+        reads.iter().for_each(|(columns, lags)| rows::read(columns, &bars, lags, &mut all));
         for &id in &order {
             let (node, mut out) = (graph.nodes()[id], std::mem::take(&mut all[row_of[id]]));
             let operand =
@@ -261,16 +269,7 @@ pub(crate) fn at_times<S: Lanes>(
                 (Step::Fixed, _) if place > 0 => {}
                 (Step::Fixed, Node::Is(symbol)) => out[symbol] = 1.0,
                 (Step::Fixed, _) => out.fill(graph.constant(id).unwrap_or_default()),
-                (Step::Read(at, lag), _) => {
-                    for ((out, &bar), (values, first)) in
-                        out.iter_mut().zip(&bars).zip(&columns[at])
-                    {
-                        let value = values
-                            .get((bar as usize).wrapping_sub(lag + first))
-                            .filter(|_| bar != UNLISTED);
-                        *out = value.copied().unwrap_or(f64::NAN);
-                    }
-                }
+                (Step::Read(..), _) => {}
                 (Step::Own, _) => out
                     .iter_mut()
                     .zip(stored[place_of[id]][place..].iter().step_by(count))
@@ -317,12 +316,13 @@ fn lay_out(graph: &Graph, steps: &[Step], roots: &[Id]) -> (Vec<Id>, Vec<usize>,
         }
     }
     let order = Vec::from_iter((0..steps.len()).filter(|&id| last_reader[id].is_some()));
+    let takes_turns = |id: Id| !matches!(steps[id], Step::Fixed | Step::Read(..));
     let (mut row_of, mut free, mut count) = (vec![0; steps.len()], Vec::new(), 0);
     for &id in &order {
-        row_of[id] = (steps[id] != Step::Fixed).then(|| free.pop()).flatten().unwrap_or(count);
+        row_of[id] = takes_turns(id).then(|| free.pop()).flatten().unwrap_or(count);
         count = count.max(row_of[id] + 1);
         for &x in operands(id).iter().chain([&id]) {
-            if steps[x] != Step::Fixed && last_reader[x].take_if(|last| *last == id).is_some() {
+            if takes_turns(x) && last_reader[x].take_if(|last| *last == id).is_some() {
                 free.push(row_of[x]);
             }
         }

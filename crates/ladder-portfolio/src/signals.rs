@@ -21,7 +21,6 @@ pub(crate) struct Signals<'a> {
     /// By node. A number has NaN before it starts.
     numbers: Vec<Vec<f64>>,
     conditions: Vec<Condition>,
-    never: Vec<u64>,
     /// Each distinct fee, slippage and varying costs, with the costs of each symbol or of all.
     costs: Vec<(CostKey<'a>, Vec<Costs>)>,
 }
@@ -82,15 +81,14 @@ impl<'a> Signals<'a> {
             portfolio,
             numbers: vec![Vec::new(); nodes],
             conditions: vec![Condition::default(); nodes],
-            never: vec![0; size / 64],
             costs: Vec::new(),
             spots,
         };
         numbers.iter().for_each(|&id| own.numbers[id] = vec![f64::NAN; size]);
         for &id in &conditions {
-            let bars_entry = if exits.contains(&id) { own.never.clone() } else { Vec::new() };
+            let bars_entry = if exits.contains(&id) { vec![0; size / 64] } else { Vec::new() };
             own.conditions[id] = Condition {
-                holds: own.never.clone(),
+                holds: vec![0; size / 64],
                 bars_entry,
                 waits: vec![0; portfolio.listings.len()],
             };
@@ -160,14 +158,15 @@ impl<'a> Signals<'a> {
             .1
     }
 
-    /// The spots at which the entry of `side` holds, and those at which its exit holds or has not started.
-    pub(crate) fn bits(&self, point: &Point, side: Side) -> [&[u64]; 2] {
+    /// The spots at which the entry of `side` holds, and those at which its exit holds or has not started. Each is None
+    /// unless it is kept.
+    pub(crate) fn bits(&self, point: &Point, side: Side) -> [Option<&[u64]>; 2] {
         let rules = point.side(side);
         [
             rules.enter.map(|id| &self.conditions[id].holds),
             rules.exit.map(|id| &self.conditions[id].bars_entry),
         ]
-        .map(|own| &own.filter(|own| !own.is_empty()).unwrap_or(&self.never)[..])
+        .map(|own| Some(&own?[..]).filter(|own| !own.is_empty()))
     }
 }
 

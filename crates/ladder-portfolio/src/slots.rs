@@ -5,6 +5,7 @@ use std::ops::Range;
 use ladder_reference::portfolio::slots::Taken;
 use ladder_reference::series::Values;
 use ladder_rules::{Amount, Point};
+use ladder_simd::Lanes;
 
 use crate::batch::Halt;
 use crate::candidates::{Candidate, Candidates, STRETCH_TIMES};
@@ -133,6 +134,16 @@ impl<'a> Slots<'a> {
             symbols: vec![Symbol::default(); count],
             first_release: vec![NONE; signals.portfolio.calendar.market.range.end + 1],
             releases: Vec::new(),
+        }
+    }
+
+    /// Asks for what it will read of each symbol from `time` on, which other groups have pushed out of the cache.
+    #[inline(always)]
+    pub(crate) fn prefetch<S: Lanes>(&self, simd: S, time: usize) {
+        simd.prefetch(&self.symbols);
+        simd.prefetch(&self.releases);
+        if let Trades::Shared(trades) = &self.trades {
+            trades.prefetch(simd, time);
         }
     }
 

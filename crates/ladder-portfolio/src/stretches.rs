@@ -21,6 +21,8 @@ use crate::slots::{Slots, Trades};
 
 /// The groups that go together. Each keeps something for every symbol.
 const MOST_GROUPS: usize = 32;
+/// Prices are fetched this far ahead of the decisions, which covers most trades that are too short to wait for them.
+const TRADE_TIMES: usize = 16;
 
 /// A batch with its series worked out.
 pub(crate) struct Prepared<'a, S> {
@@ -112,6 +114,13 @@ impl<'a, S: Lanes> Prepared<'a, S> {
                     }));
                 for times in stretches(&calendar.range) {
                     self.batch.go_on()?;
+                    let ahead = times.start + TRADE_TIMES..times.end + TRADE_TIMES;
+                    kernel!(
+                        S,
+                        for symbol in 0..signals.portfolio.listings.len() {
+                            self.batch.prefetch(symbol, ahead.clone(), ahead.clone());
+                        }
+                    );
                     for (slots, terms, accounts, waiting) in &mut all {
                         entries.append(waiting);
                         let take = inlined!(|taken: &Taken, bar: usize, points: u64| {
@@ -123,7 +132,11 @@ impl<'a, S: Lanes> Prepared<'a, S> {
                             );
                             entries.push(Entry { leg, points, bar, closes, fills });
                         });
-                        kernel!(S, slots.hand_out(times.clone(), take))?;
+                        kernel!(S, {
+                            slots.prefetch(simd, times.start);
+                            accounts.iter().for_each(inlined!(|own: &Accounts<S>| own.prefetch()));
+                            slots.hand_out(times.clone(), take)
+                        })?;
                         // An order that waited for its symbol's next bar fills after later ones.
                         if has_holes {
                             entries.sort_by_key(|own| own.leg.entry.time);

@@ -6,13 +6,16 @@ use ladder_reference::portfolio::ledger::Terms;
 use ladder_reference::portfolio::series::UNRANKED;
 use ladder_reference::portfolio::weights::Target;
 use ladder_rules::{Across, Compare, Graph, Id, Market, Node, Point};
-use ladder_simd::{Lanes, Mask, Vector, kernel};
+use ladder_simd::{Lanes, Mask, Vector, inlined, kernel};
 
 use crate::batch::{Batch, Halt, distinct};
 use crate::ledger::{Ledger, Outcome, Wanted};
 use crate::lots::Accounts;
 use crate::signals::Signals;
 use crate::{rows, series};
+
+/// The most closes after a rebalance that are fetched ahead.
+const PREFETCHED_TIMES: usize = 32;
 
 /// When some points rebalance, and the rows that they read their weights off.
 pub(crate) struct Rebalances<'a, S> {
@@ -145,30 +148,40 @@ impl<'a, S: Lanes> Rebalances<'a, S> {
             any: vec![0; symbols.div_ceil(64)],
             targets: Vec::new(),
         };
-        let mut go_on = |time: Option<usize>, lists: &[Vec<Target>]| {
+        self.each(&calendars[0].0.range, &mut |time, lists| {
+            let next = |holds: &Vec<f64>| {
+                time + 1 + holds[time + 1..].iter().take_while(|&&own| own != 1.0).count()
+            };
+            let nexts = Vec::from_iter(
+                self.holds.iter().map(|holds| (holds[time] == 1.0).then(|| next(holds))),
+            );
+            let until = nexts
+                .iter()
+                .flatten()
+                .fold(time, |last, &next| last.max(next))
+                .min(time + PREFETCHED_TIMES);
+            kernel!(
+                S,
+                for symbol in symbols_in(lists, &mut weights.any) {
+                    self.batch.prefetch(symbol, time + 1..time + 2, time + 1..until + 2);
+                }
+            );
             kernel!(
                 S,
                 for own in &mut all {
-                    weights.targets.clear();
-                    match time {
-                        Some(time) if self.holds[own.condition][time] == 1.0 => {
-                            weights.read(simd, own, time, lists)
-                        }
-                        Some(_) => continue,
-                        None => {}
-                    }
+                    let Some(next) = nexts[own.condition] else { continue };
+                    weights.read(simd, own, time, lists);
                     for (accounts, (calendar, _)) in own.accounts.iter_mut().zip(calendars) {
-                        if time.is_none_or(|time| calendar.range.contains(&time)) {
-                            accounts.rebalance(time, &weights.targets);
+                        if calendar.range.contains(&time) {
+                            accounts.rebalance([time, next], &weights.targets);
                         }
                     }
                 }
             )
-        };
-        self.each(&calendars[0].0.range, &mut |time, lists| go_on(Some(time), lists))?;
-        go_on(None, &[]);
-        for own in &all {
-            for accounts in &own.accounts {
+        })?;
+        for own in &mut all {
+            for accounts in &mut own.accounts {
+                kernel!(S, accounts.finish());
                 for (lane, &place) in own.places.iter().enumerate() {
                     each(place, accounts.ledger.outcome(lane)?);
                 }
@@ -236,6 +249,7 @@ impl<S: Lanes> Weights<S> {
     /// Lists the targets at `time` that may be traded, given the `lists` of the rows.
     #[inline(always)]
     fn read(&mut self, simd: S, own: &Neighbours<S>, time: usize, lists: &[Vec<Target>]) {
+        self.targets.clear();
         for &(row, most) in &own.rows {
             for &(symbol, value) in &lists[row] {
                 let (value, sum) = (Vector::splat(simd, value), &mut self.by_symbol[symbol]);
@@ -244,19 +258,34 @@ impl<S: Lanes> Weights<S> {
                 self.any[symbol / 64] |= u64::from(lanes.bits() != 0) << (symbol % 64);
             }
         }
-        for (word, bits) in self.any.iter_mut().enumerate() {
-            while *bits != 0 {
-                let symbol = 64 * word + bits.trailing_zeros() as usize;
-                let weight =
-                    std::mem::replace(&mut self.by_symbol[symbol], Vector::splat(simd, 0.0));
-                let (listing, costs) = own.terms.of(symbol);
-                if listing.delisting() != Some(time)
-                    && costs.are_known(listing.bars_before(time + 1) - 1)
-                {
-                    self.targets.push((symbol, weight));
-                }
-                *bits &= *bits - 1;
+        for symbol in take_all(&mut self.any) {
+            let weight = std::mem::replace(&mut self.by_symbol[symbol], Vector::splat(simd, 0.0));
+            let (listing, costs) = own.terms.of(symbol);
+            if listing.delisting() != Some(time)
+                && costs.are_known(listing.bars_before(time + 1) - 1)
+            {
+                self.targets.push((symbol, weight));
             }
         }
     }
+}
+
+/// Each symbol of any of `lists`, once. It is lent a clear bit for each symbol.
+fn symbols_in(lists: &[Vec<Target>], bits: &mut [u64]) -> impl Iterator<Item = usize> {
+    lists.iter().flatten().for_each(|&(symbol, _)| bits[symbol / 64] |= 1 << (symbol % 64));
+    take_all(bits)
+}
+
+/// The place of each set bit, which it clears.
+#[inline(always)]
+fn take_all(words: &mut [u64]) -> impl Iterator<Item = usize> {
+    let mut word = 0;
+    std::iter::from_fn(inlined!(move || {
+        while *words.get(word)? == 0 {
+            word += 1;
+        }
+        let at = 64 * word + words[word].trailing_zeros() as usize;
+        words[word] &= words[word] - 1;
+        Some(at)
+    }))
 }

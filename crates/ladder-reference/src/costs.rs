@@ -100,7 +100,7 @@ impl Costs {
 
     /// Those of the entry and of the exit. A fill at a close has that close's, and any other has those of the
     /// close before. A position that is still open has paid for no exit.
-    #[inline]
+    #[inline(always)]
     pub fn of_fills(&self, position: &Position) -> [Cost; 2] {
         let ([orders_at_close, stops_at_close], cost) =
             (self.at_close, |bar, is_at_close| self.of_fill(bar, is_at_close));

@@ -4,7 +4,8 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use jiff::SignedDuration;
-use ladder_core::{Aligned, Bars, Fill, Symbol, Universe};
+use ladder_core::{Aligned, Bars, Fill, Symbol, Times, Universe};
+use rustc_hash::FxHashSet;
 
 use crate::error::RuleError;
 use crate::graph::{Node, View};
@@ -187,8 +188,21 @@ fn check_intervals(symbols: &[Symbol]) -> Result<(), RuleError> {
             symbols[0].source, other.source
         )));
     }
-    let intervals: Vec<_> =
-        symbols.iter().filter_map(|own| Some((interval_ns(&own.bars)?, own))).collect();
+    // Of those with as many bars between the same two times, one stands for all.
+    let mut seen = FxHashSet::default();
+    let is_new = |own: &&Symbol| {
+        seen.insert(
+            own.bars
+                .times()
+                .map(Times::epoch_ns)
+                .map(|all| (all.len(), all.first().copied(), all.last().copied())),
+        )
+    };
+    let intervals: Vec<_> = symbols
+        .iter()
+        .filter(is_new)
+        .filter_map(|own| Some((interval_ns(&own.bars)?, own)))
+        .collect();
     let Some(&(finest_ns, finest)) = intervals.iter().min_by_key(|own| own.0) else {
         return Ok(());
     };

@@ -28,6 +28,10 @@ pub trait Lanes: Simd {
         lanes.iter().enumerate().fold(0, |bits, (at, lane)| bits | lane << at)
     }
 
+    /// Starts to bring `values` into the cache, where the level can.
+    #[inline(always)]
+    fn prefetch<T>(self, _values: &[T]) {}
+
     /// The larger magnitude in each lane.
     #[inline(always)]
     fn larger_size(self, a: Self::f64s, b: Self::f64s) -> Self::f64s {
@@ -84,6 +88,14 @@ impl Lanes for pulp::x86::V3 {
     }
 
     #[inline(always)]
+    fn prefetch<T>(self, values: &[T]) {
+        for byte in (0..size_of_val(values)).step_by(64) {
+            let line = values.as_ptr().cast::<i8>().wrapping_add(byte);
+            self.sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(line);
+        }
+    }
+
+    #[inline(always)]
     fn transpose(self, block: [Self::f64s; MAX_LANES]) -> [Self::f64s; MAX_LANES] {
         let (avx, mut rows) = (self.avx, pulp::cast::<_, [std::arch::x86_64::__m256d; 8]>(block));
         for (a, b) in [(0, 1), (2, 3), (4, 5), (6, 7)] {
@@ -112,6 +124,11 @@ impl Lanes for pulp::x86::V4 {
     #[inline(always)]
     fn mask_bits(self, mask: Self::m64s) -> u64 {
         mask.0.into()
+    }
+
+    #[inline(always)]
+    fn prefetch<T>(self, values: &[T]) {
+        pulp::x86::V3::prefetch(*self, values)
     }
 
     #[inline(always)]
