@@ -50,7 +50,8 @@ pub(crate) fn run(
             let compare = |_, case: &portfolios::Case| {
                 Ok(Coverage { positions: portfolios::compare(case)?, ..Coverage::default() })
             };
-            let ran_on = format!("portfolios, with {}", Level::best().name());
+            let levels = Vec::from_iter(Level::available().into_iter().map(Level::name));
+            let ran_on = format!("portfolios, with {}", levels.join(", "));
             (Rung::M6, vec![ran_on], each_case(&seeds, threads, portfolios::case, compare))
         }
         [] | [Rung::M6] => {

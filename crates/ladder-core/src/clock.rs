@@ -6,7 +6,7 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::bars::times::Times;
-pub use crate::bars::times::{DAY_NS, SECOND_NS};
+pub use crate::bars::times::{DAY_NS, SECOND_NS, YEAR_DAYS};
 
 /// The instant this many nanoseconds after the start of 1970, in UTC.
 pub fn instant(epoch_ns: i64) -> Timestamp {

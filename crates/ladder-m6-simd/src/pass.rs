@@ -106,7 +106,12 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
             }
 
             let (store, prices) = (&series.store, &prices);
-            for (group, rules) in rules.chunks(VECTORS).enumerate() {
+            for (group, own) in rules.chunks(VECTORS).enumerate() {
+                // A tile's work pushes what the next group keeps out of the cache.
+                let next = (group + 1) * VECTORS..rules.len().min((group + 2) * VECTORS);
+                simd.prefetch(rules.get(next.clone()).unwrap_or_default());
+                simd.prefetch(decisions.get(next.clone()).unwrap_or_default());
+                let rules = own;
                 for (vector, rules) in rules.iter().enumerate() {
                     let is_late = whole.fill != Fill::Close;
                     decisions[group * VECTORS + vector].advance(
@@ -118,6 +123,8 @@ impl<K: Keeping> AtLevel for Pass<'_, K> {
                     );
                 }
                 for track in tracks.iter_mut().filter(|track| !track.walkers.is_empty()) {
+                    simd.prefetch(track.ledgers.get(next.clone()).unwrap_or_default());
+                    track.walkers.get(group + 1).inspect(|walker| walker.prefetch(simd));
                     let market = track.markets[track.markets.len() - 1].1;
                     let inputs = Inputs { simd, market, prices, store, rules, signals: &signals };
                     track.walkers[group]

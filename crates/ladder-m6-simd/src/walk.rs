@@ -128,6 +128,14 @@ impl<S: Lanes> Walker<S> {
         })
     }
 
+    pub(crate) fn prefetch(&self, simd: S) {
+        match &self.0 {
+            Kind::Latches(latches) => simd.prefetch(latches),
+            Kind::Fixed(walker) => simd.prefetch(std::slice::from_ref(&**walker)),
+            Kind::General(walkers) => simd.prefetch(walkers),
+        }
+    }
+
     /// Walks the tile, as a part of the market's range.
     pub(crate) fn walk(
         &mut self,

@@ -7,7 +7,7 @@ use ladder_reference::portfolio::ledger::Terms;
 use ladder_reference::portfolio::legs::Leg;
 use ladder_reference::portfolio::slots::Taken;
 use ladder_reference::series::Values;
-use ladder_rules::{Market, Point};
+use ladder_rules::{Listing, Market, Point};
 use ladder_simd::{Lanes, inlined, kernel};
 
 use crate::batch::{Batch, Halt};
@@ -31,6 +31,18 @@ pub(crate) struct Prepared<'a, S> {
     groups: Vec<Group<'a>>,
     lists: Vec<Candidates>,
     takes_shortcut: bool,
+    has_holes: bool,
+}
+
+/// One group on its way through a range.
+struct Running<'a, S: Lanes> {
+    slots: Slots<'a>,
+    terms: Terms<'a>,
+    accounts: Vec<Accounts<'a, S>>,
+    /// The entries that fill after the stretches so far.
+    waiting: Vec<Entry<'a>>,
+    /// Those that filled in the last.
+    filled: usize,
 }
 
 /// The parts of `range` that each lie in one stretch.
@@ -51,7 +63,8 @@ impl<'a, S: Lanes> Prepared<'a, S> {
         let (groups, mut lists) = groups::of(points, takes_shortcut, calendar.range.end);
         let reads_entries = |point: &Point| !takes_shortcut || groups::rules_of(point).count() > 1;
         let signals = Signals::new(batch, points, &reads_entries, &mut lists)?;
-        Ok(Self { batch, signals, groups, lists, takes_shortcut })
+        let has_holes = batch.portfolio.listings.iter().any(Listing::has_holes);
+        Ok(Self { batch, signals, groups, lists, takes_shortcut, has_holes })
     }
 
     /// Shows `work` a way to start each group on the range of `calendar`.
@@ -98,66 +111,85 @@ impl<'a, S: Lanes> Prepared<'a, S> {
         wanted: Wanted,
         each: &mut dyn FnMut(usize, Outcome),
     ) -> Result<(), Halt> {
-        let (simd, signals) = (self.batch.simd, &self.signals);
-        let has_holes = signals.portfolio.listings.iter().any(|own| own.has_holes());
+        let simd = self.batch.simd;
         self.on_range(calendar, |start| {
-            let (mut scratch, mut entries) = (Scratch::new(simd), Vec::new());
-            for first in (0..self.groups.len()).step_by(MOST_GROUPS) {
-                let groups = &self.groups[first..self.groups.len().min(first + MOST_GROUPS)];
-                let mut all =
-                    Vec::from_iter(groups.iter().zip(first..).map(|(Group { points, .. }, at)| {
-                        let ((slots, terms), firsts) =
-                            (start(at), (0..points.len()).step_by(S::F64_LANES));
-                        let accounts =
-                            firsts.map(|first| Accounts::new(simd, terms, points, first, wanted));
-                        (slots, terms, Vec::from_iter(accounts), Vec::<Entry>::new())
-                    }));
+            let mut scratch = (Scratch::new(simd), Vec::new());
+            for (first, groups) in (0..).step_by(MOST_GROUPS).zip(self.groups.chunks(MOST_GROUPS)) {
+                let running = |(Group { points, .. }, at): (&Group<'a>, usize)| {
+                    let ((slots, terms), firsts) =
+                        (start(at), (0..points.len()).step_by(S::F64_LANES));
+                    let accounts = firsts
+                        .map(|first| Accounts::new(simd, terms, points, first, wanted))
+                        .collect();
+                    Running { slots, terms, accounts, waiting: Vec::new(), filled: 0 }
+                };
+                let mut all = Vec::from_iter(groups.iter().zip(first..).map(running));
                 for times in stretches(&calendar.range) {
                     self.batch.go_on()?;
-                    let ahead = times.start + TRADE_TIMES..times.end + TRADE_TIMES;
-                    kernel!(
-                        S,
-                        for symbol in 0..signals.portfolio.listings.len() {
-                            self.batch.prefetch(symbol, ahead.clone(), ahead.clone());
-                        }
-                    );
-                    for (slots, terms, accounts, waiting) in &mut all {
-                        entries.append(waiting);
-                        let take = inlined!(|taken: &Taken, bar: usize, points: u64| {
-                            let leg = Leg::new(*terms, taken);
-                            let times = leg.entry.time..leg.exit.time + 1;
-                            let (closes, fills) = (
-                                terms.of(leg.symbol).0.closes(times.clone()),
-                                terms.fill_prices(leg.symbol, times),
-                            );
-                            entries.push(Entry { leg, points, bar, closes, fills });
-                        });
-                        kernel!(S, {
-                            slots.prefetch(simd, times.start);
-                            accounts.iter().for_each(inlined!(|own: &Accounts<S>| own.prefetch()));
-                            slots.hand_out(times.clone(), take)
-                        })?;
-                        // An order that waited for its symbol's next bar fills after later ones.
-                        if has_holes {
-                            entries.sort_by_key(|own| own.leg.entry.time);
-                        }
-                        waiting.extend(entries.drain(
-                            entries.partition_point(|own| own.leg.entry.time < times.end)..,
-                        ));
-                        for own in accounts {
-                            own.go_on((signals, *terms), times.clone(), &entries, &mut scratch);
-                        }
-                        entries.clear();
+                    if self.are_many(all.iter().map(|own| own.filled).sum()) {
+                        let ahead = times.start + TRADE_TIMES..times.end + TRADE_TIMES;
+                        kernel!(
+                            S,
+                            for symbol in 0..self.batch.portfolio.listings.len() {
+                                self.batch.prefetch(symbol, ahead.clone(), ahead.clone());
+                            }
+                        );
                     }
+                    all.iter_mut().try_for_each(|own| self.go_on(own, &times, &mut scratch))?;
                 }
-                for (group, (_, _, accounts, _)) in groups.iter().zip(&all) {
+                for (group, own) in groups.iter().zip(&all) {
                     for (at, &place) in group.places.iter().enumerate() {
-                        each(place, accounts[at / S::F64_LANES].ledger.outcome(at % S::F64_LANES)?);
+                        each(
+                            place,
+                            own.accounts[at / S::F64_LANES].ledger.outcome(at % S::F64_LANES)?,
+                        );
                     }
                 }
             }
             Ok(())
         })
+    }
+
+    /// Whether so many `trades` in a stretch pay for fetching something of every symbol ahead.
+    fn are_many(&self, trades: usize) -> bool {
+        4 * trades >= self.batch.portfolio.listings.len()
+    }
+
+    /// Takes one group through a stretch of `times`.
+    fn go_on<'b>(
+        &self,
+        Running { slots, terms, accounts, waiting, filled }: &mut Running<'b, S>,
+        times: &Range<usize>,
+        (scratch, entries): &mut (Box<Scratch<S>>, Vec<Entry<'b>>),
+    ) -> Result<(), Halt> {
+        entries.clear();
+        entries.append(waiting);
+        let take = inlined!(|taken: &Taken, bar: usize, points: u64| {
+            let leg = Leg::new(*terms, taken);
+            let times = leg.entry.time..leg.exit.time + 1;
+            let (closes, fills) = (
+                terms.of(leg.symbol).0.closes(times.clone()),
+                terms.fill_prices(leg.symbol, times),
+            );
+            entries.push(Entry { leg, points, bar, closes, fills });
+        });
+        kernel!(S, {
+            if self.are_many(*filled) {
+                slots.prefetch(self.batch.simd, times.start);
+                accounts.iter().for_each(inlined!(|own: &Accounts<S>| own.prefetch()));
+            }
+            slots.hand_out(times.clone(), take)
+        })?;
+        // An order that waited for its symbol's next bar fills after later ones.
+        if self.has_holes {
+            entries.sort_by_key(|own| own.leg.entry.time);
+        }
+        *filled = entries.partition_point(|own| own.leg.entry.time < times.end);
+        waiting.extend(entries.drain(*filled..));
+        accounts
+            .iter_mut()
+            .for_each(|own| own.go_on((&self.signals, *terms), times.clone(), entries, scratch));
+        Ok(())
     }
 }
 

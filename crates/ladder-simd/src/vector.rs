@@ -303,12 +303,6 @@ impl<S: Lanes> Bits<S> {
         bytemuck::cast_slice(std::slice::from_ref(&self.1))
     }
 
-    /// One of its words.
-    #[inline(always)]
-    pub fn lane_mut(&mut self, lane: usize) -> &mut u64 {
-        &mut bytemuck::cast_slice_mut(std::slice::from_mut(&mut self.1))[lane]
-    }
-
     /// `>`, of the words as numbers.
     #[inline(always)]
     pub fn above(self, other: Self) -> Mask<S> {

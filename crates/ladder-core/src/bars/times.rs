@@ -8,7 +8,8 @@ const MINUTE_NS: i64 = 60 * SECOND_NS;
 const DAY_MINUTES: i64 = 1_440;
 /// The nanoseconds in a day of 24 hours.
 pub const DAY_NS: i64 = DAY_MINUTES * MINUTE_NS;
-const YEAR_DAYS: f64 = 365.25;
+/// The days in a year.
+pub const YEAR_DAYS: f64 = 365.25;
 /// The days in a year of a market that shuts at weekends and on holidays.
 const YEAR_SESSIONS: f64 = 252.0;
 /// A span ends with a session, and so lacks a night or a weekend. Under this, that part is large.

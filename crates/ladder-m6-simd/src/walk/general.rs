@@ -25,7 +25,6 @@ pub(super) struct Walker<S: Lanes> {
 }
 
 /// What goes on from word to word.
-#[derive(Clone, Copy)]
 struct State<S: Lanes> {
     /// For each side, the bars that a position has yet to go through, if it lasts.
     live: [Bits<S>; 2],
@@ -53,8 +52,8 @@ struct Settings<S: Lanes> {
 
 /// One word as it is walked. The arrays are by side.
 struct Word<'a, S: Lanes> {
-    settings: Settings<S>,
-    state: State<S>,
+    settings: &'a Settings<S>,
+    state: &'a mut State<S>,
     word: usize,
     first_bar: Vector<S>,
     closing: Bits<S>,
@@ -65,7 +64,7 @@ struct Word<'a, S: Lanes> {
     open: [Bits<S>; 2],
     /// The bars on which the conditions end a position.
     leaves: [Bits<S>; 2],
-    out: WordOfFills<S>,
+    out: &'a mut WordOfFills<S>,
     /// The entries that were ambiguous.
     guessed: Bits<S>,
     stop_prices: &'a mut [Vector<S>; WORD_BARS],
@@ -128,9 +127,8 @@ impl<S: Lanes> Walker<S> {
             for word in 0..prices.tile.words() {
                 let may_enter = prices.may_enter[word] & in_range(market, prices.tile, word);
                 let inputs = (prices, &inputs.signals[vector], may_enter);
-                let mut own = Word::new(settings, self.state, word, inputs, &mut traders, fills);
-                own.walk(&mut traders);
-                (self.state, fills.words[word]) = (own.state, own.out);
+                Word::new(&settings, &mut self.state, word, inputs, &mut traders, fills)
+                    .walk(&mut traders);
             }
         });
         if traders.iter().flatten().any(Trader::has_overflowed) { Err(Huge) } else { Ok(()) }
@@ -140,8 +138,8 @@ impl<S: Lanes> Walker<S> {
 impl<'a, S: Lanes> Word<'a, S> {
     #[inline(always)]
     fn new(
-        settings: Settings<S>,
-        mut state: State<S>,
+        settings: &'a Settings<S>,
+        state: &'a mut State<S>,
         word: usize,
         (prices, signals, may_enter): (&Prices, &Signals<S>, u64),
         traders: &mut Traders<S>,
@@ -170,6 +168,8 @@ impl<'a, S: Lanes> Word<'a, S> {
             (state.live[side], trader.inside) = (state.holds[side].pick_bits(!none, none), none);
         }
         state.counted = state.counted.spread_sign();
+        fills.words[word] = WordOfFills::none(simd);
+        fills.words[word].held = held;
         Self {
             settings,
             state,
@@ -180,7 +180,7 @@ impl<'a, S: Lanes> Word<'a, S> {
             enters,
             open,
             leaves,
-            out: WordOfFills { held, ..WordOfFills::none(simd) },
+            out: &mut fills.words[word],
             guessed: none,
             stop_prices: &mut fills.stop_prices[word],
             entry_prices: fills.entry_prices.get_mut(word),
@@ -189,7 +189,7 @@ impl<'a, S: Lanes> Word<'a, S> {
 
     #[inline(always)]
     fn walk(&mut self, traders: &mut Traders<S>) {
-        let (Settings { simd, round_bars, .. }, mut from) = (self.settings, 0);
+        let (Settings { simd, round_bars, .. }, mut from) = (*self.settings, 0);
         while from < WORD_BARS {
             let (block, open) = (
                 Bits::splat(simd, u64::MAX >> (WORD_BARS - round_bars) << from),
@@ -262,7 +262,7 @@ impl<'a, S: Lanes> Word<'a, S> {
     #[inline(always)]
     fn hold<const SIDE: usize>(&mut self, trader: &mut Trader<S>, from: usize, block: Bits<S>) {
         let (Settings { simd, fill, reverses, max_bars, cooldown, .. }, live) =
-            (self.settings, self.state.live[SIDE] & block);
+            (*self.settings, self.state.live[SIDE] & block);
         if live.any().bits() == 0 {
             return;
         }
@@ -286,7 +286,7 @@ impl<'a, S: Lanes> Word<'a, S> {
             return;
         }
         let stopped = end & if fill == Fill::NextOpen { !orders } else { touched };
-        trader.settle(self.word, [stopped, touched], &mut self.out, self.stop_prices);
+        trader.settle(self.word, [stopped, touched], self.out, self.stop_prices);
         self.out.stopped = self.out.stopped | stopped;
         self.out.left = self.out.left | (end & !stopped);
         self.out.by_signal = self.out.by_signal | (end & by_rules & !stopped);

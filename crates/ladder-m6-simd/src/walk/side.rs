@@ -67,6 +67,7 @@ pub(super) struct Trader<'a, S: Lanes> {
     entry: Entry,
     /// Whether any lane has a stop of any kind, a target, and a trail.
     has: [bool; 3],
+    has_fractions: bool,
     reads_best: bool,
     ratchet: bool,
     seen: &'a mut Seen<S>,
@@ -125,8 +126,8 @@ impl<S: Lanes> Kept<S> {
     pub(super) fn new(simd: S, rules: &Rules<S>, side: Side) -> Self {
         let rules_of: [fn(&SideOrders) -> &Option<HeldRule>; 3] =
             [|own| &own.exit, |own| &own.stop_price, |own| &own.target_price];
-        let [price, bar, best, stop, target, trail_factor, tightest] =
-            [Vector::splat(simd, side.sign()); 7];
+        let [stop, target] = [f64::MIN, f64::MAX].map(|level| Vector::splat(simd, level));
+        let [price, bar, best, trail_factor, tightest] = [Vector::splat(simd, side.sign()); 5];
         Self {
             position: Position { price, bar, best, stop, target, trail_factor, tightest },
             programs: rules_of.map(|of| Program::new(simd, rules, side, of)),
@@ -186,6 +187,7 @@ impl<S: Lanes> Kept<S> {
             order_price: read(PRICE),
             entry,
             has: [stop || trail || has_stop_price, target || has_target_price, trail],
+            has_fractions: stop || target || trail,
             reads_best,
             ratchet: orders.is_some_and(|orders| orders.ratchet),
             seen,
@@ -260,18 +262,24 @@ impl<S: Lanes> Trader<'_, S> {
         bar: usize,
         (price, is_inside): (Vector<S>, Mask<S>),
     ) {
-        let (simd, sign, position) = (self.simd, self.sign(), &mut *self.position);
-        let splat = inlined!(|value: f64| Vector::splat(simd, value));
+        let (simd, sign, looks_ahead) = (self.simd, self.sign(), self.looks_ahead());
+        let (position, splat) =
+            (&mut *self.position, inlined!(|value: f64| Vector::splat(simd, value)));
         let factor = inlined!(|kind: usize, way: Vector<S>| way
             .mul_add(self.fractions[kind].at(simd, bar), splat(1.0)));
         let renew = inlined!(|kept: &mut Vector<S>, new: Vector<S>| *kept = lanes.pick(new, *kept));
+        renew(&mut position.bar, splat((self.prices.tile.start + bar) as i64 as f64));
+        if !looks_ahead {
+            return;
+        }
         renew(&mut position.price, price);
         renew(&mut position.best, price);
-        renew(&mut position.bar, splat((self.prices.tile.start + bar) as i64 as f64));
-        renew(&mut position.stop, price * factor(0, sign.negated()));
-        renew(&mut position.target, price * factor(1, sign));
-        renew(&mut position.trail_factor, factor(2, sign.negated()));
         renew(&mut position.tightest, splat(f64::MIN));
+        if self.has_fractions {
+            renew(&mut position.stop, price * factor(0, sign.negated()));
+            renew(&mut position.target, price * factor(1, sign));
+            renew(&mut position.trail_factor, factor(2, sign.negated()));
+        }
         (lanes & is_inside).record(&mut self.inside, Bits::of_bar(simd, bar));
         for run in self.runs.iter_mut().flatten() {
             run.enter(simd, lanes, bar);

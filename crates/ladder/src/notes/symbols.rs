@@ -1,5 +1,6 @@
 //! What the user should hear of a universe, without a line for each of its symbols.
 
+use ladder_core::clock::{DAY_NS, YEAR_DAYS};
 use ladder_core::{Aligned, Symbol, Times, Universe};
 use ladder_rules::{Listing, Market, Portfolio, Spec};
 
@@ -9,7 +10,7 @@ use crate::error::Error;
 const SURVIVORS: usize = 20;
 /// A symbol that ends no more bars than this before the calendar may only be out of date.
 const STALE_BARS: usize = 5;
-const YEAR_NS: f64 = 365.25 * 86_400e9;
+const YEAR_NS: f64 = YEAR_DAYS * DAY_NS as f64;
 /// The most symbols that are named for one kind of note.
 const MOST_NAMED: usize = 5;
 
