@@ -60,10 +60,12 @@ impl<'a, S: Lanes> Batch<'a, S> {
 
     /// Counts so many f64 against the budget.
     pub(crate) fn reserve(&self, values: usize) -> Result<(), Halt> {
-        self.spare_bytes.set(
-            self.spare_bytes.get().checked_sub(values.saturating_mul(8)).ok_or(Halt::Declined)?,
-        );
-        Ok(())
+        self.spare_after(values).map(|spare| self.spare_bytes.set(spare))
+    }
+
+    /// What so many f64 would leave of the budget.
+    pub(crate) fn spare_after(&self, values: usize) -> Result<usize, Halt> {
+        self.spare_bytes.get().checked_sub(values.saturating_mul(8)).ok_or(Halt::Declined)
     }
 }
 

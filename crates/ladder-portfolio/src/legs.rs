@@ -103,9 +103,7 @@ impl<'a, S: Lanes> Accounts<'a, S> {
         Self {
             ledger: Ledger::new(simd, wanted),
             first,
-            leverage: Vector::from_lanes(simd, |lane| {
-                points[lane].portfolio.as_ref().map_or(1.0, |own| own.leverage)
-            }),
+            leverage: Vector::from_lanes(simd, |lane| points[lane].leverage()),
             sizes,
             is_plain: points[0].short.enter.is_none() && terms.costs[0].charges(SIDES[0]).is_none(),
             lasting: Vec::new(),

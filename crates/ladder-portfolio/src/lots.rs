@@ -1,7 +1,8 @@
-//! The money of weights, with an account in each SIMD lane. All the lanes rebalance at the same times, and pay the same costs.
+//! The money of weights, with an account in each SIMD lane. All the lanes rebalance at the same times.
 
 use ladder_core::Side;
 use ladder_reference::portfolio::ledger::{Price, Terms};
+use ladder_rules::Point;
 use ladder_simd::{Lanes, Mask, Vector, inlined};
 
 use crate::ledger::Ledger;
@@ -15,6 +16,8 @@ pub(crate) struct Accounts<'a, S: Lanes> {
     pub(crate) ledger: Ledger<S>,
     terms: Terms<'a>,
     leverage: Vector<S>,
+    /// Each lane's fee and slippage. Where any cost varies, they all have those of `terms`.
+    fixed_costs: Option<[Vector<S>; 2]>,
     /// The first time that is not settled, and the value of its fills.
     now: usize,
     traded: Vector<S>,
@@ -62,12 +65,22 @@ struct Order<S: Lanes> {
 }
 
 impl<'a, S: Lanes> Accounts<'a, S> {
-    pub(crate) fn new(ledger: Ledger<S>, terms: Terms<'a>, leverage: Vector<S>) -> Self {
+    /// Those of the `point` of each lane.
+    pub(crate) fn new<'p>(
+        ledger: Ledger<S>,
+        terms: Terms<'a>,
+        point: impl Fn(usize) -> &'p Point,
+    ) -> Self {
+        let of = |own: fn(&Point) -> f64| Vector::from_lanes(ledger.simd, |lane| own(point(lane)));
         Self {
+            leverage: of(Point::leverage),
+            fixed_costs: point(0)
+                .varying
+                .is_none()
+                .then(|| [of(|own| own.fee), of(|own| own.slippage)]),
             traded: ledger.splat(0.0),
             ledger,
             terms,
-            leverage,
             now: terms.calendar.range.start,
             lots: Vec::new(),
             orders: Vec::new(),
@@ -227,16 +240,26 @@ impl<'a, S: Lanes> Accounts<'a, S> {
         }
     }
 
+    /// The fee of a fill, its price after slippage, and the cash of one unit. It buys in some lanes, and sells in the others.
+    #[inline(always)]
+    fn dealt(&self, fill: Price, buys: Mask<S>) -> [Vector<S>; 3] {
+        let splat = inlined!(|value: f64| self.ledger.splat(value));
+        let [fee, slippage] =
+            self.fixed_costs.unwrap_or([splat(fill.cost.fee), splat(fill.cost.slippage)]);
+        let with = inlined!(|cost: Vector<S>| buys.pick(splat(1.0) + cost, splat(1.0) - cost));
+        let price = splat(fill.price) * with(slippage);
+        [fee, price, price * with(fee)]
+    }
+
     /// Ends a `holding` in some of the `lanes` that have it.
     #[inline(always)]
     fn end(&mut self, holding: u32, lanes: Mask<S>, exit: Price) {
-        let (simd, ledger, own) =
-            (self.ledger.simd, &mut self.ledger, &mut self.holdings[holding as usize]);
+        let (simd, zero) = (self.ledger.simd, self.ledger.splat(0.0));
+        let [exit_fee, exit_price, cash] =
+            self.dealt(exit, zero.above(self.holdings[holding as usize].sign));
+        let (ledger, own) = (&mut self.ledger, &mut self.holdings[holding as usize]);
         let splat = inlined!(|value: f64| Vector::splat(simd, value));
-        let (zero, is_long, count) =
-            (splat(0.0), own.sign.above(splat(0.0)), lanes.keep(splat(1.0)));
-        let received =
-            lanes.keep(own.units * is_long.pick(splat(-exit.of(-1.0)), splat(exit.of(1.0))));
+        let (count, received) = (lanes.keep(splat(1.0)), lanes.keep(own.units * cash));
         ledger.cash = ledger.cash + received;
         (ledger.tally.entries, ledger.tally.trades) =
             (ledger.tally.entries + count, ledger.tally.trades + count);
@@ -244,8 +267,8 @@ impl<'a, S: Lanes> Accounts<'a, S> {
             let history = &mut self.histories[holding as usize];
             let ([equity, price, fee, time], profit) =
                 (history.entry, received.difference(history.basis));
-            let moved = is_long.pick(splat(exit.slipped(-1.0)), splat(exit.slipped(1.0))) - price;
-            let pnl_pp = (own.sign * moved / price - (fee + splat(exit.cost.fee))) * splat(100.0);
+            let pnl_pp =
+                (own.sign * (exit_price - price) / price - (fee + exit_fee)) * splat(100.0);
             let trade_return = profit.abs().above(zero).keep(profit / equity);
             ledger.add_exit(lanes, [pnl_pp, trade_return, splat(exit.time as i64 as f64) - time]);
             self.traded = self.traded + lanes.keep(own.units.abs() * splat(exit.price));
@@ -302,26 +325,24 @@ impl<'a, S: Lanes> Accounts<'a, S> {
                     self.holdings.len() as u32 - 1
                 })),
             };
-            let (ledger, own, lanes) =
-                (&mut self.ledger, &mut self.holdings[holding as usize], weight.abs().above(zero));
+            let lanes = weight.abs().above(zero);
             // With a fill at the close, one that is delisted now has been closed out.
             if lanes.bits() == 0 || (!terms.is_at_open() && listing.delisting() == Some(time)) {
                 self.unused.push(holding);
                 continue;
             }
-            let units = (weight * equity / splat(fill.price)).difference(own.units);
-            let paid = units * zero.above(units).pick(splat(-fill.of(-1.0)), splat(fill.of(1.0)));
+            let units = (weight * equity / splat(fill.price))
+                .difference(self.holdings[holding as usize].units);
+            let ([.., cash], [fee, price, _]) =
+                (self.dealt(fill, units.above(zero)), self.dealt(fill, weight.above(zero)));
+            let (ledger, own, paid) =
+                (&mut self.ledger, &mut self.holdings[holding as usize], units * cash);
             if ledger.all_sums {
                 let (is_new, history) =
                     (zero.at_least(own.sign.abs()), &mut self.histories[holding as usize]);
-                let price =
-                    weight.above(zero).pick(splat(fill.slipped(1.0)), splat(fill.slipped(-1.0)));
-                for (kept, new) in history.entry.iter_mut().zip([
-                    equity,
-                    price,
-                    splat(cost.fee),
-                    splat(time as i64 as f64),
-                ]) {
+                for (kept, new) in
+                    history.entry.iter_mut().zip([equity, price, fee, splat(time as i64 as f64)])
+                {
                     *kept = is_new.pick(new, *kept);
                 }
                 (history.basis, self.traded) =

@@ -13,7 +13,7 @@ use crate::batch::{Batch, Halt};
 use crate::rows::{self, UNLISTED};
 
 /// Is shown a symbol, some of its bars' values, and the id that each node has among those.
-pub(crate) type EachTile<'a> = &'a mut dyn FnMut(usize, Values, &[Id]);
+pub(crate) type EachTile<'a> = &'a mut dyn FnMut(usize, Values, &[Id]) -> Result<(), Halt>;
 /// Is shown a place among some times, a node, its row there, and each symbol's latest bar.
 pub(crate) type EachRow<'a> = &'a mut dyn FnMut(usize, Id, &[f64], &[u32]);
 
@@ -91,8 +91,7 @@ pub(crate) fn on_bars<S: Lanes>(
             (starts, source.end, Evaluator::new(&graph, source, &numbers, &conditions))
         });
         let is_whole = evaluator.run(source, &mut |tile| {
-            each(symbol, tile, &ids);
-            ControlFlow::Continue(())
+            each(symbol, tile, &ids).map_or(ControlFlow::Break(()), ControlFlow::Continue)
         });
         is_whole.then_some(()).ok_or(Halt::Declined)?;
     }
@@ -121,7 +120,8 @@ pub(crate) fn of_calendar<S: Lanes>(
     let (times, mut all) = (Vec::from_iter(0..calendar.market.range.end as u32), Vec::new());
     all.resize(numbers.len() + conditions.len(), vec![f64::NAN; times.len()]);
     on_bars(batch, std::slice::from_ref(calendar), ids, &mut |_, tile, own| {
-        sample(tile, ids, own, &times, all.iter_mut().map(|all| &mut all[..]))
+        sample(tile, ids, own, &times, all.iter_mut().map(|all| &mut all[..]));
+        Ok(())
     })?;
     Ok(all)
 }
@@ -230,6 +230,7 @@ pub(crate) fn at_times<S: Lanes>(
             bars,
             stored.iter_mut().map(|all| &mut all[symbol * count..][places.clone()]),
         );
+        Ok(())
     })?;
     let of_all = of_calendar(batch, [&shared, &[]])?;
     let mut place_of = vec![0; steps.len()];

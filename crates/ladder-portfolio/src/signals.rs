@@ -13,6 +13,10 @@ use crate::candidates::Candidates;
 use crate::series::on_bars;
 
 pub(crate) const SIDES: [Side; 2] = [Side::Long, Side::Short];
+/// The room of a candidate in f64, with that which its list has to spare.
+const CANDIDATE_VALUES: usize = 3;
+/// The candidates of all the spots are estimated from those of one in so many.
+const SAMPLE_PARTS: usize = 32;
 
 pub(crate) struct Signals<'a> {
     pub(crate) portfolio: &'a Portfolio<'a>,
@@ -96,8 +100,7 @@ impl<'a> Signals<'a> {
         let all_numbers =
             distinct(lists.iter().flat_map(|list| list.scores).chain(numbers.iter().copied()));
         let rules = lists.iter().flat_map(|list| &list.rules).map(|rule| rule.0);
-        let (all_conditions, mut has_room) =
-            (distinct(rules.chain(conditions.iter().copied())), Ok(()));
+        let (all_conditions, mut listed) = (distinct(rules.chain(conditions.iter().copied())), 0);
         on_bars(
             batch,
             &portfolio.listings,
@@ -126,13 +129,14 @@ impl<'a> Signals<'a> {
                     }
                 }
                 for list in &mut *lists {
-                    if has_room.is_ok() {
-                        has_room = batch.reserve(2 * list.add::<S>((symbol, listing), tile, ids));
-                    }
+                    listed += CANDIDATE_VALUES * list.add::<S>((symbol, listing), tile, ids);
                 }
+                // A batch that is on its way to needing too much ends early.
+                let seen = (spot + tile.bars().len()).max(size / SAMPLE_PARTS);
+                batch.spare_after((listed as f64 * size as f64 / seen as f64) as usize).map(drop)
             },
         )?;
-        has_room?;
+        batch.reserve(listed)?;
         lists.iter_mut().for_each(|list| list.sort(batch.simd));
         for point in costed {
             let listings = portfolio.listings.iter().take(if point.varying.is_some() {

@@ -134,7 +134,12 @@ impl<'a, S: Lanes> Rebalances<'a, S> {
     ) -> Result<(), Halt> {
         let (simd, symbols) = (self.batch.simd, signals.portfolio.listings.len());
         self.batch.reserve(points.len() * calendars.len() * 12 * symbols)?;
-        let shared = |&at: &usize| (self.readers[at].condition, signals.costs(points[at]).as_ptr());
+        let shared = |&at: &usize| {
+            (
+                self.readers[at].condition,
+                points[at].varying.is_some().then(|| signals.costs(points[at]).as_ptr()),
+            )
+        };
         let mut order = Vec::from_iter(0..points.len());
         order.sort_by_key(|at| (shared(at), self.readers[*at].row));
         let vectors =
@@ -207,24 +212,16 @@ impl<'a, S: Lanes> Rebalances<'a, S> {
                 None => f64::MAX,
             })
         };
-        let terms = |lane: usize, calendar| {
-            Terms::new(
-                signals.portfolio,
-                calendar,
-                points[place(lane)],
-                signals.costs(points[place(lane)]),
-            )
-        };
-        let (weight, leverage) = (
-            of_readers(&|own| own.best.map_or(0.0, |best| best.weight)),
-            Vector::from_lanes(simd, |lane| terms(lane, calendars[0].0).leverage),
-        );
+        let point = |lane: usize| points[place(lane)];
+        let terms =
+            |calendar| Terms::new(signals.portfolio, calendar, point(0), signals.costs(point(0)));
+        let weight = of_readers(&|own| own.best.map_or(0.0, |best| best.weight));
         let accounts = |&(calendar, wanted): &(&'b Market, Wanted)| {
-            Accounts::new(Ledger::new(simd, wanted), terms(0, calendar), leverage)
+            Accounts::new(Ledger::new(simd, wanted), terms(calendar), point)
         };
         Neighbours {
             places,
-            terms: terms(0, calendars[0].0),
+            terms: terms(calendars[0].0),
             condition: self.readers[places[0]].condition,
             rows: distinct(places.iter().map(|&at| self.readers[at].row))
                 .into_iter()

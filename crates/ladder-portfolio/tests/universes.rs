@@ -55,3 +55,13 @@ fn many_symbols_are_put_in_the_references_order() {
         assert!(found(260, strategy) > 500, "{strategy}");
     }
 }
+
+#[test]
+fn weights_with_costs_of_their_own_give_the_references_metrics() {
+    let strategy = r#"weight = "if(close > close[2], 0.3, -0.2)"
+        rebalance = "every(3)"
+        fee = "f"
+        slippage = "s"
+        params = { f = "-0.01%,0,0.1%,1%", s = "0,0.05%,0.2%" }"#;
+    assert!(found(9, strategy) > 500);
+}

@@ -182,6 +182,11 @@ impl Point {
         if side == Side::Long { &self.long } else { &self.short }
     }
 
+    /// The most that a portfolio's positions may come to, as a multiple of equity.
+    pub fn leverage(&self) -> f64 {
+        self.portfolio.as_ref().map_or(1.0, |own| own.leverage)
+    }
+
     /// The orders of `side`.
     pub fn orders_of(&self, side: Side) -> &SideOrders {
         const NONE: &SideOrders =

@@ -5,7 +5,6 @@ use std::ops::Range;
 
 use jiff::SignedDuration;
 use ladder_core::{Aligned, Bars, Fill, Symbol, Times, Universe};
-use rustc_hash::FxHashSet;
 
 use crate::error::RuleError;
 use crate::graph::{Node, View};
@@ -188,20 +187,12 @@ fn check_intervals(symbols: &[Symbol]) -> Result<(), RuleError> {
             symbols[0].source, other.source
         )));
     }
-    // Of those with as many bars between the same two times, one stands for all.
-    let mut seen = FxHashSet::default();
-    let is_new = |own: &&Symbol| {
-        seen.insert(
-            own.bars
-                .times()
-                .map(Times::epoch_ns)
-                .map(|all| (all.len(), all.first().copied(), all.last().copied())),
-        )
+    let alike = |a: &Symbol, b: &Symbol| {
+        a.bars.times().map(Times::epoch_ns) == b.bars.times().map(Times::epoch_ns)
     };
     let intervals: Vec<_> = symbols
-        .iter()
-        .filter(is_new)
-        .filter_map(|own| Some((interval_ns(&own.bars)?, own)))
+        .chunk_by(alike)
+        .filter_map(|own| Some((interval_ns(&own[0].bars)?, &own[0])))
         .collect();
     let Some(&(finest_ns, finest)) = intervals.iter().min_by_key(|own| own.0) else {
         return Ok(());

@@ -174,11 +174,11 @@ impl<S: Lanes> Run<'_, S> {
                 };
             }
             macro_rules! of {
-                        ($($x:ident),+ => $value:expr) => {{
-                            $(let $x = &values[$x];)+
-                            each!(|at| { $(let $x = $x[at];)+ $value })
-                        }};
-                    }
+                ($($x:ident),+ => $value:expr) => {{
+                    $(let $x = &values[$x];)+
+                    each!(|at| { $(let $x = $x[at];)+ $value })
+                }};
+            }
             // Only a number that has overflowed gives no zero when multiplied by zero.
             let mut overflows = zero;
             let mut checked = inlined!(|x: Vector<S>| {

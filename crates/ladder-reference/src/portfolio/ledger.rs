@@ -127,12 +127,7 @@ impl<'a> Terms<'a> {
         point: &Point,
         costs: &'a [Costs],
     ) -> Self {
-        Self {
-            portfolio,
-            calendar,
-            costs,
-            leverage: point.portfolio.as_ref().map_or(1.0, |own| own.leverage),
-        }
+        Self { portfolio, calendar, costs, leverage: point.leverage() }
     }
 
     /// A symbol, and its costs.

@@ -124,7 +124,7 @@ impl Backend for OfPortfolio<'_> {
     ) -> Result<History<'s>, RuleError> {
         self.inputs.bound(point, |graph, point| {
             let (dealings, costs) = self.get().dealings(graph, point, market, stop)?;
-            let leverage = point.portfolio.as_ref().map_or(1.0, |own| own.leverage);
+            let leverage = point.leverage();
             let dealt = Dealt {
                 portfolio: self.get().portfolio,
                 calendar: market.clone(),
