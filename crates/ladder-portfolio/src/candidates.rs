@@ -83,10 +83,15 @@ impl Candidates {
                             ties::descending_key(values[at]) | (2 * symbol + side) as u64,
                             listing.time(first + at),
                         );
-                        let rules = own
-                            .iter()
-                            .enumerate()
-                            .fold(0, |all, (at, own)| all | u32::from(own & bit != 0) << at);
+                        let mut rules = 0;
+                        for eight in
+                            own.as_chunks::<8>().0[..self.rules.len().div_ceil(8)].iter().rev()
+                        {
+                            let holds = |all, (at, own): (usize, &u64)| {
+                                all | u32::from(own & bit != 0) << at
+                            };
+                            rules = rules << 8 | eight.iter().enumerate().fold(0, holds);
+                        }
                         self.stretches[time / STRETCH_TIMES].push(Candidate {
                             key,
                             rules,

@@ -25,6 +25,7 @@ pub(super) struct Walker<S: Lanes> {
 }
 
 /// What goes on from word to word.
+#[derive(Clone, Copy)]
 struct State<S: Lanes> {
     /// For each side, the bars that a position has yet to go through, if it lasts.
     live: [Bits<S>; 2],
@@ -53,7 +54,7 @@ struct Settings<S: Lanes> {
 /// One word as it is walked. The arrays are by side.
 struct Word<'a, S: Lanes> {
     settings: &'a Settings<S>,
-    state: &'a mut State<S>,
+    state: State<S>,
     word: usize,
     first_bar: Vector<S>,
     closing: Bits<S>,
@@ -64,7 +65,7 @@ struct Word<'a, S: Lanes> {
     open: [Bits<S>; 2],
     /// The bars on which the conditions end a position.
     leaves: [Bits<S>; 2],
-    out: &'a mut WordOfFills<S>,
+    out: WordOfFills<S>,
     /// The entries that were ambiguous.
     guessed: Bits<S>,
     stop_prices: &'a mut [Vector<S>; WORD_BARS],
@@ -127,8 +128,9 @@ impl<S: Lanes> Walker<S> {
             for word in 0..prices.tile.words() {
                 let may_enter = prices.may_enter[word] & in_range(market, prices.tile, word);
                 let inputs = (prices, &inputs.signals[vector], may_enter);
-                Word::new(&settings, &mut self.state, word, inputs, &mut traders, fills)
-                    .walk(&mut traders);
+                let mut own = Word::new(&settings, self.state, word, inputs, &mut traders, fills);
+                own.walk(&mut traders);
+                (self.state, fills.words[word]) = (own.state, own.out);
             }
         });
         if traders.iter().flatten().any(Trader::has_overflowed) { Err(Huge) } else { Ok(()) }
@@ -139,7 +141,7 @@ impl<'a, S: Lanes> Word<'a, S> {
     #[inline(always)]
     fn new(
         settings: &'a Settings<S>,
-        state: &'a mut State<S>,
+        mut state: State<S>,
         word: usize,
         (prices, signals, may_enter): (&Prices, &Signals<S>, u64),
         traders: &mut Traders<S>,
@@ -168,8 +170,6 @@ impl<'a, S: Lanes> Word<'a, S> {
             (state.live[side], trader.inside) = (state.holds[side].pick_bits(!none, none), none);
         }
         state.counted = state.counted.spread_sign();
-        fills.words[word] = WordOfFills::none(simd);
-        fills.words[word].held = held;
         Self {
             settings,
             state,
@@ -180,7 +180,7 @@ impl<'a, S: Lanes> Word<'a, S> {
             enters,
             open,
             leaves,
-            out: &mut fills.words[word],
+            out: WordOfFills { held, ..WordOfFills::none(simd) },
             guessed: none,
             stop_prices: &mut fills.stop_prices[word],
             entry_prices: fills.entry_prices.get_mut(word),
@@ -286,7 +286,7 @@ impl<'a, S: Lanes> Word<'a, S> {
             return;
         }
         let stopped = end & if fill == Fill::NextOpen { !orders } else { touched };
-        trader.settle(self.word, [stopped, touched], self.out, self.stop_prices);
+        trader.settle(self.word, [stopped, touched], &mut self.out, self.stop_prices);
         self.out.stopped = self.out.stopped | stopped;
         self.out.left = self.out.left | (end & !stopped);
         self.out.by_signal = self.out.by_signal | (end & by_rules & !stopped);
